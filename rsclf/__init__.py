@@ -1,0 +1,64 @@
+"""Compare classifiers the way Toh (2006) did, exactly and fast.
+
+The names in ``__all__`` are the public interface. Everything else is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rsclf.api import run_benchmark
+    from rsclf.data.dataset import Dataset
+    from rsclf.data.loader import load_dataset
+    from rsclf.errors import RsclfError
+    from rsclf.estimators.kernel import ReciprocalSigmoidKernelClassifier
+    from rsclf.estimators.logistic import LogisticGLMClassifier
+    from rsclf.estimators.polynomial import PolynomialClassifier, ReciprocalSigmoidClassifier
+    from rsclf.estimators.polynomial_cv import ReciprocalSigmoidClassifierCV
+    from rsclf.estimators.stretchy import StretchyClassifier
+    from rsclf.runs.run import Run, load_run
+
+    __version__: str
+
+__all__ = [
+    "Dataset",
+    "LogisticGLMClassifier",
+    "PolynomialClassifier",
+    "ReciprocalSigmoidClassifier",
+    "ReciprocalSigmoidClassifierCV",
+    "ReciprocalSigmoidKernelClassifier",
+    "RsclfError",
+    "Run",
+    "StretchyClassifier",
+    "load_dataset",
+    "load_run",
+    "run_benchmark",
+]
+
+# Imported on first use, so that `rsclf --help` loads no numerical library.
+_HOMES = {
+    "Dataset": "data.dataset",
+    "LogisticGLMClassifier": "estimators.logistic",
+    "PolynomialClassifier": "estimators.polynomial",
+    "ReciprocalSigmoidClassifier": "estimators.polynomial",
+    "ReciprocalSigmoidClassifierCV": "estimators.polynomial_cv",
+    "ReciprocalSigmoidKernelClassifier": "estimators.kernel",
+    "RsclfError": "errors",
+    "Run": "runs.run",
+    "StretchyClassifier": "estimators.stretchy",
+    "load_dataset": "data.loader",
+    "load_run": "runs.run",
+    "run_benchmark": "api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("rsclf")
+    if name in _HOMES:
+        return getattr(import_module(f"rsclf.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'rsclf' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

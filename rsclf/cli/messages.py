@@ -1,0 +1,62 @@
+"""Progress, warnings and errors go to standard error, and never as a traceback."""
+
+import errno
+import io
+import logging
+import sys
+from typing import Any
+
+import click
+
+from rsclf.errors import RsclfError
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+
+class _StderrHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        # print() follows sys.stderr, which a live progress bar replaces.
+        print(prefix + record.getMessage(), file=sys.stderr, flush=True)
+
+
+class FriendlyGroup(click.Group):
+    """Shows the package's log, and turns its exceptions into messages and exit statuses."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")
+        log, handler = logging.getLogger("rsclf"), _StderrHandler()
+        level, propagate = log.level, log.propagate
+        log.addHandler(handler)
+        log.setLevel(logging.INFO)
+        log.propagate = False
+        try:
+            return super().invoke(ctx)
+        except RsclfError as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(BAD_INPUT)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            click.echo(f"Error: {_describe(error)}", err=True)
+            ctx.exit(BAD_INPUT)
+        except KeyboardInterrupt as interrupt:
+            click.echo(f"\nInterrupted. {interrupt}".rstrip(), err=True)
+            ctx.exit(INTERRUPTED)
+        finally:
+            log.removeHandler(handler)
+            log.setLevel(level)
+            log.propagate = propagate
+
+
+def _describe(error: OSError) -> str:
+    place = f"{error.filename}: " if error.filename else ""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        fix = "Free some space and run the same command again."
+    else:
+        fix = "Check the path and its permissions."
+    notes = "".join(f" {note}" for note in getattr(error, "__notes__", []))
+    return f"{place}{error.strerror or error}.\n{fix}{notes}"

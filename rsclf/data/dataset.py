@@ -1,0 +1,57 @@
+"""A labelled table, with its raw values and where it came from."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from rsclf.support.split import Split
+
+
+@dataclass(frozen=True)
+class PaperSettings:
+    """A data set's row in the paper's Table 3, and its order in Table 5."""
+
+    number: int
+    order: int
+    rho: float
+    retuned_order: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """A classification problem. Coding and scaling belong to the method, not to the data.
+
+    Attributes
+    ----------
+    X
+        Numeric columns are float64, with NaN for a missing cell. Nominal columns are
+        categoricals of strings; the paper's code for a level is its position, from 1.
+    y
+        The labels: int64 when they are all whole numbers, otherwise strings. None is missing.
+    groups
+        For each row, the group that grouped folds keep together.
+    fixed_splits
+        The data set's own splits, which win over a config's.
+    """
+
+    name: str
+    X: pd.DataFrame = field(repr=False)
+    y: pd.Series = field(repr=False)
+    groups: pd.Series | None = field(default=None, repr=False, kw_only=True)
+    fixed_splits: tuple[Split, ...] | None = field(default=None, repr=False, kw_only=True)
+    paper: PaperSettings | None = field(default=None, repr=False, kw_only=True)
+    source: str = field(default="", kw_only=True)
+    credit: str = field(default="", repr=False, kw_only=True)
+    licence: str = field(default="", repr=False, kw_only=True)
+    unlike_paper: str = field(default="", repr=False, kw_only=True)
+    caveats: tuple[str, ...] = field(default=(), repr=False, kw_only=True)
+    # What reading chose or did (the target, dropped rows), and what may mislead a comparison.
+    notes: tuple[str, ...] = field(default=(), repr=False, kw_only=True)
+    warnings: tuple[str, ...] = field(default=(), repr=False, kw_only=True)
+
+    @property
+    def nominal(self) -> list[str]:
+        """The names of the nominal columns."""
+        return [
+            name for name, dtype in self.X.dtypes.items() if isinstance(dtype, pd.CategoricalDtype)
+        ]

@@ -1,0 +1,1 @@
+"""The result records and the run folder. Nothing else touches its stored files."""

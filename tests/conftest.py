@@ -1,0 +1,84 @@
+import ipaddress
+import os
+import socket
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from rsclf.cli import main
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.load_profile("quick")
+
+# Resolved now, because tests change directory and start with these variables unset.
+_FOLDERS = {
+    name: Path(os.environ[name]).resolve() if os.environ.get(name) else None
+    for name in ("RSCLF_MIRROR", "RSCLF_OPENML_REPLIES")
+}
+
+
+def _folder_or_skip(variable):
+    folder = _FOLDERS[variable]
+    if folder is not None and folder.is_dir():
+        return folder
+    if os.environ.get("RSCLF_REQUIRE_DATA"):
+        pytest.fail(f"RSCLF_REQUIRE_DATA is set, but {variable} names no folder")
+    pytest.skip(f"{variable} names no folder")
+
+
+@pytest.fixture(scope="session")
+def mirror():
+    return _folder_or_skip("RSCLF_MIRROR")
+
+
+@pytest.fixture(scope="session")
+def openml_replies():
+    return _folder_or_skip("RSCLF_OPENML_REPLIES")
+
+
+def _refuse_unless_loopback(host):
+    try:
+        allowed = host in (None, "localhost") or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        allowed = False
+    if not allowed:
+        pytest.fail(f"a test tried to reach {host}")
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path_factory):
+    """Give each test an empty cache, no mirror, and no network beyond loopback."""
+    for name in [*_FOLDERS, "RSCLF_OPENML_SERVER"]:
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("RSCLF_CACHE", str(tmp_path_factory.mktemp("cache")))
+    # Child processes escape the patches below, so their requests go to a closed loopback port.
+    for name in ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"):
+        monkeypatch.setenv(name, "http://127.0.0.1:9")
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.setenv(name, "127.0.0.1,localhost")
+    resolve, connect = socket.getaddrinfo, socket.socket.connect
+
+    def guarded_resolve(host, *args, **kwargs):
+        _refuse_unless_loopback(host)
+        return resolve(host, *args, **kwargs)
+
+    def guarded_connect(self, address):
+        if self.family in (socket.AF_INET, socket.AF_INET6):
+            _refuse_unless_loopback(address[0])
+        return connect(self, address)
+
+    monkeypatch.setattr(socket, "getaddrinfo", guarded_resolve)
+    monkeypatch.setattr(socket.socket, "connect", guarded_connect)
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Run `rsclf ARGS...` in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*args):
+        return CliRunner().invoke(main, [str(arg) for arg in args], catch_exceptions=False)
+
+    return run
