@@ -1,0 +1,84 @@
+"""How to read a file, and where to look for the other data sets."""
+
+from dataclasses import dataclass
+from numbers import Real
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, field_validator, model_validator
+
+from rsclf.support.text import quoted
+
+WHITESPACE = " "
+_SEPARATOR_NAMES = {
+    "comma": ",",
+    "semicolon": ";",
+    "tab": "\t",
+    r"\t": "\t",
+    "space": WHITESPACE,
+    "whitespace": WHITESPACE,
+    r"\s+": WHITESPACE,
+}
+
+
+def _number_as_text(value: object) -> object:
+    return str(value).lower() if isinstance(value, Real) else value
+
+
+def _one_or_many(value: object) -> object:
+    return () if value is None else (value,) if isinstance(value, str | Real) else value
+
+
+Text = Annotated[str, BeforeValidator(_number_as_text)]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(_one_or_many)]
+
+
+class FileOptions(BaseModel):
+    """A column is given by its name or by its position, from 1. The defaults are detected."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    target: Text | None = None
+    nominal: Texts = ()
+    drop: Texts = ()
+    groups: Text | None = None
+    sep: str | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+    no_header: bool = False
+    header: bool = False
+    sheet: Text | None = None
+
+    @field_validator("sep")
+    @classmethod
+    def _one_character(cls, given: str | None) -> str | None:
+        sep = given and _SEPARATOR_NAMES.get(given.lower(), given)
+        if sep is not None and (len(sep) != 1 or sep in '"\r\n'):
+            raise ValueError(f'{quoted(sep)} is no separator. Give one character, "tab" or "space"')
+        return sep
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, encoding: str | None) -> str | None:
+        try:
+            "a".encode(encoding or "utf-8")
+        except (LookupError, ValueError):
+            raise ValueError(
+                f"{quoted(encoding)} is not an encoding. Examples are utf-8, cp1252 and shift-jis"
+            ) from None
+        return encoding
+
+    @model_validator(mode="after")
+    def _header_or_not(self) -> Self:
+        if self.header and self.no_header:
+            raise ValueError("--header and --no-header contradict each other. Keep one")
+        return self
+
+
+@dataclass(frozen=True)
+class SourceOptions:
+    """``registry`` adds to the shipped one. ``mirror``, a folder or URL, replaces its sources."""
+
+    registry: Path | None = None
+    mirror: str | None = None
+    offline: bool = False
