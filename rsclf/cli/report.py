@@ -1,6 +1,37 @@
+"""``rsclf report``"""
+
+from pathlib import Path
+
 import click
 
 
 @click.command()
-def report() -> None:
-    raise NotImplementedError
+@click.argument("run", type=click.Path(path_type=Path))
+@click.option(
+    "--format",
+    "formats",
+    multiple=True,
+    metavar="LIST",
+    help="Any of md, csv, tex and html, separated by commas.  [default: all]",
+)
+@click.option("--control", metavar="METHOD", help="Test the others against this method.")
+@click.option("--metric", metavar="NAME", help="accuracy, balanced-accuracy or macro-f1.")
+def report(run: Path, formats: tuple[str, ...], control: str | None, metric: str | None) -> None:
+    """Rebuild the tables, figures and reports of a stored run.
+
+    RUN is a folder that `rsclf bench` wrote. Nothing is fitted again, and the stored results stay
+    as they are. The control and the metric default to the run's own.
+    """
+    from rsclf.report.build import FORMATS, write_report
+    from rsclf.runs.folder import claim, private_folder
+    from rsclf.runs.run import StoredRun, read_manifest
+
+    chosen = [name.strip().lower() for listed in formats for name in listed.split(",")]
+    if not private_folder(run).is_dir():
+        read_manifest(run)  # Claiming would turn a mistyped path into a new folder.
+    with claim(run):
+        written = write_report(
+            StoredRun(run), formats=chosen or FORMATS, control=control, metric=metric
+        )
+    for path in dict.fromkeys(p if p.parent == run else p.parent for p in written):
+        click.echo(path)

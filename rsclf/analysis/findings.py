@@ -1,0 +1,71 @@
+"""Everything that a report says about a run. Each part is worked out when first asked for."""
+
+from functools import cached_property
+
+from rsclf.analysis.across import AcrossTests, Ranking, compare_across, rank_methods
+from rsclf.analysis.integrity import disagreements, fold_counts
+from rsclf.analysis.reproduction import Reproduction
+from rsclf.analysis.scores import Scores
+from rsclf.analysis.sweeps import Sweep, find_sweeps
+from rsclf.analysis.tuning import Tuning
+from rsclf.analysis.within import WithinTests, compare_within
+from rsclf.errors import InputError, suggest
+from rsclf.runs.run import StoredRun
+
+
+class Findings:
+    def __init__(
+        self, run: StoredRun, *, control: str | None = None, metric: str | None = None
+    ) -> None:
+        if control is not None and control not in run.methods:
+            raise InputError(
+                f'{run.path} has no method "{control}".{suggest(control, run.methods)}\n'
+                f"Give --control one of: {', '.join(run.methods)}."
+            )
+        self._counts = fold_counts(run)
+        if problem := next(disagreements(run, self._counts), None):
+            raise InputError(
+                f"The files in {run.path} disagree: {problem}.\n"
+                "Restore them, or run `rsclf bench` again."
+            )
+        self.run = run
+        control = run.manifest.control if control is None else control
+        self.control = control if control in run.methods else None
+        self.scores = Scores(run, self._counts, run.manifest.metric if metric is None else metric)
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        return rank_methods(self.scores, self.control)
+
+    @cached_property
+    def within(self) -> WithinTests:
+        if self.control is None or not self.run.manifest.significance:
+            return WithinTests({}, {})
+        return compare_within(self.scores, self.control)
+
+    @cached_property
+    def across(self) -> AcrossTests | None:
+        if not self.run.manifest.significance:
+            return None
+        return compare_across(self.scores, self.ranking, self.control)
+
+    @cached_property
+    def reproduction(self) -> Reproduction:
+        """Always in accuracy, which is what the paper prints."""
+        if self.scores.metric == "accuracy":
+            return Reproduction(self.scores)
+        return Reproduction(Scores(self.run, self._counts, "accuracy"))
+
+    @cached_property
+    def tuning(self) -> Tuning:
+        return Tuning(self.scores)
+
+    @cached_property
+    def sweeps(self) -> list[Sweep]:
+        return find_sweeps(self.scores)
+
+    @property
+    def is_only_sweeps(self) -> bool:
+        """Such a run asks how a parameter matters, so a league table of its points says little."""
+        all_swept = all(method.swept for method in self.run.methods.values())
+        return all_swept and not self.run.manifest.significance

@@ -1,0 +1,70 @@
+"""Reading the fold counts, and checking that a run's files tell the same story."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from fractions import Fraction
+
+from rsclf.runs.metrics import mean
+from rsclf.runs.run import StoredRun
+
+Key = tuple[str, str]  # (data set, method)
+SplitId = tuple[int, int]  # (repeat, fold)
+FoldCounts = dict[SplitId, tuple[int, int]]  # (correct, total)
+
+# summary.csv is rounded to six decimals.
+_ROUNDING = 1e-6
+
+
+def fold_counts(run: StoredRun) -> dict[Key, FoldCounts]:
+    cells: dict[Key, FoldCounts] = defaultdict(dict)
+    names = ("dataset", "method", "repeat", "fold", "correct", "total")
+    for dataset, method, repeat, fold, correct, total in zip(
+        *(run.folds[name].tolist() for name in names), strict=True
+    ):
+        cells[dataset, method][repeat, fold] = (correct, total)
+    return dict(cells)
+
+
+def repeat_accuracies(counts: FoldCounts) -> list[Fraction]:
+    """Pool the folds of each repeat, so that every test row weighs the same."""
+    correct: Counter[int] = Counter()
+    total: Counter[int] = Counter()
+    for (repeat, _), (hits, rows) in counts.items():
+        correct[repeat] += hits
+        total[repeat] += rows
+    return [Fraction(correct[repeat], total[repeat]) for repeat in sorted(total)]
+
+
+def stored_score(value: float) -> Fraction:
+    return Fraction(f"{value:.6f}")
+
+
+def disagreements(run: StoredRun, counts: dict[Key, FoldCounts]) -> Iterator[str]:
+    """Yield each way in which run.json, folds.csv and summary.csv contradict one another."""
+    summary = {(row.dataset, row.method): row for row in run.summary.itertuples()}
+    if len(summary) < len(run.summary) or len(run.cells) < len(run.manifest.cells):
+        yield "summary.csv or run.json lists a cell twice"
+    if sum(map(len, counts.values())) < len(run.folds):
+        yield "folds.csv lists a fold twice"
+    for key in sorted({*run.cells, *summary, *counts}):
+        name = f"{key[1]} on {key[0]}"
+        if key not in run.cells or key[0] not in run.datasets or key[1] not in run.methods:
+            yield f"run.json does not describe {name}"
+            continue
+        cell, row, folds = run.cells[key], summary.get(key), counts.get(key, {})
+        record = run.datasets[key[0]]
+        expected = record.repeats * record.folds if cell.status == "ok" else 0
+        if row is None:
+            yield f"summary.csv lacks {name}"
+        elif (row.status, row.metric) != (cell.status, run.manifest.metric):
+            yield f"summary.csv and run.json differ on the status or the metric of {name}"
+        elif len(folds) != expected:
+            yield f"folds.csv has {len(folds)} folds of {name}, and run.json implies {expected}"
+        elif any(not total or correct > total for correct, total in folds.values()):
+            yield f"folds.csv has an impossible count for {name}"
+        elif folds and not all(value >= 0 for value in (row.min, row.mean, row.max, row.std)):
+            yield f"summary.csv has no score for {name}"
+        elif folds and row.metric == "accuracy":
+            counted = float(mean(repeat_accuracies(folds)))
+            if abs(counted - row.mean) > _ROUNDING:
+                yield f"summary.csv gives {row.mean:.6f} for {name}, and folds.csv {counted:.6f}"

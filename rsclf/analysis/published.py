@@ -1,0 +1,103 @@
+"""The numbers printed in Toh (2006). ``toh2006/README.md`` gives the credit and the columns."""
+
+import csv
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache
+from importlib.resources import files
+
+from rsclf.analysis.scores import Tally
+from rsclf.runs.metrics import Spread
+
+CITATION = (
+    "K.-A. Toh (2006). Training a reciprocal-sigmoid classifier by feature scaling-space. "
+    "Machine Learning 65."
+)
+N_DATASETS = 40
+
+
+@dataclass(frozen=True)
+class PrintedDataset:
+    rows: int
+    features: int
+    classes: int
+    holdout: bool
+    # The studies of Table 8 that used it, where that could be recovered.
+    studies: list[str]
+
+
+@dataclass(frozen=True)
+class Printed:
+    """One printed result. ``spread`` is None where the paper could not compute it."""
+
+    spread: Spread | None
+    # "", "not computed", "unreliable" or "other protocol"
+    remark: str = ""
+    parameters: int | None = None
+
+    @property
+    def comparable(self) -> Spread | None:
+        return None if self.remark == "other protocol" else self.spread
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    n_datasets: int
+    accuracies: dict[str, Fraction]
+
+
+def _rows(name: str) -> list[dict[str, str]]:
+    text = (files(__package__) / "toh2006" / f"{name}.csv").read_text(encoding="utf-8")
+    return list(csv.DictReader(text.splitlines()))
+
+
+@cache
+def datasets() -> dict[int, PrintedDataset]:
+    """Table 3, by the data set's number."""
+    return {
+        int(row["number"]): PrintedDataset(
+            int(row["rows"]),
+            int(row["features"]),
+            int(row["classes"]),
+            row["holdout"] == "yes",
+            row["studies"].split(";"),
+        )
+        for row in _rows("datasets")
+    }
+
+
+@cache
+def results() -> dict[tuple[int, str], Printed]:
+    """Tables 4 to 7, by the data set's number and the method's printed name."""
+    found = {}
+    for row in _rows("accuracy"):
+        spread = None
+        if row["mean"]:
+            # Table 5 prints no extremes, and nothing shows them for its methods.
+            low, high = (Fraction(row[name] or row["mean"]) for name in ("min", "max"))
+            spread = Spread(low, Fraction(row["mean"]), high, float(row["std"]))
+        parameters = int(row["parameters"]) if row["parameters"] else None
+        found[int(row["number"]), row["method"]] = Printed(spread, row["remark"], parameters)
+    return found
+
+
+@cache
+def studies() -> list[Study]:
+    """Table 8."""
+    found: dict[str, Study] = {}
+    for row in _rows("literature"):
+        study = found.setdefault(row["study"], Study(row["study"], int(row["datasets"]), {}))
+        study.accuracies[row["method"]] = Fraction(row["accuracy"])
+    return list(found.values())
+
+
+@cache
+def tallies() -> dict[tuple[str, str], Tally]:
+    """Table 9."""
+    return {
+        (row["method"], row["against"]): Tally(
+            int(row["better"]), int(row["equal"]), int(row["poorer"])
+        )
+        for row in _rows("wins")
+    }

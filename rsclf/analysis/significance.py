@@ -1,0 +1,85 @@
+"""Two-sided significance tests on exact fractions, so that round-off makes and breaks no tie."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from math import ceil, log2, sqrt
+from typing import TypeVar
+
+import numpy as np
+from scipy.special import bdtr, chdtrc, stdtr
+
+LEVEL = 0.05
+
+K = TypeVar("K")
+
+
+def corrected_t_test(differences: Sequence[Fraction], test_to_train: float) -> float:
+    """Nadeau and Bengio's test on J paired fold scores whose training rows overlap.
+
+    The variance of their mean is taken as (1/J + n_test/n_train)·s², with J − 1 degrees of freedom.
+    """
+    count = len(differences)
+    if len(set(differences)) == 1:
+        # With no spread t is 0/0 or infinite. The sign test claims no more than J folds can show.
+        return sign_test(count if differences[0] else 0, 0)
+    values = np.array([float(difference) for difference in differences])
+    t = values.mean() / sqrt((1 / count + test_to_train) * values.var(ddof=1))
+    return float(2 * stdtr(count - 1, -abs(t)))
+
+
+def sign_test(wins: int, losses: int) -> float:
+    """On the rows that only one of two classifiers gets right, this is McNemar's exact test."""
+    if wins == losses:
+        return 1.0
+    return min(1.0, float(2 * bdtr(min(wins, losses), wins + losses, 0.5)))
+
+
+def ranks(values: Sequence[Fraction]) -> list[Fraction]:
+    """Rank from 1 for the smallest. Equal values share the mean of their ranks."""
+    ordered = sorted(values)
+    return [Fraction(bisect_left(ordered, v) + bisect_right(ordered, v) + 1, 2) for v in values]
+
+
+def wilcoxon(differences: Sequence[Fraction]) -> tuple[float, Fraction]:
+    """Return the exact p-value, and the positive rank sum minus the negative one.
+
+    Zeros are dropped. SciPy approximates when ranks tie, so the null distribution is built here:
+    each rank joins the positive sum with probability 1/2.
+    """
+    nonzero = [difference for difference in differences if difference]
+    doubled = [int(2 * rank) for rank in ranks([abs(difference) for difference in nonzero])]
+    positive = sum(rank for rank, value in zip(doubled, nonzero, strict=True) if value > 0)
+    negative = sum(doubled) - positive
+    chances = np.zeros(min(positive, negative) + 1)
+    chances[0] = 1
+    for rank in doubled:
+        chances[rank:] += chances[:-rank]
+        chances /= 2
+    return min(1.0, float(2 * chances.sum())), Fraction(positive - negative, 2)
+
+
+def friedman(rank_rows: Sequence[Sequence[Fraction]]) -> float:
+    """Friedman's chi-square test, corrected for ties. A row ranks the methods on one data set."""
+    n_methods = len(rank_rows[0])
+    centred = [[rank - Fraction(n_methods + 1, 2) for rank in row] for row in rank_rows]
+    within = sum(rank**2 for row in centred for rank in row)
+    if not within:
+        return 1.0
+    between = sum(sum(column) ** 2 for column in zip(*centred, strict=True))
+    return float(chdtrc(n_methods - 1, float((n_methods - 1) * between / within)))
+
+
+def holm(p_values: Mapping[K, float]) -> dict[K, float]:
+    """Adjust by Holm's step-down rule: no hypothesis is rejected after one has been kept."""
+    adjusted: dict[K, float] = {}
+    highest = 0.0
+    for step, key in enumerate(sorted(p_values, key=p_values.__getitem__)):
+        highest = max(highest, min(1.0, (len(p_values) - step) * p_values[key]))
+        adjusted[key] = highest
+    return adjusted
+
+
+def fewest_datasets(n_comparisons: int) -> int:
+    """With fewer, Wilcoxon-Holm cannot reject: n wins out of n give p = 2^(1−n)."""
+    return ceil(1 + log2(n_comparisons / LEVEL))

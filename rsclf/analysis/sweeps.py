@@ -1,0 +1,83 @@
+"""Methods that differ in one parameter, gathered into curves."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from rsclf.analysis.across import complete_block
+from rsclf.analysis.scores import Scores, average
+from rsclf.analysis.tuning import value_text
+from rsclf.runs.records import MethodRecord
+
+
+@dataclass(frozen=True)
+class Point:
+    """``mean`` is None where the method lacks a result. ``std`` is None over several data sets."""
+
+    method: str
+    mean: Fraction | None = None
+    std: float | None = None
+    seconds: float | None = None
+
+    @property
+    def error(self) -> Fraction | None:
+        return None if self.mean is None else 1 - self.mean
+
+
+@dataclass(frozen=True)
+class Curve:
+    name: str
+    use: str
+    points: dict[str, Point]
+
+    @property
+    def best(self) -> list[str]:
+        means = {value: p.mean for value, p in self.points.items() if p.mean is not None}
+        return [value for value, mean in means.items() if mean == max(means.values())]
+
+
+@dataclass(frozen=True)
+class Sweep:
+    parameter: str
+    values: list[str]
+    datasets: list[str]
+    curves: list[Curve]
+
+    @property
+    def best(self) -> Point | None:
+        points = [p for curve in self.curves for p in curve.points.values() if p.mean is not None]
+        return max(points, key=lambda point: point.mean or 0, default=None)
+
+
+def find_sweeps(scores: Scores) -> list[Sweep]:
+    """One sweep for each parameter. Where a method sweeps several, the first is the axis."""
+    methods = [method for method in scores.run.methods.values() if method.swept]
+    axes = {method.label: next(iter(method.swept)) for method in methods}
+    # A polynomial kernel's degree is its order, so the two share an axis when both are swept.
+    alias = {"degree": "order"} if "order" in axes.values() else {}
+    by_parameter = defaultdict(list)
+    for method in methods:
+        by_parameter[alias.get(axes[method.label], axes[method.label])].append(method)
+    return [_sweep(scores, parameter, members) for parameter, members in by_parameter.items()]
+
+
+def _sweep(scores: Scores, parameter: str, methods: list[MethodRecord]) -> Sweep:
+    datasets, kept = complete_block(scores, [method.label for method in methods])
+    curves: dict[str, Curve] = {}
+    values: dict[str, Any] = {}
+    for method in methods:
+        (_, value), *others = method.swept.items()
+        values[value_text(value)] = value
+        rest = ", ".join(f"{name}={value_text(other)}" for name, other in others)
+        name = f"{method.family}[{rest}]" if rest else method.family
+        point = Point(method.label)
+        if method.label in kept:
+            spread = average([scores.spreads[dataset, method.label] for dataset in datasets])
+            seconds = sum(scores.run.cells[dataset, method.label].seconds for dataset in datasets)
+            std = spread.std if len(datasets) == 1 else None
+            point = Point(method.label, spread.mean, std, seconds)
+        curves.setdefault(name, Curve(name, method.use, {})).points[value_text(value)] = point
+    is_numeric = all(isinstance(value, int | float) for value in values.values())
+    ordered = sorted(values, key=values.__getitem__) if is_numeric else list(values)
+    return Sweep(parameter, ordered, datasets, list(curves.values()))

@@ -1,0 +1,149 @@
+"""What tuning inside the training folds chose, and what it gained."""
+
+import json
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from rsclf.analysis.scores import Scores, Tally
+from rsclf.analysis.significance import wilcoxon
+from rsclf.errors import InputError
+from rsclf.runs.metrics import mean
+from rsclf.runs.run import StoredRun
+
+
+@dataclass(frozen=True)
+class Choices:
+    """``shares[dataset][value]`` is the share of folds that chose the value, most often first."""
+
+    method: str
+    parameter: str
+    values: list[str]
+    shares: dict[str, dict[str, float]]
+    # The value that the untuned counterpart has on each data set.
+    fixed: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Gain:
+    """``method`` minus ``baseline``, over ``datasets``."""
+
+    method: str
+    baseline: str
+    datasets: list[str]
+    mean: Fraction
+    baseline_mean: Fraction
+    difference: Fraction
+    tally: Tally
+    p: float
+
+    @classmethod
+    def of(cls, scores: Scores, method: str, baseline: str, datasets: list[str]) -> "Gain":
+        gaps = scores.differences(datasets, method, baseline)
+        ours, base = (scores.mean_over(datasets, label) for label in (method, baseline))
+        p, _ = wilcoxon(gaps)
+        return cls(method, baseline, datasets, ours, base, mean(gaps), Tally.of(gaps), p)
+
+
+def value_text(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.12g}"
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else str(value)
+
+
+class Tuning:
+    def __init__(self, scores: Scores) -> None:
+        self._scores, run = scores, scores.run
+        # The values tried for each tuned parameter of each method, on any data set.
+        self.grids: dict[str, dict[str, list[str]]] = {label: {} for label in run.methods}
+        for cell in run.cells.values():
+            for name, values in cell.grid.items():
+                known = self.grids[cell.method].setdefault(name, [])
+                known += [text for text in map(value_text, values) if text not in known]
+        self.grids = {label: grid for label, grid in self.grids.items() if grid}
+        fixed = [m for m in run.methods.values() if m.label not in self.grids and not m.swept]
+        fixed.sort(key=lambda method: method.datasets is not None)
+        self.counterparts = {
+            label: next((m.label for m in fixed if m.use == run.methods[label].use), None)
+            for label in self.grids
+        }
+
+    def choices(self) -> list[Choices]:
+        run = self._scores.run
+        counts = _count_choices(run)
+        found = []
+        for label, grid in self.grids.items():
+            for parameter, values in grid.items():
+                shares, fixed = {}, {}
+                for dataset in run.datasets:
+                    if chosen := counts.get((dataset, label, parameter)):
+                        ordered = sorted(chosen.items(), key=lambda item: (-item[1], item[0]))
+                        shares[dataset] = {value: n / chosen.total() for value, n in ordered}
+                        cell = run.cells.get((dataset, self.counterparts[label] or ""))
+                        if cell and parameter in cell.params:
+                            fixed[dataset] = value_text(cell.params[parameter])
+                if shares:
+                    found.append(Choices(label, parameter, values, shares, fixed))
+        return found
+
+    def gains_from_tuning(self) -> dict[str, Gain]:
+        return {
+            label: Gain.of(self._scores, label, fixed, datasets)
+            for label, fixed in self.counterparts.items()
+            if fixed is not None and (datasets := self._scores.shared([label, fixed]))
+        }
+
+    def gains_from_scaling_space(self) -> list[tuple[Gain, float | None]]:
+        """Compare each method that tunes ρ, and its untuned counterpart, with a twin without ρ.
+
+        With each tuned method's gain comes its ratio to the counterpart's, where that is positive.
+        """
+        tuned = [label for label, grid in self.grids.items() if "rho" in grid]
+        fixed = [label for label in map(self.counterparts.get, tuned) if label is not None]
+        twins = {label: twin for label in [*fixed, *tuned] if (twin := self._twin(label))}
+        datasets = self._scores.shared([*twins, *twins.values()])
+        if not datasets or not twins.keys() & set(tuned):
+            return []
+        gains = {m: Gain.of(self._scores, m, twin, datasets) for m, twin in twins.items()}
+        found = []
+        for label, gain in gains.items():
+            whole = gains.get(self.counterparts.get(label) or "")
+            is_gain = whole is not None and whole.difference > 0
+            found.append(
+                (gain, float(gain.difference / whole.difference) if whole and is_gain else None)
+            )
+        return found
+
+    def _twin(self, label: str) -> str | None:
+        """The method that differs from this one only in having no scaling space."""
+        run = self._scores.run
+
+        def settings(dataset: str, method: str) -> tuple[Any, ...]:
+            cell = run.cells[dataset, method]
+            parts = [{k: v for k, v in p.items() if k != "rho"} for p in (cell.params, cell.grid)]
+            return (cell.use.removesuffix("-s"), cell.preprocessing, *parts)
+
+        for other in run.methods:
+            datasets = self._scores.shared([label, other])
+            if other != label and datasets:
+                cells = [run.cells[dataset, other] for dataset in datasets]
+                is_plain = all(c.params.get("rho") is None and "rho" not in c.grid for c in cells)
+                if is_plain and all(settings(d, label) == settings(d, other) for d in datasets):
+                    return other
+        return None
+
+
+def _count_choices(run: StoredRun) -> dict[tuple[str, str, str], Counter[str]]:
+    counts: dict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
+    tuned = run.folds[run.folds["params"] != ""]
+    for (dataset, method, text), n in tuned.value_counts(["dataset", "method", "params"]).items():
+        try:
+            for name, value in json.loads(text).items():
+                counts[dataset, method, name][value_text(value)] += n
+        except (ValueError, AttributeError):
+            raise InputError(
+                f"{run.path / 'folds.csv'}: the params of {method} on {dataset} are not a JSON "
+                "object.\nRestore the file, or run `rsclf bench` again."
+            ) from None
+    return counts

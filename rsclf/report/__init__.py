@@ -1,0 +1,1 @@
+"""Rendering: ``sections`` and ``figures`` fill one document, and ``formats`` write it out."""

@@ -1,0 +1,100 @@
+"""Writing a run's report."""
+
+import hashlib
+import re
+from collections.abc import Callable, Collection
+from functools import cache, partial
+from pathlib import Path
+
+from rsclf.analysis.findings import Findings
+from rsclf.errors import InputError, suggest
+from rsclf.report.document import Document
+from rsclf.report.formats import html, latex, markdown, spreadsheet
+from rsclf.report.outline import compose
+from rsclf.report.sections.results import MAIN_TABLE
+from rsclf.runs.run import StoredRun
+from rsclf.support.atomic import write_atomically
+
+FORMATS = ("md", "csv", "tex", "html")
+
+# The checksum and name of each file of the last report. It tells our files from the user's.
+LEDGER = ".report-files"
+_ENTRY = re.compile(r"^(\w{64})  ((?:tables/|figures/)[a-z0-9-]+\.[a-z]+)$", re.MULTILINE)
+
+# Each file's name, the formats that want it, and what makes it.
+_Plan = dict[str, tuple[set[str], Callable[[], str | bytes]]]
+
+
+def write_report(
+    run: StoredRun,
+    *,
+    formats: Collection[str] = FORMATS,
+    control: str | None = None,
+    metric: str | None = None,
+) -> list[Path]:
+    """Write the report into the run's folder, which the caller has claimed. Return its files."""
+    for name in formats:
+        if name not in FORMATS:
+            raise InputError(
+                f'There is no format "{name}".{suggest(name, FORMATS)}\n'
+                f"Choose from {', '.join(FORMATS)}."
+            )
+    plan = _plan(compose(Findings(run, control=control, metric=metric)))
+    # Everything is rendered first, so that a failure leaves the earlier report whole.
+    made = {name: make() for name, (wanted_by, make) in plan.items() if wanted_by & set(formats)}
+    ledger = _remove_stale(run.path, keep=plan)
+    for name, content in made.items():
+        data = content.encode() if isinstance(content, str) else content
+        write_atomically(run.path / name, data)
+        ledger[name] = hashlib.sha256(data).hexdigest()
+    entries = [f"{checksum}  {name}\n" for name, checksum in sorted(ledger.items())]
+    write_atomically(run.path / LEDGER, "".join(entries))
+    return [run.path / name for name in made]
+
+
+def _plan(document: Document) -> _Plan:
+    figures = {figure.name: figure for figure in document.figures}
+
+    @cache
+    def drawn(name: str) -> dict[str, bytes]:
+        from rsclf.report.figures.canvas import render
+
+        return render(figures[name].draw)
+
+    def picture(name: str, suffix: str) -> bytes:
+        return drawn(name)[suffix]
+
+    def page() -> str:
+        return html.render(document, {name: picture(name, "png") for name in figures})
+
+    plan: _Plan = {
+        "report.md": ({"md"}, partial(markdown.render, document)),
+        "report.html": ({"html"}, page),
+        "report.tex": ({"tex"}, partial(latex.render, document)),
+    }
+    for table in document.tables:
+        plan[f"tables/{table.name}.md"] = ({"md"}, partial(markdown.render_table, table))
+        plan[f"tables/{table.name}.csv"] = ({"csv"}, partial(spreadsheet.render_table, table))
+        if table.name == MAIN_TABLE:
+            plan[f"tables/{table.name}.tex"] = ({"tex"}, partial(latex.render_fragment, table))
+    for name in figures:
+        for suffix in ("png", "pdf"):
+            plan[f"figures/{name}.{suffix}"] = (
+                {"md", "tex", "html"},
+                partial(picture, name, suffix),
+            )
+    return plan
+
+
+def _remove_stale(folder: Path, keep: Collection[str]) -> dict[str, str]:
+    """Delete an earlier report's other files, unless edited since. Return the entries that stay."""
+    path = folder / LEDGER
+    text = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
+    ledger = {}
+    for checksum, name in _ENTRY.findall(text):
+        file = folder / name
+        if name in keep:
+            ledger[name] = checksum
+        elif file.is_file() and hashlib.sha256(file.read_bytes()).hexdigest() == checksum:
+            file.unlink()
+    return ledger

@@ -1,0 +1,1 @@
+"""Drawings. Importing any of these modules loads matplotlib."""

@@ -1,0 +1,63 @@
+"""GitHub-flavoured Markdown."""
+
+import re
+
+from tabulate import tabulate
+
+from rsclf.report.document import MARKS, Block, Bullets, Cell, Document, Paragraph, Table
+from rsclf.report.words import visible
+
+_SPECIAL = re.compile(r"[\\`*_\[\]|$~#]")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+# At the start of a line these would open a list or a rule.
+_OPENER = re.compile(r"^(?:\d+(?=[.)](?:\s|$))|(?=[-+=]))")
+
+
+def escape(text: str) -> str:
+    return _SPECIAL.sub(r"\\\g<0>", visible(text)).translate(_ENTITIES)
+
+
+def _line(text: str) -> str:
+    return _OPENER.sub(r"\g<0>\\", escape(text).strip())
+
+
+def render(document: Document) -> str:
+    parts = [f"# {escape(document.title)}", _line(document.subtitle)]
+    for section in document.sections:
+        parts += [f"## {escape(section.title)}", *map(_block, section.blocks)]
+    return "\n\n".join(parts) + "\n"
+
+
+def _block(block: Block) -> str:
+    if isinstance(block, Paragraph):
+        return _line(block.text)
+    if isinstance(block, Bullets):
+        return "\n".join(f"- {_line(item)}" for item in block.items)
+    title = escape(block.title)
+    if not isinstance(block, Table):
+        return f"### {title}\n\n![{title}](figures/{block.name}.png)\n\n{_line(block.caption)}"
+    if block.is_appendix:
+        return f"{title}: [tables/{block.name}.md](tables/{block.name}.md)."
+    return render_table(block).rstrip()
+
+
+def render_table(table: Table) -> str:
+    grid = tabulate(
+        [[_cell(table, cell) for cell in row] for row in table.all_rows],
+        headers=[escape(column.full_title) for column in table.columns],
+        colalign=["left" if column.is_text else "right" for column in table.columns],
+        tablefmt="pipe",
+        disable_numparse=True,
+    )
+    notes = [f"<sup>{letter}</sup> {escape(note.text)}" for note, letter in table.letters.items()]
+    parts = [f"### {escape(table.title)}", _line(table.caption), grid, *notes]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _cell(table: Table, cell: Cell) -> str:
+    text = escape(cell.shown)
+    if cell.bold:
+        text = f"**{text}**"
+    if cell.mark:
+        text += f" {MARKS[cell.mark]}"
+    return f"{text}<sup>{table.letters_of(cell)}</sup>" if cell.notes else text

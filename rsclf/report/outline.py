@@ -1,0 +1,29 @@
+"""Which sections a report has, and in what order. It follows from the run's content alone."""
+
+from rsclf.analysis.findings import Findings
+from rsclf.report import words
+from rsclf.report.document import Block, Bullets, Document, Section
+from rsclf.report.sections import conclusion, results
+
+
+def compose(findings: Findings) -> Document:
+    run = findings.run
+    sections: dict[str, list[Block]] = {
+        "Conclusion": [Bullets(conclusion.sentences(findings))],
+        "Results": results.blocks(findings),
+        "Problems and notes": results.problem_blocks(run),
+    }
+    return Document(
+        f"rsclf report: {run.manifest.name}",
+        headline(findings),
+        [Section(title, blocks) for title, blocks in sections.items() if blocks],
+    )
+
+
+def headline(findings: Findings) -> str:
+    run = findings.run
+    protocols = dict.fromkeys(words.protocol(record) for record in run.datasets.values())
+    return (
+        f"{words.count(len(run.methods), 'method')} on "
+        f"{words.count(len(run.datasets), 'data set')}: {words.listing(protocols, 3, 'or')}."
+    )

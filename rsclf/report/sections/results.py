@@ -1,0 +1,162 @@
+"""The main table, and what went wrong."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from rsclf.analysis.findings import Findings
+from rsclf.analysis.significance import LEVEL
+from rsclf.report import words
+from rsclf.report.document import Block, Bullets, Cell, Column, Paragraph, Table
+from rsclf.report.sections import cells
+from rsclf.runs.run import StoredRun
+
+MAIN_TABLE = "results"
+
+# With more methods than this, and fewer data sets, the methods go down the page.
+_MOST_COLUMNS = 12
+
+
+def blocks(findings: Findings) -> list[Block]:
+    found: list[Block] = [main_table(findings)]
+    found += [Paragraph(text) for text in untested(findings)]
+    if findings.within.verdicts:
+        found.append(_tests_table(findings))
+    if any(cell.active_terms is not None for cell in findings.run.cells.values()):
+        found.append(_terms_table(findings.run))
+    return found
+
+
+def main_table(findings: Findings, *, with_std: bool = True) -> Table:
+    run, ranking = findings.run, findings.ranking
+    metric = words.METRICS[findings.scores.metric]
+    grid = [[Cell(name), *_scores(findings, name, with_std)] for name in run.datasets]
+    footer = []
+    if len(run.datasets) > 1 and ranking.standings:
+        standings = [ranking.standings.get(label) for label in run.methods]
+        over = words.count(len(ranking.datasets), "data set")
+        if ranking.left_out_datasets:
+            over = f"{len(ranking.datasets)} of {len(run.datasets)} data sets"
+        footer.append([Cell(f"Mean of {over}"), *(cells.number(s and s.mean) for s in standings)])
+        if len(ranking.standings) > 1:
+            footer.append([Cell("Mean rank"), *(cells.number(s and s.rank, 2) for s in standings)])
+    columns = [cells.DATASET, *map(Column, run.methods)]
+    if len(run.methods) > max(_MOST_COLUMNS, len(run.datasets)):
+        titles, *sideways = zip(*grid, *footer, strict=True)
+        columns = [cells.METHOD, *(Column(title.text) for title in titles)]
+        grid = [[Cell(label), *row] for label, row in zip(run.methods, sideways, strict=True)]
+        footer = []
+    caption = "Mean ± standard deviation over the repeats. The best on each data set is in bold."
+    if findings.within.verdicts:
+        caption += (
+            f" ▲ and ▼ mark a result significantly better and worse than {findings.control} at "
+            f"the {LEVEL} level, with Holm's correction within each data set."
+        )
+    title = f"Test {metric}"
+    is_appendix = findings.is_only_sweeps
+    return Table(MAIN_TABLE, title, columns, grid, footer, caption, is_appendix=is_appendix)
+
+
+def _scores(findings: Findings, dataset: str, with_std: bool) -> list[Cell]:
+    run, scores = findings.run, findings.scores
+    best = scores.best(dataset) if len(run.methods) > 1 else []
+    with_std = with_std and run.datasets[dataset].repeats > 1
+    row = []
+    for label in run.methods:
+        spread = scores.spreads.get((dataset, label))
+        verdict = findings.within.verdicts.get((dataset, label))
+        row.append(
+            replace(
+                cells.outcome(run.cells.get((dataset, label)), spread and spread.mean),
+                std=words.decimal(spread.std) if spread and with_std else "",
+                bold=label in best,
+                mark=verdict.outcome if verdict else 0,
+            )
+        )
+    return row
+
+
+def untested(findings: Findings) -> list[str]:
+    return [
+        f"No significance test on {words.listing(datasets, 8)}: {reason}."
+        for reason, datasets in findings.within.untested.items()
+    ]
+
+
+def _tests_table(findings: Findings) -> Table:
+    columns = [cells.DATASET, cells.METHOD, Column("Test", is_text=True)]
+    columns += map(Column, ["Difference", "p", "Holm p"])
+    rows = [
+        [
+            Cell(dataset),
+            Cell(method),
+            Cell(verdict.test),
+            replace(cells.difference(verdict.difference), mark=verdict.outcome),
+            cells.p_value(verdict.p),
+            cells.p_value(verdict.adjusted_p),
+        ]
+        for (dataset, method), verdict in findings.within.verdicts.items()
+    ]
+    title = f"Tests against {findings.control} on each data set"
+    return Table("tests", title, columns, rows, n_keys=2, is_appendix=len(rows) > 15)
+
+
+def _terms_table(run: StoredRun) -> Table:
+    rows = [
+        [Cell(c.dataset), Cell(c.method), cells.whole(c.terms), cells.number(c.active_terms, 1)]
+        for c in run.cells.values()
+        if c.active_terms is not None
+    ]
+    columns = [cells.DATASET, cells.METHOD, Column("Terms"), Column("That matter")]
+    caption = "The terms for each class, and the mean over the folds of how many matter."
+    return Table("coefficients", "Coefficients that matter", columns, rows, (), caption, 2)
+
+
+def _name_cells(run: StoredRun, keys: list[tuple[str, str]]) -> str:
+    """Name a set of cells briefly: methods that share their data sets go together."""
+    datasets_of = defaultdict(list)
+    for dataset, method in keys:
+        datasets_of[method].append(dataset)
+    methods_on = defaultdict(list)
+    for method, datasets in datasets_of.items():
+        methods_on[tuple(datasets)].append(method)
+    return "; ".join(
+        f"{words.listing(methods, 6)} on "
+        + ("every data set" if 2 < len(names) == len(run.datasets) else words.listing(names, 8))
+        for names, methods in methods_on.items()
+    )
+
+
+def problems(run: StoredRun) -> list[str]:
+    """The failed and skipped cells, with those that share a reason together."""
+    by_reason = defaultdict(list)
+    for key, cell in run.cells.items():
+        if cell.status != "ok":
+            by_reason[cell.status, words.sentence(cell.reason)].append(key)
+    return [
+        f"{status.capitalize()}: {_name_cells(run, keys)}. {reason}".strip()
+        for (status, reason), keys in sorted(by_reason.items())
+    ]
+
+
+def problem_blocks(run: StoredRun) -> list[Block]:
+    missing = defaultdict(list)
+    for record in run.manifest.missing_datasets:
+        missing[words.sentence(record.reason)].append(record.name)
+    items = problems(run)
+    items += [f"Not available: {words.listing(names)}. {why}" for why, names in missing.items()]
+    items += [
+        f"Warning on {record.name}: {words.sentence(warning)}"
+        for record in run.datasets.values()
+        for warning in record.warnings
+    ]
+    found: list[Block] = [Bullets(items)] if items else []
+    rows = [
+        [Cell(cell.dataset), Cell(cell.method), Cell(words.sentence(note))]
+        for cell in run.cells.values()
+        for note in cell.notes
+    ]
+    if rows:
+        columns = [cells.DATASET, cells.METHOD, Column("Note", is_text=True)]
+        title = "Notes on single results"
+        found.append(Table("notes", title, columns, rows, n_keys=2, is_appendix=len(rows) > 15))
+    return found

@@ -1,0 +1,101 @@
+"""Run folders with chosen counts, written by the real writer."""
+
+import zlib
+
+import numpy as np
+
+from rsclf.runs.records import CellRecord, DatasetRecord, Environment, Manifest, MethodRecord
+from rsclf.runs.run import StoredRun
+from rsclf.runs.writer import CellPredictions, Truth, write_run
+from rsclf.support.split import Split
+
+ENVIRONMENT = Environment(
+    python="3.11.0",
+    platform="linux",
+    libraries={"rsclf": "0.1.0", "numpy": "2.2.0"},
+    blas=["openblas"],
+    source_fingerprint="source",
+)
+
+
+def make_run(folder, errors, *, datasets=None, methods=None, cells=None, tuned=None, **options):
+    """``errors[dataset][method]`` is the number of wrong rows in each repeat, or a status.
+
+    ``datasets``, ``methods`` and ``cells`` override fields of the records, by their keys.
+    ``tuned[dataset, method]`` lists choices that the folds make in turn.
+    """
+    grids = options.pop("grids", None)
+    labels = list(dict.fromkeys(label for row in errors.values() for label in row))
+    method_records = {
+        label: MethodRecord(
+            **{"label": label, "use": label, "family": label, **(methods or {}).get(label, {})}
+        )
+        for label in labels
+    }
+    records, truths, cell_records, predictions = [], {}, [], {}
+    for name, row in errors.items():
+        record, truths[name] = _dataset(name, (datasets or {}).get(name, {}))
+        records.append(record)
+        for label, wrong in row.items():
+            method = method_records[label]
+            fields = {
+                "dataset": name,
+                "method": label,
+                "use": method.use,
+                "grid": method.grid,
+                "preprocessing": method.preprocessing,
+                "seconds": 0.5 + labels.index(label),
+                "status": wrong if isinstance(wrong, str) else "ok",
+                "reason": "It broke" if isinstance(wrong, str) else "",
+            }
+            cell_records.append(CellRecord(**fields | (cells or {}).get((name, label), {})))
+            if not isinstance(wrong, str):
+                choices = (tuned or {}).get((name, label), [])
+                n_splits = len(truths[name].splits)
+                predictions[name, label] = CellPredictions(
+                    _predict(truths[name], wrong, zlib.crc32(f"{name}{wrong}".encode())),
+                    (choices * n_splits)[:n_splits],
+                )
+    defaults = {"name": "trial", "metric": "accuracy", "control": labels[0], "seed": 0}
+    manifest = Manifest(
+        **defaults | {"config": {}, "environment": ENVIRONMENT} | options,
+        datasets=records,
+        methods=list(method_records.values()),
+        cells=cell_records,
+    )
+    write_run(folder, manifest, truths, predictions, grids)
+    return StoredRun(folder)
+
+
+def _dataset(name, overrides):
+    fields = {"rows": 100, "repeats": 2, "folds": 5, "split_kind": "stratified"} | overrides
+    n, folds = fields["rows"], fields["folds"]
+    classes = (np.arange(n) % 4 == 0).astype(int)
+    splits = []
+    for repeat in range(fields["repeats"]):
+        order = np.random.RandomState(repeat).permutation(n)
+        tests = np.array_split(order, folds) if folds > 1 else [np.arange(n // 2, n)]
+        splits += [Split(repeat, fold, n, np.sort(test)) for fold, test in enumerate(tests)]
+    tested = np.mean([len(split.test) for split in splits])
+    defaults = {
+        "name": name,
+        "features": 4,
+        "classes": ["no", "yes"],
+        "class_counts": np.bincount(classes).tolist(),
+        "fingerprint": "data",
+        "split_fingerprint": "splits",
+        "mean_train_rows": n - tested,
+        "mean_test_rows": tested,
+    }
+    return DatasetRecord(**defaults | fields), Truth(classes, splits)
+
+
+def _predict(truth, wrong, seed):
+    random = np.random.RandomState(seed)
+    repeats = {}
+    for split in truth.splits:
+        repeats.setdefault(split.repeat, []).append(truth.classes[split.test])
+    parts = [np.concatenate(folds) for folds in repeats.values()]
+    for part, n_wrong in zip(parts, np.resize(wrong, len(parts)), strict=True):
+        part[random.permutation(len(part))[:n_wrong]] ^= 1
+    return np.concatenate(parts)
