@@ -1,0 +1,133 @@
+"""From a table to a Dataset: give each column its role, then its type."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rsclf.data import limits
+from rsclf.data.columns import ColumnTyper
+from rsclf.data.dataset import Dataset
+from rsclf.data.labels import as_labels
+from rsclf.data.numbers import BLANK
+from rsclf.data.options import FileOptions
+from rsclf.data.table import Table, as_text, find_column, find_columns
+from rsclf.errors import InputError
+from rsclf.support.split import Split
+from rsclf.support.text import counted, quoted
+
+
+@dataclass(frozen=True)
+class Roles:
+    target: str
+    features: list[str]
+    nominal: list[str]
+    groups: str | None = None
+    notes: tuple[str, ...] = ()
+
+
+def assign_roles(table: Table, options: FileOptions) -> Roles:
+    names, source = list(table.frame.columns), table.source
+    dropped = set(find_columns(names, options.drop, "--drop", source))
+    nominal = find_columns(names, options.nominal, "--nominal", source)
+    groups = find_column(names, options.groups, "--groups", source) if options.groups else None
+    target = find_column(names, options.target, "--target", source) if options.target else None
+    if target is not None and (target in dropped or target == groups):
+        option = "--drop" if target in dropped else "--groups"
+        raise InputError(f"{source}: {option} names the target, {quoted(target)}.\nChange one.")
+    notes = []
+    for name in names:
+        unclaimed = name not in dropped and name not in (target, groups, *nominal)
+        if unclaimed and (name in table.unnamed or re.fullmatch(r"Unnamed: \d+(\.\d+)?", name)):
+            text = as_text(table.frame[name])
+            if (text == "").all():
+                dropped.add(name)
+            elif name in names[:3] and _is_row_index(text):
+                dropped.add(name)
+                notes.append(f"Left out column {names.index(name) + 1}, a row index with no name.")
+    features = [name for name in names if name not in dropped and name not in (target, groups)]
+    if target is None and features:
+        target = features.pop()
+        which = "last column" if target == names[-1] else "last column that is left"
+        notes.append(f"The target is {quoted(target)}, the {which}. --target names another.")
+    if target is None or not features:
+        raise InputError(
+            f"{source} needs a column of labels and at least one of features.\n"
+            + ("Drop fewer columns." if options.drop else "If it has them, check --sep.")
+        )
+    return Roles(target, features, nominal, groups, tuple(notes))
+
+
+def _is_row_index(text: pd.Series) -> bool:
+    # Frames that were concatenated repeat their index.
+    whole = text.str.fullmatch(r"\d{1,15}")
+    if whole.all():
+        return bool(text.is_unique or (text.astype("int64").diff() == 1).mean() > 0.8)
+    return bool(text.is_unique and not text.str.fullmatch(r"-?\d*[.,]\d+").any())
+
+
+def assemble(
+    name: str,
+    table: Table,
+    roles: Roles,
+    decimal: str | None = None,
+    splits: tuple[Split, ...] | None = None,
+) -> Dataset:
+    """``splits`` count the table's rows, including any that are dropped for want of a label."""
+    limits.check_shape(table.source, *table.frame.shape)
+    notes = [*table.notes, *roles.notes]
+    target = table.frame[roles.target]
+    text = as_text(target)
+    labelled = ~text.isin(BLANK).to_numpy()
+    if not labelled.any():
+        if table.frame.empty:
+            raise InputError(f"{table.source} has no rows of data.")
+        raise InputError(
+            f"{table.source}: the target {quoted(roles.target)} is empty.\n"
+            "Name the column of labels with --target."
+        )
+    if not labelled.all():
+        notes.append(
+            f"Dropped {counted(int((~labelled).sum()), 'row')} with no label "
+            f"(first at {table.unit} {text.index[labelled.argmin()]})."
+        )
+        table = replace(table, frame=table.frame[labelled])
+        splits = splits and tuple(_among(split, labelled) for split in splits)
+    declared = roles.target in roles.nominal or isinstance(target.dtype, pd.CategoricalDtype)
+    y = as_labels(text[labelled], table.source, declared=declared)
+
+    typer, nominal = ColumnTyper(table, decimal), set(roles.nominal)
+    typed = {
+        each: typer.typed(table.frame[each], nominal=each in nominal) for each in roles.features
+    }
+    features = {each: column.array for each, column in typed.items() if column is not None}
+    if not features:
+        raise InputError(f"{table.source} has no feature: its columns are empty or hold dates.")
+    return Dataset(
+        name,
+        pd.DataFrame(features, copy=False),
+        y,
+        groups=None if roles.groups is None else _groups(table, roles.groups),
+        fixed_splits=splits,
+        source=table.source,
+        notes=(*notes, *typer.notes),
+        warnings=tuple(typer.warnings),
+    )
+
+
+def _groups(table: Table, column: str) -> pd.Series:
+    text = as_text(table.frame[column])
+    if (blank := text.isin(BLANK)).any():
+        raise InputError(
+            f"{table.place(blank.idxmax())}: column {quoted(column)} gives this row no group.\n"
+            "Fill the cell, or remove the row."
+        )
+    return text.reset_index(drop=True)
+
+
+def _among(split: Split, kept: NDArray[np.bool_]) -> Split:
+    position = np.cumsum(kept) - 1
+    train, test = (position[rows[kept[rows]]] for rows in (split.train, split.test))
+    return Split.of(split.repeat, split.fold, int(kept.sum()), train, test)

@@ -1,0 +1,93 @@
+"""Getting a registry entry's data from the first of its sources that delivers."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+from rsclf.data import openml_sets, recipes
+from rsclf.data.assembly import assign_roles
+from rsclf.data.builtin import BUILTIN
+from rsclf.data.checks import with_warnings
+from rsclf.data.dataset import Dataset, PaperSettings
+from rsclf.data.downloads import Downloads, matches
+from rsclf.data.labels import as_labels
+from rsclf.data.openml_client import OpenMLClient
+from rsclf.data.readers import read_table
+from rsclf.data.registry import Expected, OpenMLCopy, Registered, SourceFile
+from rsclf.data.table import Table, as_text
+from rsclf.errors import InputError, UnavailableError
+from rsclf.support.text import printable
+
+log = logging.getLogger(__name__)
+
+
+class Entries:
+    def __init__(
+        self, registered: dict[str, Registered], downloads: Downloads, openml: OpenMLClient
+    ) -> None:
+        self.registered = registered
+        self.downloads = downloads
+        self.openml = openml
+
+    def load(self, item: Registered) -> Dataset:
+        entry = item.entry
+        try:
+            dataset = self._from_files(item)
+        except UnavailableError as error:
+            if not entry.openml or not entry.expect or self.downloads.mirror:
+                raise
+            try:
+                dataset = self._from_openml(item, entry.openml, entry.expect)
+            except (UnavailableError, InputError) as second:
+                causes = [*str(error).split("; "), str(second).partition("\n")[0].rstrip(".")]
+                raise UnavailableError("; ".join(dict.fromkeys(causes))) from None
+        if entry.expect:
+            recipes.check_expected(dataset, entry.expect)
+        dataset = replace(
+            dataset,
+            paper=PaperSettings(**entry.paper.model_dump()) if entry.paper else None,
+            credit=entry.credit,
+            licence=entry.licence,
+            unlike_paper=entry.unlike_paper,
+            caveats=entry.caveats,
+        )
+        return replace(dataset, notes=(), warnings=()) if item.shipped else with_warnings(dataset)
+
+    def path_of(self, item: Registered, file: SourceFile) -> Path:
+        if file.urls:
+            neighbours = [e.entry for e in self.registered.values() if e.registry == item.registry]
+            urls = [url for entry in neighbours for each in entry.files for url in each.urls]
+            urls += [self.openml.server] if any(entry.openml for entry in neighbours) else []
+            return self.downloads.registry_file(file, urls)
+        path = item.registry.parent / Path(file.path).expanduser()
+        where = f"{printable(item.registry)}: {item.name}: {printable(path)}"
+        if not path.is_file():
+            raise InputError(f"{where} is not a file.\nA path is relative to the registry.")
+        if file.sha256 and not matches(path, f"sha256:{file.sha256}"):
+            raise InputError(f"{where} has another sha256.\nRestore the file, or update the entry.")
+        return path
+
+    def _from_files(self, item: Registered) -> Dataset:
+        entry = item.entry
+        if entry.builtin:
+            table = Table("built in", BUILTIN[entry.builtin](), "row")
+        else:
+            paths = [(self.path_of(item, file), printable(file.path)) for file in entry.files]
+            table = recipes.stacked([read_table(path, entry.read, name) for path, name in paths])
+        roles = assign_roles(table, entry.read)
+        if not table.has_header:
+            table, roles = recipes.numbered(table, roles)
+        return recipes.prepare(item.name, entry, table, roles)
+
+    def _from_openml(self, item: Registered, copy: OpenMLCopy, expected: Expected) -> Dataset:
+        described = openml_sets.describe(self.openml, copy.id)
+        table, roles = recipes.numbered(described.table, described.roles)
+        # The files declare no types, so the copy's declarations are set aside.
+        frame = table.frame.apply(as_text).replace({"false": "0", "true": "1"})
+        dataset = recipes.prepare(item.name, item.entry, replace(table, frame=frame), roles)
+        if recipes.content_checksum(dataset) != copy.content:
+            log.warning("%s is not the same data as %s. It is not used.", table.source, item.name)
+            raise UnavailableError(f"{table.source} has other content")
+        spelling = dict(zip(dataset.y.unique(), expected.classes, strict=False))
+        y = as_labels(dataset.y.map(spelling).astype("str"), table.source, declared=True)
+        return replace(dataset, y=y)

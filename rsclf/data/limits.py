@@ -1,0 +1,31 @@
+"""Sizes past which input is refused at once, instead of exhausting the machine."""
+
+from rsclf.errors import InputError
+
+MAX_BYTES = 8 * 2**30
+MAX_WORKBOOK_BYTES = 2**30
+MAX_LINE_CHARACTERS = 2**24
+MAX_COLUMNS = 100_000
+MAX_CELLS = 500_000_000
+MAX_CLASSES = 1_000
+
+
+def check_bytes(source: str, size: int, limit: int | None = None) -> None:
+    limit = limit or MAX_BYTES
+    if size > limit:
+        raise InputError(
+            f"{source} holds more than {limit / 2**30:g} GB, the limit for such a file.\n"
+            "Use a sample of its rows."
+        )
+
+
+def check_shape(source: str, rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(
+            f"{source} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}.\n"
+            "Select some features first."
+        )
+    if rows * columns > MAX_CELLS:
+        raise InputError(
+            f"{source} has more than {MAX_CELLS:,} cells, the limit.\nUse a sample of its rows."
+        )

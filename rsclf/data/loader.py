@@ -1,0 +1,207 @@
+"""From whatever names a data set to the Dataset."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from rsclf.data import openml_sets
+from rsclf.data.assembly import assemble, assign_roles
+from rsclf.data.checks import with_warnings
+from rsclf.data.dataset import Dataset
+from rsclf.data.downloads import Downloads
+from rsclf.data.entries import Entries
+from rsclf.data.network import Network
+from rsclf.data.openml_client import OpenMLClient, RefusalError
+from rsclf.data.options import FileOptions, SourceOptions
+from rsclf.data.readers import SUFFIXES, read_table
+from rsclf.data.registry import read_registries
+from rsclf.errors import InputError, UnavailableError, suggest
+from rsclf.support.atomic import write_atomically
+from rsclf.support.text import listed, printable, quoted
+from rsclf.support.yaml_files import validate
+
+_OPENML = re.compile(r"(openml|openml-task|openml-suite):\s*(.*)", re.DOTALL)
+_DETECT = FileOptions()
+
+
+class Loader:
+    """Use one for a whole run: it remembers which hosts are down.
+
+    A reference is a registry name, an OpenML reference or a path, tried in that order.
+    """
+
+    def __init__(self, sources: SourceOptions) -> None:
+        mirror = str(sources.mirror or os.environ.get("RSCLF_MIRROR", "")) or None
+        self.registry = read_registries(Path(sources.registry) if sources.registry else None)
+        self._downloads = Downloads(Network(sources.offline), mirror)
+        self._openml = OpenMLClient(self._downloads)
+        self._entries = Entries(self.registry, self._downloads, self._openml)
+
+    def expand(self, reference: str, base: Path | None = None) -> list[str]:
+        """Return a suite's tasks, or else the reference itself."""
+        match = _OPENML.fullmatch(reference)
+        if not match or match[1] != "openml-suite" or not match[2]:
+            return [reference]
+        with self._explained(reference):
+            tasks = openml_sets.suite_tasks(self._openml, match[2])
+        return [f"openml-task:{task}" for task in tasks]
+
+    def is_file(self, reference: str, base: Path | None = None) -> bool:
+        named = reference in self.registry or _OPENML.fullmatch(reference)
+        return not named and os.path.isfile(_path(reference, base))  # noqa: PTH113 never raises
+
+    def load(
+        self,
+        reference: str,
+        options: FileOptions = _DETECT,
+        *,
+        name: str | None = None,
+        base: Path | None = None,
+    ) -> Dataset:
+        """Raise UnavailableError for a known set that cannot be had, and InputError otherwise."""
+        if self.is_file(reference, base):
+            dataset = _load_file(_path(reference, base), options)
+        else:
+            match = _OPENML.fullmatch(reference)
+            if not match and reference not in self.registry:
+                raise self._unknown(reference, base)
+            _refuse_file_options(reference, options)
+            with self._explained(reference):
+                if match:
+                    dataset = with_warnings(self._load_openml(match[1], match[2]))
+                else:
+                    dataset = self._entries.load(self.registry[reference])
+        return replace(dataset, name=(name or dataset.name).encode(errors="replace").decode())
+
+    def availability(self, name: str) -> str:
+        """Say where a registry set would come from, without reading or requesting anything."""
+        entry, mirror = self.registry[name].entry, self._downloads.mirror
+        remote = [file for file in entry.files if file.urls]
+        if not remote:
+            return "built in" if entry.builtin else "local"
+        if mirror and "://" not in mirror:
+            present = all((Path(mirror).expanduser() / file.path).is_file() for file in remote)
+            return "mirror" if present else "not in mirror"
+        cached = all(self._downloads.cached(f"sha256:{file.sha256}").is_file() for file in remote)
+        return "cached" if cached else "to download"
+
+    def copy_to_mirror(self, name: str, folder: Path) -> None:
+        if name not in self.registry:
+            raise InputError(
+                f"{quoted(name)} is not in the registry, and a mirror holds nothing else."
+                f"{suggest(name, self.registry)}\n`rsclf datasets list` shows the names."
+            )
+        item = self.registry[name]
+        with self._explained(name):
+            for file in item.entry.files:
+                if file.urls:
+                    content = self._entries.path_of(item, file).read_bytes()
+                    write_atomically(folder / file.path, content)
+
+    def _load_openml(self, kind: str, key: str) -> Dataset:
+        if kind == "openml" and key:
+            return openml_sets.load_data(self._openml, key)
+        if kind == "openml-task" and key.isdecimal():
+            return openml_sets.load_task(self._openml, int(key))
+        if kind == "openml-suite" and key:
+            raise InputError(
+                f"{printable(f'{kind}:{key}')} is a suite of several data sets.\n"
+                "Give it to `rsclf bench`, or name one of its tasks as openml-task:ID."
+            )
+        raise InputError(
+            f"{quoted(f'{kind}:{key}')} is not an OpenML reference.\n"
+            "The forms are openml:61, openml:iris, openml-task:59 and openml-suite:99."
+        )
+
+    @contextmanager
+    def _explained(self, reference: str) -> Iterator[None]:
+        """Add the way out to a bare cause."""
+        try:
+            yield
+        except RefusalError as error:
+            raise InputError(
+                f"{printable(reference)}: {error}.\n"
+                "Check it on openml.org. It must be public, and a name must be of an active set."
+            ) from None
+        except UnavailableError as error:
+            if reference not in self.registry:
+                fix = "Try again with a network. Once loaded, it is cached and needs none."
+            elif self._downloads.mirror:
+                fix = "Fill the mirror with `rsclf datasets fetch --to DIR`, or go without it."
+            else:
+                fix = (
+                    "Try again with a network, or run `rsclf datasets fetch --to DIR` on a "
+                    "machine that has one and pass --mirror DIR."
+                )
+            raise UnavailableError(f"{printable(reference)}: {error}.\n{fix}") from None
+
+    def _unknown(self, reference: str, base: Path | None) -> InputError:
+        path = _path(reference, base)
+        if os.path.isdir(path):  # noqa: PTH112
+            return InputError(f"{quoted(reference)} is a folder.\nName a data file in it.")
+        if "://" in reference:
+            return InputError(
+                f"{quoted(reference)} is a URL.\n"
+                "Download the file, or list it with its checksum in a --registry file."
+            )
+        try:
+            nearby = [str(Path(reference).parent / each.name) for each in path.parent.iterdir()]
+        except (OSError, ValueError):
+            nearby = []
+        place = f" in {printable(base)}" if base else ""
+        return InputError(
+            f"{quoted(reference, 200)} is neither a data set's name nor a file{place}."
+            f"{printable(suggest(reference, [*self.registry, *nearby]))}\n"
+            "`rsclf datasets list` shows the names."
+        )
+
+
+def _path(reference: str, base: Path | None) -> Path:
+    return (base or Path()) / os.path.expanduser(reference)  # noqa: PTH111 never raises
+
+
+def _load_file(path: Path, options: FileOptions) -> Dataset:
+    table = read_table(path, options, printable(path))
+    name = SUFFIXES.sub("", path.name, count=1) or path.name
+    return with_warnings(assemble(name, table, assign_roles(table, options), options.decimal))
+
+
+def _refuse_file_options(reference: str, options: FileOptions) -> None:
+    given = [
+        "--" + option.replace("_", "-")
+        for option in FileOptions.model_fields
+        if getattr(options, option) != getattr(_DETECT, option)
+    ]
+    if given:
+        raise InputError(
+            f"{printable(reference)} is not a file, so it does not take {listed(given)}.\n"
+            "Remove the option. If you mean a file of that name, start its path with ./"
+        )
+
+
+def load_dataset(
+    name_or_path: str | os.PathLike[str],
+    *,
+    registry: str | os.PathLike[str] | None = None,
+    mirror: str | os.PathLike[str] | None = None,
+    offline: bool = False,
+    **file_options: Any,
+) -> Dataset:
+    """Load a registry data set, a file, ``openml:ID``, ``openml:NAME`` or ``openml-task:ID``.
+
+    The options are those of the command line: ``target``, ``nominal``, ``drop``, ``groups``,
+    ``sep``, ``decimal``, ``encoding``, ``no_header``, ``header`` and ``sheet``. Nothing is
+    printed; see the result's ``notes`` and ``warnings``.
+    """
+    options = validate(file_options, FileOptions, "load_dataset")
+    sources = SourceOptions(
+        Path(registry) if registry else None, os.fspath(mirror) if mirror else None, offline
+    )
+    loader, reference = Loader(sources), os.fspath(name_or_path)
+    if not isinstance(name_or_path, str) and reference in loader.registry:
+        reference = f"./{reference}"  # a Path is always a file
+    return loader.load(reference, options)

@@ -1,0 +1,162 @@
+"""OpenML's data sets, tasks and suites.
+
+The ARFF files go through rsclf's own reader. The client's checks the md5 of re-encoded text,
+narrows whole numbers to uint8, and fails on sparse data.
+"""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+from urllib.parse import quote
+
+import numpy as np
+import requests
+
+from rsclf.data.assembly import Roles, assemble
+from rsclf.data.dataset import Dataset
+from rsclf.data.openml_client import OpenMLClient, field
+from rsclf.data.options import FileOptions
+from rsclf.data.readers import read_table
+from rsclf.data.table import Table, column_names
+from rsclf.errors import InputError, UnavailableError
+from rsclf.support.split import Split
+from rsclf.support.text import listed, printable, quoted
+
+_CLASSIFICATION = "1"
+
+
+@dataclass(frozen=True)
+class Described:
+    """The client's description of a data set, with its table."""
+
+    record: Any
+    status: str | None
+    table: Table
+    roles: Roles
+
+
+def suite_tasks(client: OpenMLClient, suite: str) -> list[int]:
+    alias = quote(suite, safe="")
+    tasks = client.ask(lambda openml: openml.study.get_suite(alias).tasks, f"study/{alias}")
+    if not tasks:
+        raise InputError(f"The OpenML suite {quoted(suite)} has no tasks.")
+    return list(tasks)
+
+
+def load_data(client: OpenMLClient, id_or_name: str) -> Dataset:
+    if id_or_name.isdecimal():
+        data_id = int(id_or_name)
+    else:
+        name = quote(id_or_name, safe="")
+        data_id = client.ask(lambda openml: int(_lazily(openml, name).id))
+    return _dataset(describe(client, data_id), f"openml:{data_id}")
+
+
+def load_task(client: OpenMLClient, task_id: int) -> Dataset:
+    reference, reply = f"openml-task:{task_id}", client.reply(f"task/{task_id}")
+    if field(reply, "task_type_id") != _CLASSIFICATION:
+        raise InputError(
+            f"{reference} is of the type {quoted(field(reply, 'task_type'))}.\n"
+            "Choose a task of supervised classification."
+        )
+    task = client.ask(lambda openml: openml.tasks.get_task(task_id, download_splits=False))
+    described = describe(client, task.dataset_id, task.target_name)
+    splits = _splits(client, task.estimation_procedure, len(described.table.frame))
+    return _dataset(described, reference, splits)
+
+
+def _lazily(openml: Any, id_or_name: int | str) -> Any:
+    return openml.datasets.get_dataset(
+        id_or_name, download_data=False, download_qualities=False, download_features_meta_data=False
+    )
+
+
+def describe(client: OpenMLClient, data_id: int, target: str | None = None) -> Described:
+    source, endpoint = f"openml:{data_id}", f"data/{data_id}"
+    record = client.ask(lambda openml: _lazily(openml, data_id), endpoint)
+    if not record.url or not re.fullmatch("[0-9a-f]{32}", record.md5_checksum or ""):
+        raise UnavailableError("OpenML lists no ARFF file with a checksum for it")
+    path = client.downloads.fetch([record.url], f"md5:{record.md5_checksum}", source)
+    table = read_table(path, FileOptions(), source)
+    target = target or record.default_target_attribute or ""
+    if not target or column_names([target])[0] not in table.frame:
+        raise InputError(
+            f"{source} has no single column of labels (its target is {quoted(target)}).\n"
+            f"Use one of its tasks, or download {printable(record.url)} and pass --target."
+        )
+    target = column_names([target])[0]
+    marked = [record.row_id_attribute or "", *(record.ignore_attribute or [])]
+    # Some descriptions pack several names into one field, as "a","b".
+    marked += [part.strip('" ') for names in marked for part in names.split(",")]
+    others = [name for name in table.frame if name != target]
+    features = [name for name in others if name not in marked]
+    ignored = [quoted(name) for name in others if name in marked]
+    notes = (f"Left out {listed(ignored)}, as OpenML says to.",) if ignored else ()
+    roles = Roles(target, features, [], notes=notes)
+    return Described(record, field(client.reply(endpoint), "status"), table, roles)
+
+
+def _dataset(data: Described, reference: str, splits: tuple[Split, ...] | None = None) -> Dataset:
+    record = data.record
+    name = f"{printable(record.name)} ({reference})"
+    dataset = assemble(name, data.table, data.roles, ".", splits)
+    makers = [record.creator] if isinstance(record.creator, str) else record.creator or []
+    credit = [*makers, f"OpenML data set {record.id}, {record.name} version {record.version}"]
+    warnings = list(dataset.warnings)
+    if data.status not in ("active", None):
+        warnings.append(
+            f"Its status on OpenML is {quoted(data.status)}, which often means a fault in the "
+            "data. Look for a newer version."
+        )
+    return replace(
+        dataset,
+        source=reference,
+        credit=printable("; ".join(filter(None, credit)) + "."),
+        licence=printable(record.licence or ""),
+        warnings=tuple(warnings),
+    )
+
+
+def _splits(client: OpenMLClient, procedure: dict[str, Any], n_rows: int) -> tuple[Split, ...]:
+    url = procedure["data_splits_url"]
+    if not url:
+        raise UnavailableError("OpenML lists no splits for it")
+    if client.kept(url) is None:
+        client.keep(url, client.downloads.network.get(url, _content))
+    try:
+        splits = _read_splits(read_table(client.kept_at(url), FileOptions(), "splits"), n_rows)
+        if _are_complete(splits, procedure):
+            return splits
+    except (ValueError, KeyError):
+        pass
+    client.kept_at(url).unlink(missing_ok=True)
+    raise UnavailableError("OpenML sent splits that are incomplete or do not fit the data")
+
+
+def _content(response: requests.Response) -> bytes:
+    if response.status_code != 200:
+        raise UnavailableError(f"OpenML answers HTTP {response.status_code} for the task's splits")
+    return response.content
+
+
+def _read_splits(table: Table, n_rows: int) -> tuple[Split, ...]:
+    frame = table.frame.astype({"repeat": "int64", "fold": "int64", "rowid": "int64"})
+    if not frame["rowid"].between(0, n_rows - 1).all():
+        raise ValueError("a row is out of range")
+    splits = []
+    for (repeat, fold), rows in frame.groupby(["repeat", "fold"]):
+        train, test = (np.sort(rows["rowid"][rows["type"] == part]) for part in ("TRAIN", "TEST"))
+        if not len(train) or not len(test):
+            raise ValueError("a part is empty")
+        splits.append(Split.of(int(repeat), int(fold), n_rows, train, test))
+    return tuple(splits)
+
+
+def _are_complete(splits: tuple[Split, ...], procedure: dict[str, Any]) -> bool:
+    """Splits have no checksum, so a file that was cut short must show in its structure."""
+    parameters = procedure["parameters"] or {}
+    repeats, folds = (int(parameters.get(f"number_{key}") or 1) for key in ("repeats", "folds"))
+    uses_all_rows = procedure["type"] in ("crossvalidation", "holdout", "leaveoneout")
+    return len(splits) >= repeats * folds and all(
+        split.listed_train is None or not uses_all_rows for split in splits
+    )

@@ -1,0 +1,154 @@
+"""Finding the header, if there is one, among the first rows of a text file or a sheet."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import pandas as pd
+
+from rsclf.data import limits
+from rsclf.data.numbers import MISSING_NUMBER, is_number
+from rsclf.data.options import FileOptions
+from rsclf.data.table import Table, column_names
+from rsclf.errors import InputError
+from rsclf.support.text import counted, quoted
+
+SAMPLE_ROWS = 200
+_JUDGED_COLUMNS = 200
+_TARGET_NAMES = ("class", "label", "target", "y")
+
+Row = tuple[int, list[str]]  # its place in the file, and its cells without padding
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: list[str]  # all empty if the file has none
+    first_row: int
+    has_header: bool
+    notes: list[str]
+
+    @property
+    def names(self) -> list[str]:
+        return column_names(self.header)
+
+    def table(self, source: str, frame: pd.DataFrame, unit: str, sep: str | None = None) -> Table:
+        pairs = zip(self.names, self.header, strict=True)
+        unnamed = [name for name, cell in pairs if self.has_header and not cell]
+        return Table(source, frame, unit, self.has_header, unnamed, sep, self.notes)
+
+
+def usual_width(rows: Sequence[Row]) -> tuple[int, float]:
+    """Return the commonest number of cells, and the share of rows that have it."""
+    widths = Counter(len(cells) for _, cells in rows if not cells[0].startswith("#"))
+    width = max(widths, key=lambda width: (widths[width], width), default=1)
+    return width, widths[width] / max(widths.total(), 1)
+
+
+def find_layout(rows: Sequence[Row], options: FileOptions, source: str, unit: str) -> Layout:
+    """``rows`` are the first ones that are not blank."""
+    if not rows:
+        raise InputError(f"{source} is empty.")
+    width, _ = usual_width(rows)
+    limits.check_shape(source, 0, width)
+    # Separators at the end of every line make no columns.
+    width = max((_filled(cells) for _, cells in rows if len(cells) == width), default=width)
+    rows = [(place, _without_comment_mark(cells, width)) for place, cells in rows]
+    start = next((i for i in range(len(rows)) if not _is_title(rows[i:], width)), 0)
+    (place, first), body = rows[start], [cells for _, cells in rows[start + 1 :]]
+    if len(first) == width - 1 and _is_header(["", *first], body):
+        first = ["", *first]  # R's write.table gives the row names no header cell
+    has_header = options.header or (not options.no_header and _is_header(first, body))
+    if has_header is None:
+        raise InputError(
+            f"{source}, {unit} {place}: this could be the header or the first row of data.\n"
+            "Pass --header or --no-header."
+        )
+    if not has_header and start and _filled(rows[start - 1][1]) > max(2, width / 2):
+        above, cells = rows[start - 1]
+        if not cells[0].startswith("#") and above == place - 1:
+            raise InputError(
+                f"{source}, {unit} {above} has {counted(len(cells), 'cell')}, but the rows below "
+                f"have {width}.\nFix or remove it."
+            )
+    notes = []
+    if start:
+        title = " ".join(filter(None, rows[0][1]))
+        notes.append(f"Skipped {counted(start, unit)} above the table, from {quoted(title)}.")
+    if has_header:
+        return Layout([*first, *[""] * width][: max(width, _filled(first))], place + 1, True, notes)
+    if not options.no_header:
+        notes.append("It has no header, so the columns are x1, x2, ... If it has, pass --header.")
+    return Layout([""] * width, place, False, notes)
+
+
+def _filled(cells: list[str]) -> int:
+    """Count the cells up to the last that is not empty."""
+    return next((len(cells) - i for i, cell in enumerate(reversed(cells)) if cell), 0)
+
+
+def _without_comment_mark(cells: list[str], width: int) -> list[str]:
+    """NumPy's savetxt starts the header with '# '."""
+    if cells[0] == "#" and len(cells) == width + 1:
+        return cells[1:]
+    if cells[0].startswith("# ") and _filled(cells) == width > 1:
+        return [cells[0][2:], *cells[1:]]
+    return cells
+
+
+def _is_title(rows: Sequence[Row], width: int) -> bool:
+    (place, cells), *below = rows
+    filled = [cell for cell in cells if cell]
+    if not below or (filled and is_number(filled[0]) and len(cells) >= width):
+        return False
+    next_place, next_cells = below[0]
+    body = [cells for _, cells in below[1:]]
+    header_follows = _filled(next_cells) == width and _names_numeric_columns(next_cells, body)
+    if len(cells) == width - 1 > 1 and not header_follows:
+        return not _is_header(["", *cells], [next_cells, *body])
+    if len(cells) < width or _filled(cells) > width:
+        return True
+    # A spreadsheet pads its title to the table's width.
+    if _filled(cells) < width and (len(filled) == 1 or header_follows):
+        return True
+    # A title may have as many words as the table has columns.
+    return header_follows and (next_place > place + 1 or cells[0].startswith("#"))
+
+
+def _columns(first: list[str], body: list[list[str]]) -> list[tuple[str, list[str], bool]]:
+    """Return each column's first cell, its other values, and whether those are numbers."""
+    columns = []
+    for i in sorted({*range(len(first))[:_JUDGED_COLUMNS], len(first) - 1}):
+        below = [row[i] for row in body if i < len(row) and row[i].lower() not in MISSING_NUMBER]
+        if below and first[i].lower() not in MISSING_NUMBER:
+            columns.append((first[i], below, sum(map(is_number, below[:20])) > len(below[:20]) / 2))
+    return columns
+
+
+def _names_numeric_columns(first: list[str], body: list[list[str]]) -> bool:
+    above_numbers = [cell for cell, _, numeric in _columns(first, body) if numeric]
+    return bool(above_numbers) and not any(map(is_number, above_numbers))
+
+
+def _is_header(first: list[str], body: list[list[str]]) -> bool | None:
+    """Return None when the evidence points both ways."""
+    columns = _columns(first, body)
+    above_numbers = [cell for cell, _, numeric in columns if numeric]
+    numbers = [cell for cell in above_numbers if is_number(cell)]
+    words = [(cell, below) for cell, below, numeric in columns if not numeric]
+    recurring = sum(cell in below for cell, below in words)
+    if not numbers:
+        return bool(above_numbers) or recurring < len(words) / 2 or not body
+    if recurring:
+        return False
+    named = [cell for cell in first if cell]
+    if len(named) > 2 and named == [str(i) for i in range(len(named))]:
+        return True  # pandas numbers the columns that have no names
+    strangers = [cell for cell, below in words if len(set(below)) <= len(below) / 4]
+    strangers += [cell for cell in above_numbers if not is_number(cell)]
+    if not strangers:
+        return False
+    # Numbers can be names, such as years or wavelengths, and then they rise.
+    rising = len(numbers) > 2 and all((len(a), a) < (len(b), b) for a, b in pairwise(numbers))
+    named_target = any(cell.lower() in _TARGET_NAMES for cell in strangers)
+    return True if rising or named_target or len(strangers) > max(1, len(numbers) / 2) else None

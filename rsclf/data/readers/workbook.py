@@ -1,0 +1,75 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+import zipfile
+
+import pandas as pd
+from python_calamine import CalamineError, CalamineWorkbook
+
+from rsclf.data import limits
+from rsclf.data.options import FileOptions
+from rsclf.data.readers.layout import SAMPLE_ROWS, Row, find_layout
+from rsclf.data.readers.streams import DataFile
+from rsclf.data.table import Table, cell_text
+from rsclf.errors import InputError
+from rsclf.support.text import listed, printable, quoted
+
+
+def read_workbook(file: DataFile, options: FileOptions) -> Table:
+    content = io.BytesIO(b"".join(file.chunks(limits.MAX_WORKBOOK_BYTES)))
+    try:
+        if zipfile.is_zipfile(content):
+            unpacked = sum(part.file_size for part in zipfile.ZipFile(content).infolist())
+            limits.check_bytes(file.source, unpacked, limits.MAX_WORKBOOK_BYTES)
+        content.seek(0)
+        rows, notes = _read_sheet(CalamineWorkbook.from_filelike(content), options, file.source)
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"{file.source} cannot be read as a workbook ({printable(error)}).\n"
+            "Save it again as xlsx with no password. If it is a zip archive, unpack it."
+        ) from None
+    layout = find_layout(rows[:SAMPLE_ROWS], options, file.source, "row")
+    width = len(layout.header)
+    body = {place: cells for place, cells in rows if place >= layout.first_row}
+    for place, cells in body.items():
+        if any(cells[width:]):
+            raise InputError(
+                f"{file.source}, row {place} has a cell to the right of the table.\nRemove it."
+            )
+    cut = [cells[:width] for cells in body.values()]
+    frame = pd.DataFrame(cut, index=list(body), columns=layout.names, dtype="str")
+    table = layout.table(file.source, frame, "row")
+    table.notes[:0] = notes
+    return table
+
+
+def _read_sheet(
+    workbook: CalamineWorkbook, options: FileOptions, source: str
+) -> tuple[list[Row], list[str]]:
+    names, notes = workbook.sheet_names, []
+    if options.sheet is None:
+        sheets = [workbook.get_sheet_by_name(name) for name in names]
+        sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
+        if sum(each.height > 0 for each in sheets) > 1:
+            notes.append(f"Read the largest sheet, {quoted(sheet.name)}. --sheet names another.")
+    elif options.sheet in names:
+        sheet = workbook.get_sheet_by_name(options.sheet)
+    else:
+        raise InputError(
+            f"{source} has no sheet {quoted(options.sheet)}.\n"
+            f"Its sheets are {listed(map(quoted, names), 12)}."
+        )
+    limits.check_shape(source, sheet.height, sheet.width)
+    first_row = sheet.start[0] + 1 if sheet.start else 1
+    spelt = ([_spelling(cell, options.decimal) for cell in row] for row in sheet.to_python())
+    return [row for row in enumerate(spelt, first_row) if any(row[1])], notes
+
+
+def _spelling(cell: object, decimal: str | None) -> str:
+    """Write a numeric cell so that it cannot be taken for thousands, as 1.234 could."""
+    text = cell_text(cell)
+    if not isinstance(cell, float):
+        return text
+    return (text + "0" if text[-4:-3] == "." and "e" not in text else text).replace(
+        ".", decimal or "."
+    )

@@ -1,0 +1,149 @@
+"""Preparing a registry entry's table as its recipe says."""
+
+import hashlib
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from rsclf.data.assembly import Roles, assemble
+from rsclf.data.builtin import SEED
+from rsclf.data.columns import with_levels
+from rsclf.data.dataset import Dataset
+from rsclf.data.numbers import BLANK
+from rsclf.data.registry import Bins, Entry, Expected, Holdout
+from rsclf.data.table import Table, as_text, find_column
+from rsclf.errors import InputError
+from rsclf.support.split import Split
+from rsclf.support.text import listed, quoted
+
+
+def stacked(tables: list[Table]) -> Table:
+    """Put several files' rows one after another."""
+    first = tables[0]
+    if len(tables) == 1:
+        return first
+    for table in tables:
+        if not table.frame.columns.equals(first.frame.columns):
+            raise InputError(
+                f"{table.source} has other columns than {first.source}.\n"
+                "The files of one data set need the same columns, in the same order."
+            )
+    frames = [
+        table.frame.rename(index=f"{{}} of file {i}".format) for i, table in enumerate(tables, 1)
+    ]
+    source = listed((table.source for table in tables), 3)
+    return replace(first, source=source, frame=pd.concat(frames))
+
+
+def numbered(table: Table, roles: Roles) -> tuple[Table, Roles]:
+    """Name the features x1, x2, ... and the target "class", whichever columns they were in."""
+    names = {name: f"x{position}" for position, name in enumerate(roles.features, 1)}
+    features = list(names.values())
+    names |= {roles.target: "class"} | ({roles.groups: "group"} if roles.groups else {})
+    frame = table.frame[list(names)].rename(columns=names)
+    nominal = [names[name] for name in roles.nominal if name in names]
+    return replace(table, frame=frame), Roles("class", features, nominal, roles.groups and "group")
+
+
+def prepare(name: str, entry: Entry, table: Table, roles: Roles) -> Dataset:
+    recipe, frame = entry.recipe, table.frame.copy(deep=False)
+
+    def feature(wanted: str) -> str:
+        return find_column(roles.features, wanted, "its recipe", f"Data set {quoted(name)}")
+
+    if recipe.ignore_declared_types:
+        frame = frame.apply(as_text)
+    if recipe.drop_incomplete:
+        frame = frame[~frame[roles.features].apply(as_text).isin(BLANK).any(axis=1)]
+    for wanted, values in recipe.wildcards.items():
+        column = feature(wanted)
+        frame[column] = [values if cell == "*" else cell for cell in as_text(frame[column])]
+        frame = frame.explode(column)
+    if recipe.indicators:
+        codes = _from_indicators(frame[roles.features], recipe.indicators, table.source)
+        frame = pd.concat([codes, frame.drop(columns=roles.features)], axis=1)
+        roles = replace(roles, features=list(codes.columns))
+    if recipe.bins:
+        frame[roles.target] = _binned(as_text(frame[roles.target]), recipe.bins, table)
+    if recipe.merge_classes:
+        frame[roles.target] = as_text(frame[roles.target]).replace(recipe.merge_classes)
+
+    orders = dict.fromkeys(roles.features, recipe.all_levels) if recipe.all_levels else {}
+    orders |= {feature(wanted): levels for wanted, levels in recipe.levels.items()}
+    levels = {each: _levels(as_text(frame[each]), order, table) for each, order in orders.items()}
+    splits = (_holdout(entry.split, len(frame), name),) if entry.split else None
+    roles = replace(roles, nominal=[*roles.nominal, *levels])
+    dataset = assemble(name, replace(table, frame=frame), roles, entry.read.decimal, splits)
+    labelled = frame[~as_text(frame[roles.target]).isin(BLANK).to_numpy()]
+    for column, order in levels.items():
+        text = as_text(labelled[column])
+        dataset.X[column] = with_levels(text.mask(text == "", "?"), order).array
+    return dataset
+
+
+def _from_indicators(indicators: pd.DataFrame, size: int, source: str) -> pd.DataFrame:
+    """Each run of ``size`` columns becomes the position of its 1, or size + 1 if it has none."""
+    values = indicators.apply(pd.to_numeric, errors="coerce").to_numpy()
+    if values.shape[1] % size == 0 and np.isin(values, (0, 1)).all():
+        runs = values.reshape(len(values), -1, size)
+        if runs.sum(axis=2).max() <= 1:
+            codes = np.where(runs.any(axis=2), runs.argmax(axis=2), size) + 1
+            names = [f"x{position + 1}" for position in range(codes.shape[1])]
+            return pd.DataFrame(codes, index=indicators.index, columns=names)
+    raise InputError(
+        f"{source}: the features are not runs of {size} indicators.\nCheck the recipe."
+    )
+
+
+def _binned(text: pd.Series, bins: Bins, table: Table) -> pd.Series:
+    values = pd.to_numeric(text, errors="coerce")
+    if len(wrong := text[values.isna() & ~text.isin(BLANK)]):
+        raise InputError(
+            f"{table.place(wrong.index[0])}: the recipe cuts the target into bins, but "
+            f"{quoted(wrong.iloc[0])} is not a number.\nFix the cell."
+        )
+    return pd.cut(values, [-np.inf, *bins.edges, np.inf], right=False, labels=bins.labels)
+
+
+def _levels(text: pd.Series, order: str | tuple[str, ...], table: Table) -> list[str]:
+    present = text[~text.isin(BLANK)]
+    levels = list(present.unique() if order == "first-seen" else order)
+    if len(wrong := present[~present.isin(levels)]):
+        raise InputError(
+            f"{table.place(wrong.index[0])}: column {quoted(text.name)} holds "
+            f"{quoted(wrong.iloc[0])}, which the recipe does not list.\nAdd it to the levels."
+        )
+    return levels
+
+
+def _holdout(split: Holdout, n_rows: int, name: str) -> Split:
+    if split.train >= n_rows:
+        raise InputError(
+            f"Data set {quoted(name)} has {n_rows:,} rows, so its split leaves none to test.\n"
+            "Lower split.train."
+        )
+    rows = np.random.RandomState(SEED).permutation(n_rows) if split.drawn else np.arange(n_rows)
+    return Split.of(0, 0, n_rows, np.sort(rows[: split.train]), np.sort(rows[split.train :]))
+
+
+def check_expected(dataset: Dataset, expected: Expected) -> None:
+    classes = {str(label): int(size) for label, size in dataset.y.value_counts(sort=False).items()}
+    found = {"rows": len(dataset.y), "features": dataset.X.shape[1], "classes": classes}
+    for key, value in found.items():
+        if value != getattr(expected, key):
+            raise InputError(
+                f"Data set {quoted(dataset.name)}: the registry expects {key} to be "
+                f"{getattr(expected, key)}, but {dataset.source} gives {value}.\n"
+                "Check the files and the recipe, or correct expect."
+            )
+
+
+def content_checksum(dataset: Dataset) -> str:
+    """A digest of the values, codes and classes, row by row, whatever their names."""
+    digest = hashlib.sha256(repr(dataset.X.shape).encode())
+    for name, column in dataset.X.items():
+        values = column.cat.codes if name in dataset.nominal else column
+        digest.update((values.to_numpy("float64") + 0.0).astype("<f8").tobytes())  # -0 is 0
+    digest.update(pd.factorize(dataset.y)[0].astype("<i8").tobytes())
+    return digest.hexdigest()
