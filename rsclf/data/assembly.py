@@ -16,7 +16,7 @@ from rsclf.data.options import FileOptions
 from rsclf.data.table import Table, as_text, find_column, find_columns
 from rsclf.errors import InputError
 from rsclf.support.split import Split
-from rsclf.support.text import counted, quoted
+from rsclf.support.text import counted, listed, quoted
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def assemble(
         table = replace(table, frame=table.frame[labelled])
         splits = splits and tuple(_among(split, labelled) for split in splits)
     declared = roles.target in roles.nominal or isinstance(target.dtype, pd.CategoricalDtype)
-    y = as_labels(text[labelled], table.source, declared=declared)
+    y = as_labels(text[labelled], table, declared=declared)
 
     typer, nominal = ColumnTyper(table, decimal), set(roles.nominal)
     typed = {
@@ -105,6 +105,9 @@ def assemble(
     features = {each: column.array for each, column in typed.items() if column is not None}
     if not features:
         raise InputError(f"{table.source} has no feature: its columns are empty or hold dates.")
+    if typer.empty:
+        empty = counted(len(typer.empty), "empty column")
+        notes.append(f"Left out {empty}: {listed(map(quoted, typer.empty))}.")
     return Dataset(
         name,
         pd.DataFrame(features, copy=False),

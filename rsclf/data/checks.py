@@ -9,7 +9,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rsclf.data.assembly import Roles, assemble
-from rsclf.data.columns import flag
 from rsclf.data.dataset import Dataset
 from rsclf.data.numbers import MISSING
 from rsclf.data.table import Table, column_names
@@ -54,7 +53,8 @@ def normalised(dataset: Dataset) -> Dataset:
     rows = pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False)
     target, *groups = names[len(features) :]
     roles = Roles(target, features, [], groups[0] if groups else None)
-    made = assemble(name, Table(source, rows, "row"), roles, splits=dataset.fixed_splits)
+    table = Table(source, rows, "row", takes_options=False)
+    made = assemble(name, table, roles, splits=dataset.fixed_splits)
     tidy = replace(
         dataset,
         name=name,
@@ -87,12 +87,13 @@ def _declared_level_order(rows: pd.DataFrame, made: Dataset) -> dict[str, pd.Ser
     }
 
 
-def with_warnings(dataset: Dataset) -> Dataset:
-    found = [*_about_columns(dataset), *_about_rows(dataset), *_about_classes(dataset.y)]
+def with_warnings(dataset: Dataset, table: Table | None = None) -> Dataset:
+    """Given the ``table`` that it was read from, a warning also says what to do."""
+    found = [*_about_columns(dataset, table), *_about_rows(dataset), *_about_classes(dataset.y)]
     return replace(dataset, warnings=tuple(dict.fromkeys([*dataset.warnings, *found])))
 
 
-def _about_columns(dataset: Dataset) -> Iterator[str]:
+def _about_columns(dataset: Dataset, table: Table | None) -> Iterator[str]:
     if len(dataset.y) < _ENOUGH_ROWS:
         return
     step = -(-len(dataset.y) // _SAMPLE_ROWS)
@@ -105,7 +106,8 @@ def _about_columns(dataset: Dataset) -> Iterator[str]:
             problem = "gives away the target: it alone predicts almost every label"
         else:
             continue
-        yield f"Column {quoted(name)} {problem}. To leave it out, pass {flag('--drop', name)}."
+        remedy = f" To leave it out, {table.remedy('--drop', name)}." if table else ""
+        yield f"Column {quoted(name)} {problem}.{remedy}"
 
 
 def _id_like(name: str, column: pd.Series, step: int) -> str | None:

@@ -1,6 +1,5 @@
 """Deciding whether a feature is numeric or nominal, without ever changing its type silently."""
 
-import shlex
 from collections.abc import Collection
 from functools import cached_property
 
@@ -12,14 +11,9 @@ from pandas.api import types
 from rsclf.data import numbers
 from rsclf.data.table import Table, as_text
 from rsclf.errors import InputError
-from rsclf.support.text import counted, listed, printable, quoted
+from rsclf.support.text import counted, listed, quoted
 
 FEW = 10
-
-
-def flag(option: str, column: str) -> str:
-    """Return an option as it can be pasted into a shell."""
-    return f"{option} {printable(shlex.quote(column))}"
 
 
 def as_nominal(text: pd.Series) -> pd.Series:
@@ -43,6 +37,7 @@ class ColumnTyper:
     def __init__(self, table: Table, decimal: str | None) -> None:
         self.table = table
         self.decimal = decimal
+        self.empty: list[str] = []
         self.notes: list[str] = []
         self.warnings: list[str] = []
 
@@ -59,13 +54,13 @@ class ColumnTyper:
         if typed is None:
             return None
         if typed.isna().all():
-            self.notes.append(f"Left out column {quoted(column.name)}, which is empty.")
+            self.empty.append(column.name)
             return None
         if typed.dtype == "float64" and (infinite := np.isinf(typed.to_numpy())).any():
             raise InputError(
                 f"{self.table.place(typed.index[infinite.argmax()])}: column "
                 f"{quoted(column.name)} holds an infinite value, which no method can scale.\n"
-                f"Fix or empty the cell, or pass {flag('--drop', column.name)}."
+                f"Fix or empty the cell, or {self.table.remedy('--drop', column.name)}."
             )
         return typed
 
@@ -94,7 +89,7 @@ class ColumnTyper:
         if cells.str.fullmatch(numbers.DATE).mean() > 0.9:
             self.warnings.append(
                 f"Left out column {quoted(text.name)}, which holds dates or times. "
-                f"Turn them into numbers, or pass {flag('--nominal', text.name)}."
+                f"Turn them into numbers, or {self.table.remedy('--nominal', text.name)}."
             )
             return None
         self._check_mixture(cells, fits[mark], fits["."] | fits[","])
@@ -102,7 +97,7 @@ class ColumnTyper:
         if words := sorted(set(text[missing].unique()) - set(numbers.BLANK)):
             self.notes.append(
                 f"In column {quoted(text.name)}, {listed(map(quoted, words))} is read as missing. "
-                f"If it is a level, pass {flag('--nominal', text.name)}."
+                f"If it is a level, {self.table.remedy('--nominal', text.name)}."
             )
         return as_nominal(text.mask(missing, ""))
 
@@ -115,7 +110,7 @@ class ColumnTyper:
             raise InputError(
                 f"{self.table.place(odd)}: column {quoted(cells.name)} holds "
                 f"{quoted(cells[odd])}, in another unit than {quoted(cells[signs.index[0]])}.\n"
-                f"Use one unit, or pass {flag('--nominal', cells.name)}."
+                f"Use one unit, or {self.table.remedy('--nominal', cells.name)}."
             )
         values = numbers.written_numbers(cells, mark)
         example = cells.str.len().idxmax()
@@ -159,24 +154,24 @@ class ColumnTyper:
             raise InputError(
                 f"{self.table.place(words.index[0])}: column {quoted(name)} holds "
                 f"{quoted(words.iloc[0])}, whose decimal mark is not the expected one.\n"
-                f"Fix the cell, check --decimal, or pass {flag('--nominal', name)}."
+                f"Fix the cell, check --decimal, or {self.table.remedy('--nominal', name)}."
             )
         distinct_numbers, share = cells[fits].nunique(), len(words) / len(cells)
         repeats = words.value_counts()
         like_scale = distinct_numbers <= FEW and share >= 0.05 and repeats.min() >= 3  # 1, 2, 3+
         like_codes = len(repeats) > FEW and share >= 0.1  # 113803, PC 17599
         if share < 0.5 and not like_scale and not like_codes:
-            others = "other " if len(words) == 1 else ""
+            rest = f"{fits.sum():,} of its {len(cells):,}"
+            rest = f"its other {fits.sum():,}" if len(words) == 1 else rest
             raise InputError(
                 f"{self.table.place(words.index[0])}: column {quoted(name)} holds "
-                f"{quoted(words.iloc[0])}, but {'its ' * bool(others)}{others}{fits.sum():,} "
-                f"{'' if others else f'of its {len(cells):,} '}values are numbers.\n"
-                f"Fix the cell{'' if others else 's'}, or pass {flag('--nominal', name)}."
+                f"{quoted(words.iloc[0])}, but {rest} values are numbers.\n"
+                f"Fix the cell, or {self.table.remedy('--nominal', name)}."
             )
         if share < 0.5 or distinct_numbers > FEW:
             self.warnings.append(
                 f"Column {quoted(name)} is read as nominal: it has {counted(fits.sum(), 'number')} "
                 f"but also {len(words):,} values like {quoted(words.iloc[0])} "
-                f"({self.table.unit} {words.index[0]}). If that is right, pass "
-                f"{flag('--nominal', name)}."
+                f"({self.table.unit} {words.index[0]}). If that is right, "
+                f"{self.table.remedy('--nominal', name)}."
             )

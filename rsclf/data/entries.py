@@ -89,5 +89,5 @@ class Entries:
             log.warning("%s is not the same data as %s. It is not used.", table.source, item.name)
             raise UnavailableError(f"{table.source} has other content")
         spelling = dict(zip(dataset.y.unique(), expected.classes, strict=False))
-        y = as_labels(dataset.y.map(spelling).astype("str"), table.source, declared=True)
+        y = as_labels(dataset.y.map(spelling).astype("str"), table, declared=True)
         return replace(dataset, y=y)

@@ -3,8 +3,9 @@
 import pandas as pd
 
 from rsclf.data import limits
-from rsclf.data.columns import as_nominal, flag
+from rsclf.data.columns import as_nominal
 from rsclf.data.numbers import is_number
+from rsclf.data.table import Table
 from rsclf.errors import InputError
 from rsclf.support.text import quoted
 
@@ -14,7 +15,7 @@ _WHOLE = r"[-+]?(0|[1-9][0-9]{0,17})([.,]0+)?"
 _SCIENTIFIC = r"-?[0-9]\.[0-9]+[eE]\+0[0-9]"
 
 
-def as_labels(text: pd.Series, source: str, *, declared: bool) -> pd.Series:
+def as_labels(text: pd.Series, table: Table, *, declared: bool) -> pd.Series:
     """Return int64 or string labels. Numbers that are ``declared`` nominal are never continuous."""
     nominal = as_nominal(text)
     classes = pd.Series(nominal.cat.categories)
@@ -23,13 +24,13 @@ def as_labels(text: pd.Series, source: str, *, declared: bool) -> pd.Series:
     elif classes.str.fullmatch(_SCIENTIFIC).all() and (classes.astype(float) % 1 == 0).all():
         classes = classes.astype(float).astype("int64")
     labels = classes.take(nominal.cat.codes).reset_index(drop=True).rename(text.name)
-    _check_classes(labels, source, declared)
+    _check_classes(labels, table, declared)
     return labels
 
 
-def _check_classes(labels: pd.Series, source: str, declared: bool) -> None:
+def _check_classes(labels: pd.Series, table: Table, declared: bool) -> None:
     sizes = labels.value_counts()
-    target = f"{source}: the target {quoted(labels.name)}"
+    target = f"{table.source}: the target {quoted(labels.name)}"
     if len(sizes) == 1:
         raise InputError(
             f"{target} has a single class, {quoted(sizes.index[0])}, so there is nothing to "
@@ -45,7 +46,7 @@ def _check_classes(labels: pd.Series, source: str, declared: bool) -> None:
         raise InputError(
             f"{target} looks continuous: it has {len(sizes):,} different numbers in "
             f"{len(labels):,} rows, and rsclf compares classifiers.\nName the column of labels "
-            f"with --target, or pass {flag('--nominal', labels.name)} if these are classes."
+            f"with --target, or {table.remedy('--nominal', labels.name)} if these are classes."
         )
     if len(sizes) > limits.MAX_CLASSES:
         raise InputError(

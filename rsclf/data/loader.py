@@ -96,6 +96,7 @@ class Loader:
                 f"{suggest(name, self.registry)}\n`rsclf datasets list` shows the names."
             )
         item = self.registry[name]
+        folder.mkdir(parents=True, exist_ok=True)
         with self._explained(name):
             for file in item.entry.files:
                 if file.urls:
@@ -167,7 +168,8 @@ def _path(reference: str, base: Path | None) -> Path:
 def _load_file(path: Path, options: FileOptions) -> Dataset:
     table = read_table(path, options, printable(path))
     name = SUFFIXES.sub("", path.name, count=1) or path.name
-    return with_warnings(assemble(name, table, assign_roles(table, options), options.decimal))
+    dataset = assemble(name, table, assign_roles(table, options), options.decimal)
+    return with_warnings(dataset, table)
 
 
 def _refuse_file_options(reference: str, options: FileOptions) -> None:

@@ -77,7 +77,7 @@ def describe(client: OpenMLClient, data_id: int, target: str | None = None) -> D
     if not record.url or not re.fullmatch("[0-9a-f]{32}", record.md5_checksum or ""):
         raise UnavailableError("OpenML lists no ARFF file with a checksum for it")
     path = client.downloads.fetch([record.url], f"md5:{record.md5_checksum}", source)
-    table = read_table(path, FileOptions(), source)
+    table = replace(read_table(path, FileOptions(), source), takes_options=False)
     target = target or record.default_target_attribute or ""
     if not target or column_names([target])[0] not in table.frame:
         raise InputError(

@@ -1,5 +1,6 @@
 """What a reader hands over: named columns whose roles, and often types, are still open."""
 
+import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -25,9 +26,16 @@ class Table:
     unnamed: Sequence[str] = ()
     sep: str | None = None
     notes: list[str] = field(default_factory=list)
+    takes_options: bool = True
 
     def place(self, label: object) -> str:
         return f"{self.source}, {self.unit} {printable(label)}"
+
+    def remedy(self, option: str, column: str) -> str:
+        """Say how to get the effect of --nominal or --drop on a column."""
+        if self.takes_options:
+            return f"pass {option} {printable(shlex.quote(column))}"
+        return "make the column categorical" if option == "--nominal" else "remove the column"
 
 
 def column_names(header: Iterable[object]) -> list[str]:
@@ -71,7 +79,7 @@ def cell_text(cell: object) -> str:
     """Spell a typed cell as a text file would, so that 1.0, 1 and "1" agree."""
     if isinstance(cell, bool | np.bool_):
         return str(cell).lower()
-    if isinstance(cell, float | np.floating) and cell.is_integer() and abs(cell) < 2**63:
+    if isinstance(cell, float | np.floating) and cell.is_integer() and abs(float(cell)) < 2**63:
         return str(int(cell))
     if isinstance(cell, bytes):
         return cell.decode(errors="backslashreplace").strip()

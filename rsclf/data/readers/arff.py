@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rsclf.data import limits
-from rsclf.data.columns import with_levels
+from rsclf.data.columns import as_nominal, with_levels
 from rsclf.data.numbers import MISSING_NUMBER, plain_numbers
 from rsclf.data.readers.blocks import Block, gather
 from rsclf.data.readers.streams import DataFile
@@ -21,7 +21,7 @@ from rsclf.support.text import listed, quoted
 
 _ATTRIBUTE = re.compile(
     r"""@attribute\s+('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s{]+)\s*"""
-    r"(?:(\{.*\})|(numeric|real|integer)\b|string\b|date\b)",
+    r"(?:(\{.*\})|(numeric|real|integer|string|date)\b)",
     re.IGNORECASE,
 )
 
@@ -29,8 +29,12 @@ _ATTRIBUTE = re.compile(
 @dataclass(frozen=True)
 class _Attribute:
     name: str
-    numeric: bool
-    levels: list[str] | None
+    kind: str
+    levels: list[str] | None = None
+
+    @property
+    def numeric(self) -> bool:
+        return self.kind in ("numeric", "real", "integer")
 
     @property
     def omitted(self) -> str:
@@ -55,6 +59,8 @@ def read_arff(file: DataFile) -> Table:
             wrong = cells[[plain_numbers(pa.array([cell])) is None for cell in cells]]
             expected = "it is declared numeric"
         else:
+            if attribute.kind == "string":
+                frame[name] = as_nominal(column.mask(column == "?", ""))
             continue
         if len(wrong):
             raise InputError(
@@ -86,13 +92,13 @@ def _attribute(line: str) -> _Attribute:
     match = _ATTRIBUTE.match(line)
     if match is None:
         raise ValueError(line)
-    name, levels, numeric = match.groups()
+    name, levels, kind = match.groups()
     if name[0] in "'\"":
         name = re.sub(r"\\(.)", r"\1", name[1:-1])
-    if levels:
-        declared = arff.loads(f"@relation r\n@attribute a {levels}\n@data\n")["attributes"][0][1]
-        levels = ["?" if level is None else level.strip() for level in declared]
-    return _Attribute(name, numeric is not None, levels)
+    if not levels:
+        return _Attribute(name, kind.lower())
+    declared = arff.loads(f"@relation r\n@attribute a {levels}\n@data\n")["attributes"][0][1]
+    return _Attribute(name, "nominal", ["?" if each is None else each.strip() for each in declared])
 
 
 def _blocks(file: DataFile, attributes: list[_Attribute], first_line: int) -> Iterator[Block]:
@@ -140,7 +146,5 @@ def _split(
                 "\nFix the line, and put quotes around a value that holds a space or a comma."
             ) from None
         if sparse:
-            values, given = omitted.copy(), values
-            for position, value in given.items():
-                values[position] = value
+            values = [values.get(position, default) for position, default in enumerate(omitted)]
         yield [value or "" for value in values]

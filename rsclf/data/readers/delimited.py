@@ -164,7 +164,11 @@ class _Body:
         def feed() -> Iterator[str]:
             # Asked for more than the block, the reader is inside quotes: the block grows.
             nonlocal taken, ran_out
-            while taken < len(lines) or lines.extend(next(later, [])) or taken < len(lines):
+            while True:
+                if taken == len(lines):
+                    lines.extend(next(later, []))
+                if taken == len(lines):
+                    break
                 taken += 1
                 is_title = first_line + taken < self.layout.first_row
                 yield "\n" if is_title else lines[taken - 1]
