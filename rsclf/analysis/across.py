@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import combinations
+from itertools import combinations, groupby
 
 from rsclf.analysis.scores import Scores, Tally, sign
 from rsclf.analysis.significance import LEVEL, fewest_datasets, friedman, holm, ranks, wilcoxon
@@ -121,27 +121,33 @@ def compare_across(scores: Scores, ranking: Ranking, control: str | None) -> Acr
     differing = {pair for pair, p in holm(pairs).items() if may_differ and p <= LEVEL}
     # The control's tests are fewer, so they can find more. No group may contradict them.
     differing |= {frozenset((m, str(control))) for m, v in verdicts.items() if v.outcome}
+    places = [list(tied) for _, tied in groupby(methods, lambda m: ranking.standings[m].rank)]
     return AcrossTests(
         friedman_p,
         may_differ,
         verdicts,
-        alike_groups(methods, differing),
+        alike_groups(places, differing),
         fewest_datasets(len(methods) - 1),
         fewest_datasets(len(pairs)),
     )
 
 
-def alike_groups(ordered: Sequence[str], differing: set[frozenset[str]]) -> list[list[str]]:
-    """Return the longest runs of two or more neighbours that hold no differing pair."""
+def alike_groups(places: Sequence[list[str]], differing: set[frozenset[str]]) -> list[list[str]]:
+    """Return the longest runs of places that hold two or more methods and no differing pair.
+
+    Methods of equal rank share a place: a bar in the diagram cannot reach just one of them.
+    """
     groups = []
     reached = 0
-    for start in range(len(ordered)):
-        end = max(start + 1, reached)
-        while end < len(ordered) and not any(
-            frozenset((member, ordered[end])) in differing for member in ordered[start:end]
-        ):
-            end += 1
-        if end > reached and end - start > 1:
-            groups.append(list(ordered[start:end]))
-        reached = end
+    for start in range(len(places)):
+        group: list[str] = []
+        end = start
+        for place in places[start:]:
+            pairs = (frozenset((new, other)) for new in place for other in group + place)
+            if not differing.isdisjoint(pairs):
+                break
+            group, end = group + place, end + 1
+        if end > reached and len(group) > 1:
+            groups.append(group)
+            reached = end
     return groups

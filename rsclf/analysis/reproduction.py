@@ -117,6 +117,16 @@ class Reproduction:
             )
         ]
 
+    def shape(self, dataset: str) -> list[tuple[int, int, int]]:
+        """Our count, the printed one and the difference, for rows, features and classes."""
+        ours, printed = self.datasets[dataset], published.datasets()[self.numbers[dataset]]
+        counts = [
+            (ours.rows, printed.rows),
+            (ours.features, printed.features),
+            (len(ours.classes), printed.classes),
+        ]
+        return [(mine, theirs, mine - theirs) for mine, theirs in counts]
+
     def results(self, method: str) -> dict[str, Spread]:
         return {name: pair.ours for name, pair in self.pairs.get(method, {}).items() if pair.ours}
 

@@ -33,8 +33,11 @@ class Tally:
         return self.wins + self.ties + self.losses
 
     @property
-    def shares(self) -> tuple[float, ...]:
-        return tuple(count / self.total for count in (self.wins, self.ties, self.losses))
+    def win_share(self) -> Fraction:
+        return Fraction(self.wins, self.total)
+
+    def lead_over(self, other: "Tally") -> Fraction:
+        return self.win_share - other.win_share
 
 
 def sign(value: Fraction | float) -> int:

@@ -44,11 +44,6 @@ class Sweep:
     datasets: list[str]
     curves: list[Curve]
 
-    @property
-    def best(self) -> Point | None:
-        points = [p for curve in self.curves for p in curve.points.values() if p.mean is not None]
-        return max(points, key=lambda point: point.mean or 0, default=None)
-
 
 def find_sweeps(scores: Scores) -> list[Sweep]:
     """One sweep for each parameter. Where a method sweeps several, the first is the axis."""

@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from rsclf.analysis.scores import Scores, Tally
-from rsclf.analysis.significance import wilcoxon
+from rsclf.analysis.significance import fewest_datasets, wilcoxon
 from rsclf.errors import InputError
 from rsclf.runs.metrics import mean
 from rsclf.runs.run import StoredRun
@@ -24,14 +24,20 @@ class Choices:
     # The value that the untuned counterpart has on each data set.
     fixed: dict[str, str]
 
+    def reaches_edge(self, dataset: str) -> bool:
+        try:
+            return max(self.values, key=float) in self.shares.get(dataset, {})
+        except ValueError:
+            return False
+
 
 @dataclass(frozen=True)
 class Gain:
-    """``method`` minus ``baseline``, over ``datasets``."""
+    """``method`` minus ``baseline``, over the data sets in ``by_dataset``."""
 
     method: str
     baseline: str
-    datasets: list[str]
+    by_dataset: dict[str, Fraction]
     mean: Fraction
     baseline_mean: Fraction
     difference: Fraction
@@ -43,7 +49,12 @@ class Gain:
         gaps = scores.differences(datasets, method, baseline)
         ours, base = (scores.mean_over(datasets, label) for label in (method, baseline))
         p, _ = wilcoxon(gaps)
-        return cls(method, baseline, datasets, ours, base, mean(gaps), Tally.of(gaps), p)
+        by_dataset = dict(zip(datasets, gaps, strict=True))
+        return cls(method, baseline, by_dataset, ours, base, mean(gaps), Tally.of(gaps), p)
+
+    @property
+    def is_too_few(self) -> bool:
+        return len(self.by_dataset) < fewest_datasets(1)
 
 
 def value_text(value: Any) -> str:

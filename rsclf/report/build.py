@@ -9,6 +9,7 @@ from pathlib import Path
 from rsclf.analysis.findings import Findings
 from rsclf.errors import InputError, suggest
 from rsclf.report.document import Document
+from rsclf.report.figures.canvas import render
 from rsclf.report.formats import html, latex, markdown, spreadsheet
 from rsclf.report.outline import compose
 from rsclf.report.sections.results import MAIN_TABLE
@@ -57,8 +58,6 @@ def _plan(document: Document) -> _Plan:
 
     @cache
     def drawn(name: str) -> dict[str, bytes]:
-        from rsclf.report.figures.canvas import render
-
         return render(figures[name].draw)
 
     def picture(name: str, suffix: str) -> bytes:

@@ -3,15 +3,22 @@
 from rsclf.analysis.findings import Findings
 from rsclf.report import words
 from rsclf.report.document import Block, Bullets, Document, Section
-from rsclf.report.sections import conclusion, results
+from rsclf.report.sections import conclusion, methods, paper, ranking, results, sweeps, tuning
 
 
 def compose(findings: Findings) -> Document:
     run = findings.run
+    main, sweep_blocks = results.blocks(findings), sweeps.blocks(findings)
     sections: dict[str, list[Block]] = {
         "Conclusion": [Bullets(conclusion.sentences(findings))],
-        "Results": results.blocks(findings),
+        "Results": sweep_blocks + main if findings.is_only_sweeps else main + sweep_blocks,
+        "Across data sets" if len(run.datasets) > 1 else "Ranks and time": ranking.blocks(findings),
         "Problems and notes": results.problem_blocks(run),
+        "Tuning": tuning.blocks(findings),
+        "Decision surfaces": sweeps.surface_blocks(run),
+        "Beside the paper": paper.blocks(findings.reproduction),
+        "Methods": methods.blocks(findings),
+        "Credits": methods.credit_blocks(findings),
     }
     return Document(
         f"rsclf report: {run.manifest.name}",

@@ -1,1 +1,1 @@
-"""Drawings. Importing any of these modules loads matplotlib."""
+"""Drawings. matplotlib is imported only when one is rendered."""

@@ -1,11 +1,14 @@
 """Table cells that several sections share."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from fractions import Fraction
 
+from rsclf.analysis.scores import Tally
 from rsclf.flags import MEANINGS
 from rsclf.report import words
 from rsclf.report.document import Cell, Column, Note
+from rsclf.runs.metrics import Spread
 from rsclf.runs.records import CellRecord
 
 DATASET = Column("Data set", is_text=True)
@@ -37,10 +40,18 @@ def flag_notes(cells: Iterable[CellRecord]) -> tuple[Note, ...]:
     return tuple(Note(flag, MEANINGS.get(flag, flag)) for flag in flags)
 
 
-def outcome(record: CellRecord | None, score: Fraction | None) -> Cell:
+def outcome(record: CellRecord | None, spread: Spread | None) -> Cell:
     """A score with its flags, or the word for why there is none, or blank if it was not run."""
     if record is None:
         return Cell()
-    if score is None:
+    if spread is None:
         return Cell(record.status)
-    return Cell(words.decimal(score), float(score), notes=flag_notes([record]))
+    return replace(number(spread.mean), notes=flag_notes([record]))
+
+
+def seconds(value: float) -> Cell:
+    return Cell(words.seconds(value), value)
+
+
+def tally(counts: Tally) -> list[Cell]:
+    return [whole(counts.wins), whole(counts.ties), whole(counts.losses)]

@@ -104,13 +104,13 @@ def scaling_space(findings: Findings) -> Iterator[str]:
         clauses.append(f"by {signed(gain.difference)} with {how} ({gain.method}{part})")
     if gains:
         metric = words.METRICS[findings.scores.metric]
-        over = count(len(gains[0][0].datasets), "data set")
+        over = count(len(gains[0][0].by_dataset), "data set")
         yield f"Over {over}, scaling space changes the mean {metric} {'; '.join(clauses)}."
 
 
 def _gaps(findings: Findings) -> Iterator[str]:
     run = findings.run
-    statuses = Counter(cell.status for cell in run.cells.values())
+    statuses: Counter[str] = Counter(cell.status for cell in run.cells.values())
     trouble = [
         f"{statuses[status]} {verb}"
         for status, verb in [("failed", "failed"), ("skipped", "could not be run")]

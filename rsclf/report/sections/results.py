@@ -36,9 +36,13 @@ def main_table(findings: Findings, *, with_std: bool = True) -> Table:
         over = words.count(len(ranking.datasets), "data set")
         if ranking.left_out_datasets:
             over = f"{len(ranking.datasets)} of {len(run.datasets)} data sets"
-        footer.append([Cell(f"Mean of {over}"), *(cells.number(s and s.mean) for s in standings)])
+        footer.append(
+            [Cell(f"Mean of {over}"), *(cells.number(s.mean if s else None) for s in standings)]
+        )
         if len(ranking.standings) > 1:
-            footer.append([Cell("Mean rank"), *(cells.number(s and s.rank, 2) for s in standings)])
+            footer.append(
+                [Cell("Mean rank"), *(cells.number(s.rank if s else None, 2) for s in standings)]
+            )
     columns = [cells.DATASET, *map(Column, run.methods)]
     if len(run.methods) > max(_MOST_COLUMNS, len(run.datasets)):
         titles, *sideways = zip(*grid, *footer, strict=True)
@@ -66,7 +70,7 @@ def _scores(findings: Findings, dataset: str, with_std: bool) -> list[Cell]:
         verdict = findings.within.verdicts.get((dataset, label))
         row.append(
             replace(
-                cells.outcome(run.cells.get((dataset, label)), spread and spread.mean),
+                cells.outcome(run.cells.get((dataset, label)), spread),
                 std=words.decimal(spread.std) if spread and with_std else "",
                 bold=label in best,
                 mark=verdict.outcome if verdict else 0,

@@ -1,0 +1,130 @@
+"""The look that all figures share, and turning a drawing into files."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from rsclf.report.words import shorten, visible
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+WIDTH = 7.5  # inches
+
+# Okabe and Ito's colours, without the faint yellow. No series is told by its colour alone.
+BLUE, RED, GREEN, ORANGE, PINK, SKY, BLACK = COLOURS = (
+    "#0072b2",
+    "#d55e00",
+    "#009e73",
+    "#e69f00",
+    "#cc79a7",
+    "#56b4e9",
+    "#222222",
+)
+GREY, FAINT = "#777777", "#e4e7ea"
+_MARKERS = "os^DvPX*<>hp"
+_DASHES = ("-", "--", "-.", ":")
+_LONGEST_LABEL = 34
+
+_STYLE = {
+    "font.size": 9,
+    "text.parse_math": False,  # A name may hold "$".
+    "axes.titlesize": 9.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "grid.color": FAINT,
+    "legend.frameon": False,
+    "lines.markersize": 5,
+    "figure.dpi": 130,
+    "pdf.fonttype": 42,  # Many publishers refuse the default, Type 3.
+}
+
+
+def render(draw: Callable[[Figure], None]) -> dict[str, bytes]:
+    """Return the PNG and the PDF. The caller's matplotlib settings neither apply nor change."""
+    from matplotlib import style
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
+
+    files = {}
+    with style.context(["default", _STYLE]):
+        layout = ConstrainedLayoutEngine(w_pad=0.08, h_pad=0.07)
+        figure = Figure(layout=layout)
+        FigureCanvasAgg(figure)
+        draw(figure)
+        # Lay it out once. With any engine left in place, each file would be drawn twice.
+        layout.execute(figure)
+        figure.set_layout_engine(None)
+        for suffix, undated in ("png", "Software"), ("pdf", "CreationDate"):
+            buffer = io.BytesIO()
+            figure.savefig(buffer, format=suffix, metadata={undated: None})
+            files[suffix] = buffer.getvalue()
+    return files
+
+
+@cache
+def _glyphs() -> frozenset[int]:
+    from matplotlib.font_manager import findfont, get_font
+
+    return frozenset(get_font(findfont("DejaVu Sans")).get_charmap())
+
+
+def label(name: str) -> str:
+    """A name that fits. A character that the font lacks appears as its code, not as a box."""
+    text = "".join(c if ord(c) in _glyphs() else f"[U+{ord(c):04X}]" for c in visible(name))
+    return shorten(text, _LONGEST_LABEL)
+
+
+def marker(at: int) -> dict[str, Any]:
+    return {"color": COLOURS[at % len(COLOURS)], "marker": _MARKERS[at % len(_MARKERS)]}
+
+
+def line(at: int) -> dict[str, Any]:
+    return marker(at) | {"linestyle": _DASHES[at % len(_DASHES)], "linewidth": 1.4}
+
+
+def legend(figure: Figure, handles: Sequence[Any], names: Sequence[str], *, beside: bool) -> None:
+    """Handles are passed by hand because matplotlib hides a label that starts with "_"."""
+    if beside:
+        figure.legend(handles, names, loc="outside right upper")
+        figure.set_figheight(max(figure.get_figheight(), 0.4 + 0.2 * len(names)))
+    else:
+        figure.legend(handles, names, loc="outside upper center", ncols=len(names))
+
+
+def panels_of_rows(figure: Figure, names: Sequence[str], n_panels: int) -> list[Axes]:
+    """Panels side by side, with one row for each name from the top down."""
+    figure.set_size_inches(WIDTH, 1.4 + 0.155 * max(len(names), 3))
+    panels = list(figure.subplots(1, n_panels, squeeze=False)[0])
+    for axes in panels:
+        axes.set(yticks=[], ylim=(len(names) - 0.4, -0.6))
+        axes.spines["left"].set_visible(False)
+        axes.locator_params(axis="x", nbins=max(3, 9 // n_panels))
+        axes.grid(axis="x")
+        across = axes.get_yaxis_transform()
+        axes.hlines(range(len(names)), 0, 1, FAINT, linewidth=0.5, transform=across, zorder=0)
+    panels[0].set_yticks(range(len(names)), names, fontsize=8)
+    panels[0].tick_params(axis="y", length=0)
+    return panels
+
+
+def log_axis(axes: Axes, which: str) -> None:
+    """A log scale with plain numbers, and enough of them over a short range."""
+    from matplotlib.ticker import LogLocator, NullLocator
+
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    low, high = axis.get_data_interval()
+    if not 0 < low <= high:
+        return
+    margin = 1.4 if high > 4 * low else 2.4
+    axes.set(**{f"{which}scale": "log", f"{which}lim": (low / margin, high * margin)})
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,)))
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(lambda value, _: f"{value:,.10g}")

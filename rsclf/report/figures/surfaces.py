@@ -1,0 +1,108 @@
+"""Decision boundaries and landscapes, from the stored score grids."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rsclf.report.figures import canvas
+from rsclf.runs.arrays import ScoreGrids
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# Polynomials run off to huge values away from the data, which would flatten everything else.
+LOWEST, HIGHEST = -0.25, 1.25
+
+_CLASSES = [(canvas.BLUE, "o"), (canvas.RED, "^")]
+_LEVELS = {0.25: (":", 1.0), 0.5: ("-", 1.7), 0.75: ("--", 1.0)}
+
+
+def boundaries_on_both(
+    grids: ScoreGrids, classes: Sequence[str], labels: Sequence[str], figure: Figure
+) -> None:
+    figure.set_size_inches(canvas.WIDTH, 0.6 + 2.5 * len(labels))
+    panels = figure.subplots(len(labels), 2, squeeze=False, sharex=True, sharey=True)
+    for row, label in zip(panels, labels, strict=True):
+        for axes, is_test in zip(row, (False, True), strict=True):
+            _boundary(axes, grids, label, is_test)
+            axes.set_title(f"{canvas.label(label)}, {'test' if is_test else 'training'} rows")
+    _legend(figure, classes)
+
+
+def boundaries(
+    grids: ScoreGrids, classes: Sequence[str], labels: Sequence[str], figure: Figure
+) -> None:
+    for axes, label in zip(_panels(figure, len(labels), 2.8), labels, strict=True):
+        _boundary(axes, grids, label, is_test=False)
+        axes.set_title(canvas.label(label))
+    _legend(figure, classes)
+
+
+def landscapes(grids: ScoreGrids, labels: Sequence[str], figure: Figure) -> None:
+    xs, ys = np.meshgrid(grids.xs, grids.ys)
+    x_name, y_name = map(canvas.label, grids.feature_names)
+    panels = _panels(figure, len(labels), 3.0, projection="3d")
+    for axes, label in zip(panels, labels, strict=True):
+        scores = grids.scores[label].clip(LOWEST, HIGHEST)
+        axes.plot_surface(
+            xs,
+            ys,
+            scores,
+            cmap="cividis",
+            vmin=LOWEST,
+            vmax=HIGHEST,
+            linewidth=0,
+            rasterized=True,
+            antialiased=False,
+        )
+        axes.set(xlabel=x_name, ylabel=y_name, zlim=(LOWEST, HIGHEST), zticks=[0, 0.5, 1])
+        axes.set_title(canvas.label(label))
+        axes.locator_params(axis="x", nbins=4)
+        axes.locator_params(axis="y", nbins=4)
+        axes.tick_params(labelsize=7, pad=0)
+        axes.view_init(elev=32, azim=-62)
+        axes.set_box_aspect((4, 4, 2.4))
+
+
+def _panels(figure: Figure, count: int, height: float, **options: Any) -> list[Any]:
+    n_columns, n_rows = min(count, 2), (count + 1) // 2
+    figure.set_size_inches(canvas.WIDTH, 0.6 + height * n_rows * (1.5 if count == 1 else 1))
+    layout = figure.add_gridspec(n_rows, n_columns)
+    return [figure.add_subplot(layout[at], **options) for at in range(count)]
+
+
+def _boundary(axes: Axes, grids: ScoreGrids, label: str, is_test: bool) -> None:
+    points = grids.test_points if is_test else grids.train_points
+    classes = grids.test_classes if is_test else grids.train_classes
+    size, opacity = (2.5, 0.55) if len(points) > 300 else (4, 0.85)
+    for at, (colour, shape) in enumerate(_CLASSES):
+        xs, ys = points[classes == at].T
+        axes.plot(xs, ys, shape, color=colour, markersize=size, alpha=opacity, markeredgewidth=0)
+    dashes, widths = zip(*_LEVELS.values(), strict=True)
+    axes.contour(
+        grids.xs,
+        grids.ys,
+        grids.scores[label],
+        levels=list(_LEVELS),
+        colors=canvas.BLACK,
+        linestyles=dashes,
+        linewidths=widths,
+        zorder=3,
+    )
+    x_name, y_name = map(canvas.label, grids.feature_names)
+    axes.set(xlabel=x_name, ylabel=y_name, xlim=grids.xs[[0, -1]], ylim=grids.ys[[0, -1]])
+    axes.locator_params(nbins=5)
+    axes.label_outer()
+
+
+def _legend(figure: Figure, classes: Sequence[str]) -> None:
+    axes = figure.axes[0]
+    handles = [axes.plot([], [], shape, color=colour)[0] for colour, shape in _CLASSES]
+    for dashes, width in _LEVELS.values():
+        handles += axes.plot([], [], dashes, color=canvas.BLACK, linewidth=width)
+    names = [canvas.label(f"class {name}") for name in classes]
+    canvas.legend(figure, handles, [*names, *(f"score {at}" for at in _LEVELS)], beside=False)

@@ -1,0 +1,142 @@
+"""Sweeps and score grids. On Ripley's data they take the numbers of the paper's figures."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from rsclf.analysis.findings import Findings
+from rsclf.analysis.sweeps import Curve, Point, Sweep
+from rsclf.report import words
+from rsclf.report.document import Block, Cell, Column, Figure, Table
+from rsclf.report.figures import curves, surfaces
+from rsclf.report.sections import cells
+from rsclf.runs.run import StoredRun
+
+_RIPLEY = "ripley"
+
+# The paper's figures of error against order: number, title and catalogue names.
+_ERROR_FIGURES = [
+    (1, "the effect of the ridge", {"fm", "fm-reg"}),
+    (2, "scaling space on the full polynomial", {"fm-reg", "fm-reg-s"}),
+    (
+        3,
+        "against SVMs, RVMs and bagging",
+        {"svm-poly", "rvm-poly", "fm-reg-bagging", "fm-reg-s", "rm-invsig-s"},
+    ),
+    (4, "scaling space on the reciprocal-sigmoid model", {"rm-invsig", "rm-invsig-s"}),
+]
+_FIGURE6 = ("rvm", "rm-invsig", "rm-invsig-s")
+
+
+def is_ripley_study(findings: Findings, sweep: Sweep) -> bool:
+    is_accuracy = findings.scores.metric == "accuracy"
+    return is_accuracy and (sweep.datasets, sweep.parameter) == ([_RIPLEY], "order")
+
+
+def blocks(findings: Findings) -> list[Block]:
+    found: list[Block] = []
+    for at, sweep in enumerate(findings.sweeps):
+        name = f"sweep{at + 1}" if at else "sweep"
+        found.append(table(findings, sweep, name))
+        drawn = [curve for curve in sweep.curves if curve.best]
+        if drawn and is_ripley_study(findings, sweep):
+            found += _ripley_figures(sweep, drawn, name)
+        elif drawn:
+            metric = f"Mean {words.METRICS[findings.scores.metric]}"
+            draw = partial(curves.sweep_curves, sweep, drawn, lambda point: point.mean, metric)
+            title = f"{metric} against {sweep.parameter}"
+            found.append(Figure(name, title, "A gap is a setting that lacks a result.", draw))
+    return found
+
+
+def table(findings: Findings, sweep: Sweep, name: str, *, with_std: bool = True) -> Table:
+    run, as_error = findings.run, is_ripley_study(findings, sweep)
+    with_std = with_std and len(sweep.datasets) == 1 and run.datasets[sweep.datasets[0]].repeats > 1
+
+    def cell(curve: Curve, value: str) -> Cell:
+        point = curve.points.get(value)
+        if point is None:
+            return Cell()
+        records = [c for c in run.cells.values() if c.method == point.method]
+        if point.mean is None:
+            return Cell(next((c.status for c in records if c.status != "ok"), "incomplete"))
+        shown, std = cells.number(point.mean), cells.number(point.std)
+        if as_error:
+            shown, std = cells.percent(point.error, 2), cells.percent(point.std, 2)
+        notes = cells.flag_notes(c for c in records if c.dataset in sweep.datasets)
+        return replace(shown, std=std.text * with_std, bold=value in curve.best, notes=notes)
+
+    quantity = "Test error (%)" if as_error else f"Test {words.METRICS[findings.scores.metric]}"
+    if len(sweep.datasets) == 1:
+        caption = (
+            f"Mean{' ± standard deviation' * with_std} over the repeats on {sweep.datasets[0]}."
+        )
+    else:
+        caption = f"Mean over {len(sweep.datasets)} of the {len(run.datasets)} data sets."
+    return Table(
+        name,
+        f"{quantity} by {sweep.parameter}",
+        [cells.METHOD, *(Column(value, sweep.parameter) for value in sweep.values)],
+        [[Cell(c.name), *(cell(c, value) for value in sweep.values)] for c in sweep.curves],
+        caption=f"{caption} Each method's best is marked.",
+    )
+
+
+def _error(point: Point) -> float | None:
+    return None if point.error is None else float(100 * point.error)
+
+
+def _error_std(point: Point) -> float | None:
+    return None if point.std is None else 100 * point.std
+
+
+def _ripley_figures(sweep: Sweep, drawn: list[Curve], name: str) -> Iterator[Figure]:
+    caption = "Mean test error over the draws of the training rows."
+    others = drawn
+    for number, title, uses in _ERROR_FIGURES:
+        chosen = [curve for curve in drawn if curve.use in uses]
+        if len(chosen) > 1:
+            others = [curve for curve in others if curve not in chosen]
+            band = _error_std if number == 4 else None
+            yield Figure(
+                f"figure{number}",
+                f"Figure {number}: {title}",
+                caption + " The bands are ± one standard deviation." * (band is not None),
+                partial(curves.sweep_curves, sweep, chosen, _error, "Test error (%)", band=band),
+            )
+    if others:
+        draw = partial(curves.sweep_curves, sweep, drawn, _error, "Test error (%)")
+        yield Figure(name, "Test error against order", caption, draw)
+    yield Figure(
+        "figure5",
+        "Figure 5: compute time",
+        "The time to fit and test all the draws, on a log scale.",
+        partial(curves.sweep_curves, sweep, drawn, lambda p: p.seconds, "Seconds", log=True),
+    )
+
+
+def surface_blocks(run: StoredRun) -> list[Block]:
+    grids = run.score_grids
+    if grids is None or grids.dataset not in run.datasets:
+        return []
+    classes, is_ripley = run.datasets[grids.dataset].classes, grids.dataset == _RIPLEY
+    fitted = f"Each model was fitted on the first split of {grids.dataset}."
+    lines = "The boundary is at a score of 0.5."
+    found: list[Block] = []
+    first = [label for label in _FIGURE6 if is_ripley and label in grids.scores]
+    if first:
+        draw = partial(surfaces.boundaries_on_both, grids, classes, first)
+        title = "Figure 6: decision boundaries on the training and test rows"
+        found.append(Figure("figure6", title, f"{fitted} {lines}", draw))
+    if rest := [label for label in grids.scores if label not in first]:
+        if is_ripley:
+            fitted += " The paper drew this figure on biometric data that is not public."
+        cut = f"Scores are cut off at {surfaces.LOWEST} and {surfaces.HIGHEST}."
+        for number, kind, remark, draw in [
+            (12, "boundaries", lines, partial(surfaces.boundaries, grids, classes, rest)),
+            (13, "landscapes", cut, partial(surfaces.landscapes, grids, rest)),
+        ]:
+            name = f"figure{number}" if is_ripley else kind
+            title = f"Figure {number}: decision {kind}" if is_ripley else f"Decision {kind}"
+            found.append(Figure(name, title, f"{fitted} {remark}", draw))
+    return found

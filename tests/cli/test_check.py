@@ -1,0 +1,172 @@
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from tests.report.scenarios import HOSTILE
+from tests.report.synthetic import ENVIRONMENT, make_run
+
+BASE = {"x": {"a": 10, "b": 20}, "y": {"a": 10, "b": 20}}
+# 1,000 predictions a cell, so the default tolerance is 0.003.
+SIZES = {"x": {"rows": 500}, "y": {"rows": 500}}
+
+
+@pytest.fixture
+def check(cli):
+    def run(errors, *args, baseline=BASE, **options):
+        make_run(Path("old"), baseline, datasets=SIZES)
+        make_run(Path("new"), errors, **{"datasets": SIZES} | options)
+        for name in ("confusion.csv", "predictions.npz"):
+            Path("old", name).unlink()
+            Path("new", name).unlink()
+        return cli("check", "new", "--baseline", "old", *args)
+
+    return run
+
+
+def changed(wrong):
+    return BASE | {"y": {"a": 10, "b": wrong}}
+
+
+def test_an_equal_run_passes(check):
+    result = check(BASE, "--tolerance", "0")
+    assert result.exit_code == 0
+    assert "4 cells: 4 unchanged." in result.stdout
+    assert "Software: no change." in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("errors", "status", "words"),
+    [
+        (changed([20, 23]), 0, "1 within tolerance"),
+        (changed([21, 23]), 1, "1 fell"),
+        (changed(2), 0, "1 rose"),
+        (changed("failed"), 1, "It broke."),
+        (changed("skipped"), 1, "1 skipped"),
+        (BASE | {"y": {"a": 10}}, 1, "1 vanished"),
+        ({"x": BASE["x"]}, 1, "2 vanished"),
+        (BASE | {"z": {"a": 90}}, 0, "1 new"),
+        (BASE | {"z": {"a": "failed"}}, 1, "1 failed"),
+        ({"z": {"a": 0}}, 1, "cannot be compared"),
+    ],
+)
+def test_outcomes(check, errors, status, words):
+    result = check(errors)
+    assert (result.exit_code, words in result.stdout) == (status, True)
+
+
+def test_a_failure_in_the_baseline_excuses_none_in_the_run(check):
+    assert check(changed("failed"), baseline=changed("failed")).exit_code == 1
+    mended = check(BASE, baseline=changed("failed"))
+    assert (mended.exit_code, "1 mended" in mended.stdout) == (0, True)
+
+
+def test_a_fall_of_exactly_the_tolerance_passes(check):
+    assert check(changed(35), "--tolerance", "0.03").exit_code == 0
+    assert check(changed([35, 36]), "--tolerance", "0.03").exit_code == 1
+
+
+@pytest.mark.parametrize(("rows", "allowed"), [(50, 1), (500, 3), (10_000, 10)])
+def test_the_default_tolerance_suits_small_and_large_sets(cli, rows, allowed):
+    for name, wrong in ("old", 0), ("edge", allowed), ("over", allowed + 1):
+        make_run(Path(name), {"x": {"a": [0, wrong]}}, datasets={"x": {"rows": rows}})
+    assert cli("check", "edge", "--baseline", "old").exit_code == 0
+    assert cli("check", "over", "--baseline", "old").exit_code == 1
+
+
+def test_another_metric_is_judged_by_its_own_score(cli):
+    for name, wrong in ("old", 0), ("near", [0, 1]), ("far", 20):
+        make_run(Path(name), {"x": {"a": wrong}}, datasets=SIZES, metric="balanced-accuracy")
+    assert cli("check", "near", "--baseline", "old").exit_code == 0
+    far = cli("check", "far", "--baseline", "old")
+    assert (far.exit_code, "Balanced accuracy" in far.stdout) == (1, True)
+
+
+def test_the_folds_that_moved_are_named(cli):
+    make_run(Path("old"), {"x": {"a": 0}})
+    folds = make_run(Path("new"), {"x": {"a": [0, 1]}}).folds
+    (fold,) = folds[folds["correct"] < folds["total"]]["fold"]
+    assert f"1 fold moved: r1 f{fold} -1." in cli("check", "new", "--baseline", "old").stdout
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ({"datasets": SIZES | {"y": {"rows": 500, "fingerprint": "new"}}}, "The data of y changed"),
+        ({"datasets": SIZES | {"y": {"rows": 500, "split_fingerprint": "new"}}}, "splits of y"),
+        ({"datasets": SIZES | {"y": {"rows": 500, "repeats": 1}}}, "splits of y"),
+        ({"metric": "macro-f1"}, "The run's metric is macro-f1"),
+    ],
+)
+def test_runs_that_cannot_be_compared_do_not_pass(check, options, reason):
+    result = check(BASE, "--tolerance", "0.9", **options)
+    assert result.exit_code == 1
+    assert "cannot be compared" in result.stdout
+    assert reason in result.stdout
+
+
+@pytest.mark.parametrize("side", ["old", "new"])
+@pytest.mark.parametrize(
+    ("file", "pattern", "replacement", "reason"),
+    [
+        ("summary.csv", r"0\.980000", "0.990000", "gives 0.990000 for a on x"),
+        ("summary.csv", r"0\.980000", "", "has no score"),
+        ("summary.csv", r"y,b,.*\n", "", "lacks b on y"),
+        ("summary.csv", ",ok,", ",failed,", "differ on the status"),
+        ("summary.csv", r"(y,b,.*\n)", r"\1\1", "a cell twice"),
+        ("folds.csv", r"y,b,1,4,.*\n", "", "has 9 folds of b on y"),
+        ("folds.csv", r"(y,b,1,4,.*\n)", r"\1\1", "a fold twice"),
+        ("folds.csv", ",100,\n", ",0,\n", "impossible count"),
+        ("folds.csv", "y,b,", "y,c,", "does not describe c on y"),
+    ],
+)
+def test_files_that_disagree_do_not_pass(check, cli, side, file, pattern, replacement, reason):
+    assert check(BASE).exit_code == 0
+    path = Path(side, file)
+    path.write_text(re.sub(pattern, replacement, path.read_text()))
+    result = cli("check", "new", "--baseline", "old")
+    assert result.exit_code == 1
+    assert reason in result.stdout
+
+
+def test_changed_parameters_and_libraries_are_named(check):
+    environment = ENVIRONMENT.model_copy(update={"libraries": {"rsclf": "0.1.0", "numpy": "9.9"}})
+    result = check(BASE, environment=environment, cells={("y", "b"): {"params": {"order": 4}}})
+    assert result.exit_code == 0
+    assert "numpy was 2.2.0, and is 9.9" in result.stdout
+    assert "b: order was absent, and is 4 (on y)" in result.stdout
+
+
+@pytest.mark.parametrize("tolerance", ["nan", "-0.1", "inf", "1", "2%", ""])
+def test_a_bad_tolerance_is_bad_usage(check, tolerance):
+    result = check(BASE, "--tolerance", tolerance)
+    assert result.exit_code == 2
+    assert "not a number from 0 up to 1" in result.stderr
+
+
+def test_an_unreadable_folder_is_bad_input(check, cli):
+    check(BASE)
+    Path("old/folds.csv").unlink()
+    for baseline, cause in ("old", "folds.csv is missing"), ("nowhere", "no such folder"):
+        result = cli("check", "new", "--baseline", baseline)
+        assert (result.exit_code, cause in result.stderr) == (2, True)
+
+
+def test_junit_is_well_formed_for_any_name(check):
+    names = [*HOSTILE, "]]>\ufffe"]
+    before, after = ({name: {name: wrong} for name in names} for wrong in (1, 9))
+    result = check(after | {"x": {"a": 1}}, "--junit", "out/gate.xml", baseline=before)
+    suite = ElementTree.parse("out/gate.xml").getroot()[0]
+    failed = [case.get("name") for case in suite if case.find("failure") is not None]
+    assert result.exit_code == 1
+    assert (int(suite.get("tests")), int(suite.get("failures"))) == (len(suite), len(names))
+    assert len(failed) == len(names)
+    assert HOSTILE[1] in failed
+    assert "<script>" not in result.stdout
+    assert "\x1b" not in result.stdout
+
+
+def test_junit_fails_when_the_runs_cannot_be_compared(check):
+    check(BASE, "--junit", "gate.xml", metric="macro-f1")
+    assert "macro-f1" in ElementTree.parse("gate.xml").find(".//failure").get("message")

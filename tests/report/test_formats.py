@@ -1,0 +1,132 @@
+import csv
+import html
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from rsclf.report import words
+from rsclf.report.build import write_report
+from rsclf.report.document import Bullets, Cell, Column, Document, Section, Table
+from rsclf.report.formats import latex, markdown
+from tests.report.scenarios import HOSTILE, hostile_run
+
+PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    run = hostile_run(tmp_path_factory.mktemp("parent") / "run")
+    write_report(run)
+    return run.path
+
+
+def texts(source):
+    """The text of each cell, heading and paragraph. It fails on any markup within one."""
+    inlines = [token for token in PARSER.parse(source) if token.type == "inline"]
+    assert {child.type for token in inlines for child in token.children} == {"text"}
+    return ["".join(child.content for child in token.children) for token in inlines]
+
+
+@given(
+    st.sampled_from([*HOSTILE, "1. a", "- b", "---", "&lt;"])
+    | st.text("a1.|\\`*_[]()<>&#~!-+=$", min_size=1)
+)
+def test_a_name_stays_text_in_markdown(name):
+    table = Table("t", name, [Column(name)], [[Cell(name)]], caption=name)
+    source = markdown.render(Document(name, name, [Section(name, [Bullets([name]), table])]))
+    assert texts(source) == [words.visible(name)] * 8
+
+
+def test_no_name_reaches_a_path(folder):
+    assert [path.name for path in folder.parent.iterdir()] == ["run"]
+    assert all(re.fullmatch(r"[a-z.-]+", path.name) for path in folder.rglob("*"))
+
+
+def test_no_spreadsheet_cell_is_a_formula(folder):
+    fields = set()
+    for path in folder.glob("tables/*.csv"):
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            fields.update(field for row in csv.reader(file) for field in row)
+    assert {"'=1+1", HOSTILE[5], "-0.0300"} <= fields
+    assert all(re.fullmatch(r"-[\d.]+", f) for f in fields if f.startswith(tuple("=+-@")))
+
+
+def test_folders_are_cut_from_messages_but_not_from_addresses():
+    text = r"No /home/me/a.csv or 'C:\Users\me\b.csv' at https://example.org/data/c.csv, 1/2"
+    assert words.message(text) == "No a.csv or 'b.csv' at https://example.org/data/c.csv, 1/2"
+
+
+def test_a_wide_table_is_cut_between_groups_and_repeats_its_keys():
+    columns = [Column("key"), *(Column("x", group) for group in "aabbcc")]
+    assert Table("t", "", columns, []).split([10] * 7, 65) == [[0, 1, 2, 3, 4], [0, 5, 6]]
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_the_latex_compiles_within_the_margins(folder, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "run", ignore=shutil.ignore_patterns("critical*.pdf"))
+    everything = latex.escape(" ".join(map(chr, [*range(0x180), *range(0x391, 0x3CA)])))
+    (copy / "paper.tex").write_text(
+        r"\documentclass{article}\usepackage[margin=18mm]{geometry}\usepackage[T1]{fontenc}"
+        r"\usepackage{lmodern,array,booktabs}\begin{document}\input{tables/results}"
+        rf"\raggedright {everything}\end{{document}}",
+        encoding="utf-8",
+    )
+    for name in ("report", "paper"):
+        command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", name]
+        result = subprocess.run(command, cwd=copy, capture_output=True, timeout=120)
+        log = result.stdout.decode(errors="replace")
+        assert result.returncode == 0, log[-2000:]
+        assert "Overfull \\hbox" not in log
+
+
+PROBE = """<script>
+const table = document.getElementById("results");
+const column = (at) => [...table.tBodies[0].rows].map((row) => row.cells[at].textContent);
+const click = (at) => (table.querySelectorAll("th button")[at].click(), column(at));
+addEventListener("load", () => {
+  document.body.textContent = JSON.stringify({
+    title: document.title,
+    first: document.querySelector("h2").textContent,
+    names: column(0),
+    orders: [click(2), click(2)],
+    footer: table.tFoot.rows[0].cells[0].textContent,
+    widths: [...document.images].map((image) => image.naturalWidth),
+    addresses: [...document.querySelectorAll("[src], [href]")].map(
+      (node) => (node.getAttribute("src") ?? node.getAttribute("href")).slice(0, 5)),
+  });
+});
+</script>"""
+
+
+def test_the_page_works_in_a_browser(folder, tmp_path):
+    names = ("chromium", "chromium-browser", "google-chrome")
+    browser = next(filter(None, map(shutil.which, names)), None)
+    if browser is None:
+        (pytest.fail if os.environ.get("RSCLF_REQUIRE_BROWSER") else pytest.skip)("no Chromium")
+    # A copy away from the figures shows that the page needs no other file.
+    page = tmp_path / "page.html"
+    page.write_bytes((folder / "report.html").read_bytes() + PROBE.encode())
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
+    flags += " disable-component-update disable-sync dump-dom"
+    flags += " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    command = [browser, *(f"--{flag}" for flag in flags.split())]
+    command += [f"--user-data-dir={tmp_path / 'profile'}", page.as_uri()]
+    dom = subprocess.run(command, capture_output=True, timeout=120, check=True).stdout.decode()
+    seen = json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom, re.DOTALL)[1]))
+
+    assert (seen["title"], seen["first"]) == (f"rsclf report: {HOSTILE[1]}", "Conclusion")
+    assert seen["names"] == [words.visible(name) for name in HOSTILE]
+    descending, ascending = seen["orders"]
+    assert descending.pop() == ascending.pop() == "failed"
+    assert ascending == sorted(set(ascending)) == descending[::-1]
+    assert seen["footer"].startswith("Mean of")
+    assert len(seen["widths"]) == 2
+    assert all(seen["widths"])
+    assert set(seen["addresses"]) == {"data:", "#sect"}
