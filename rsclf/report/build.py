@@ -10,7 +10,7 @@ from rsclf.analysis.findings import Findings
 from rsclf.errors import InputError, suggest
 from rsclf.report.document import Document
 from rsclf.report.figures.canvas import render
-from rsclf.report.formats import html, latex, markdown, spreadsheet
+from rsclf.report.formats import html, latex, latex_tables, markdown, spreadsheet
 from rsclf.report.outline import compose
 from rsclf.report.sections.results import MAIN_TABLE
 from rsclf.runs.run import StoredRun
@@ -75,7 +75,10 @@ def _plan(document: Document) -> _Plan:
         plan[f"tables/{table.name}.md"] = ({"md"}, partial(markdown.render_table, table))
         plan[f"tables/{table.name}.csv"] = ({"csv"}, partial(spreadsheet.render_table, table))
         if table.name == MAIN_TABLE:
-            plan[f"tables/{table.name}.tex"] = ({"tex"}, partial(latex.render_fragment, table))
+            plan[f"tables/{table.name}.tex"] = (
+                {"tex"},
+                partial(latex_tables.render_fragment, table),
+            )
     for name in figures:
         for suffix in ("png", "pdf"):
             plan[f"figures/{name}.{suffix}"] = (

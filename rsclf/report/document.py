@@ -79,6 +79,11 @@ class Table:
     def marked_columns(self) -> set[int]:
         return {at for row in self.all_rows for at, c in enumerate(row) if c.mark or c.notes}
 
+    @cached_property
+    def std_columns(self) -> dict[int, str]:
+        """A sample from each column that has deviations: a number with none leaves that room."""
+        return {at: cell.std for row in self.all_rows for at, cell in enumerate(row) if cell.std}
+
     def letters_of(self, cell: Cell) -> str:
         return ",".join(sorted(self.letters[note] for note in cell.notes))
 

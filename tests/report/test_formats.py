@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 from rsclf.report import words
 from rsclf.report.build import write_report
 from rsclf.report.document import Bullets, Cell, Column, Document, Section, Table
-from rsclf.report.formats import latex, markdown
+from rsclf.report.formats import latex_text, markdown
 from tests.report.scenarios import HOSTILE, hostile_run
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -71,7 +71,7 @@ def test_a_wide_table_is_cut_between_groups_and_repeats_its_keys():
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_the_latex_compiles_within_the_margins(folder, tmp_path):
     copy = shutil.copytree(folder, tmp_path / "run", ignore=shutil.ignore_patterns("critical*.pdf"))
-    everything = latex.escape(" ".join(map(chr, [*range(0x180), *range(0x391, 0x3CA)])))
+    everything = latex_text.escape(" ".join(map(chr, [*range(0x180), *range(0x391, 0x3CA)])))
     (copy / "paper.tex").write_text(
         r"\documentclass{article}\usepackage[margin=18mm]{geometry}\usepackage[T1]{fontenc}"
         r"\usepackage{lmodern,array,booktabs}\begin{document}\input{tables/results}"

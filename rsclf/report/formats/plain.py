@@ -60,10 +60,8 @@ def _column(table: Table, at: int) -> list[str]:
     cells = [row[at] for row in table.all_rows]
     texts = [shorten(visible(cell.shown), _LONGEST_NAME) for cell in cells]
     if not table.columns[at].is_text:
-        width = max(
-            (len(t) for t, c in zip(texts, cells, strict=True) if c.value is not None), default=0
-        )
-        texts = [text.rjust(width) for text in texts]
+        width = max(len(cell.text) for cell in cells)
+        texts = [" " * (width - len(cell.text)) + cell.shown for cell in cells]
     return [text + _suffix(table, cell) for text, cell in zip(texts, cells, strict=True)]
 
 

@@ -10,7 +10,7 @@ _MARKS = {1: "significantly better", -1: "significantly worse", 0: ""}
 
 
 def render_table(table: Table) -> str:
-    with_std = {at for row in table.all_rows for at, cell in enumerate(row) if cell.std}
+    with_std = table.std_columns
     header = []
     for at, column in enumerate(table.columns):
         header += [_text(column.full_title + end) for end in ("", " std")[: 1 + (at in with_std)]]

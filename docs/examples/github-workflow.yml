@@ -1,0 +1,49 @@
+# Copy this file to .github/workflows/rsclf.yml. It expects:
+#   benchmark.yaml     your config
+#   baseline/          run.json, folds.csv and summary.csv of a run that you accept
+#   RSCLF_GIT_URL      a repository variable that says where to install rsclf from, in the form
+#                      https://HOST/OWNER/rsclf.git@TAG_OR_COMMIT
+name: Classifier results
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash # Naming the shell turns on pipefail, so that tee cannot hide a failed check.
+
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+
+      - name: Install rsclf
+        env:
+          RSCLF_GIT_URL: ${{ vars.RSCLF_GIT_URL }}
+        run: pip install "git+${RSCLF_GIT_URL:?Set the repository variable RSCLF_GIT_URL}"
+
+      # Status 1 means that a cell failed. The check reports that too, and in more detail.
+      - name: Run the benchmark
+        run: rsclf bench benchmark.yaml --out results/current || test $? -eq 1
+
+      - name: Compare with the baseline
+        run: >
+          rsclf check results/current --baseline baseline --junit results/check.xml
+          | tee -a "$GITHUB_STEP_SUMMARY"
+
+      - name: Keep the report
+        if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: rsclf-results
+          path: results/
