@@ -115,6 +115,7 @@ def sweep_run(folder, dataset="ripley", drawings=()):
         {dataset: errors},
         datasets={dataset: {"split_kind": "subsample", "folds": 1}},
         methods=methods,
+        config={"drawings": {"rm-invsig-s": {"params": {"rho": 0.2}}}},
         control=None,
         significance=False,
         grids=grids if drawings else None,

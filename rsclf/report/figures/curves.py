@@ -31,12 +31,12 @@ def sweep_curves(
     band: Height | None = None,
     log: bool = False,
 ) -> None:
-    """The values are spaced evenly. A curve has the same look in each of a sweep's figures."""
+    """The values are spaced evenly, since they may be powers of ten, or not numbers at all."""
     figure.set_size_inches(canvas.WIDTH, 3.6)
     axes = figure.subplots()
     handles = []
-    for curve in curves:
-        look = canvas.line(sweep.curves.index(curve))
+    for number, curve in enumerate(curves):
+        look = canvas.line(number)
         places = [at for at, value in enumerate(sweep.values) if value in curve.points]
         points = [curve.points[sweep.values[at]] for at in places]
         heights = _floats(height, points)

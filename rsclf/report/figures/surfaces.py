@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rsclf.report.figures import canvas
 from rsclf.runs.arrays import ScoreGrids
+from rsclf.support.split import Rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,11 +23,14 @@ _LEVELS = {0.25: (":", 1.0), 0.5: ("-", 1.7), 0.75: ("--", 1.0)}
 
 
 def boundaries_on_both(
-    grids: ScoreGrids, classes: Sequence[str], labels: Sequence[str], figure: Figure
+    grids: ScoreGrids, classes: Sequence[str], rhos: Mapping[str, float | None], figure: Figure
 ) -> None:
-    figure.set_size_inches(canvas.WIDTH, 0.6 + 2.5 * len(labels))
-    panels = figure.subplots(len(labels), 2, squeeze=False, sharex=True, sharey=True)
-    for row, label in zip(panels, labels, strict=True):
+    """A row for each label in ``rhos``, with the training rows of its scaling space."""
+    figure.set_size_inches(canvas.WIDTH, 0.6 + 2.5 * len(rhos))
+    panels = figure.subplots(len(rhos), 2, squeeze=False, sharex=True, sharey=True)
+    for row, (label, rho) in zip(panels, rhos.items(), strict=True):
+        for factor in (1 - rho, 1 + rho) if rho else ():
+            _scatter(row[0], factor * grids.train_points, grids.train_classes, 3, 0.3)
         for axes, is_test in zip(row, (False, True), strict=True):
             _boundary(axes, grids, label, is_test)
             axes.set_title(f"{canvas.label(label)}, {'test' if is_test else 'training'} rows")
@@ -75,13 +79,17 @@ def _panels(figure: Figure, count: int, height: float, **options: Any) -> list[A
     return [figure.add_subplot(layout[at], **options) for at in range(count)]
 
 
+def _scatter(axes: Axes, points: np.ndarray, classes: Rows, size: float, opacity: float) -> None:
+    for at, (colour, shape) in enumerate(_CLASSES):
+        xs, ys = points[classes == at].T
+        axes.plot(xs, ys, shape, color=colour, markersize=size, alpha=opacity, markeredgewidth=0)
+
+
 def _boundary(axes: Axes, grids: ScoreGrids, label: str, is_test: bool) -> None:
     points = grids.test_points if is_test else grids.train_points
     classes = grids.test_classes if is_test else grids.train_classes
     size, opacity = (2.5, 0.55) if len(points) > 300 else (4, 0.85)
-    for at, (colour, shape) in enumerate(_CLASSES):
-        xs, ys = points[classes == at].T
-        axes.plot(xs, ys, shape, color=colour, markersize=size, alpha=opacity, markeredgewidth=0)
+    _scatter(axes, points, classes, size, opacity)
     dashes, widths = zip(*_LEVELS.values(), strict=True)
     axes.contour(
         grids.xs,

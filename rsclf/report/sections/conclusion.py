@@ -1,6 +1,6 @@
 """What the run shows, in a few sentences."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 
 from rsclf.analysis.findings import Findings
@@ -56,6 +56,7 @@ def significance(findings: Findings) -> Iterator[str]:
             f"{count(len(across.verdicts), 'comparison')} with {control} would need at least "
             f"{across.needed_against_control}. That is no evidence that the methods are alike."
         )
+        yield from _single_datasets(findings)
     elif across.friedman_p is not None and not across.may_differ:
         yield (
             "Friedman's test finds no difference among the methods across data sets "
@@ -65,6 +66,20 @@ def significance(findings: Findings) -> Iterator[str]:
         yield _verdicts(across.verdicts, "Across data sets, by Wilcoxon's test", control)
     elif control is not None:
         yield f"The control, {control}, is not ranked, so there is no test against it overall."
+
+
+def _single_datasets(findings: Findings) -> Iterator[str]:
+    if not findings.within.verdicts:
+        return
+    found = defaultdict(list)
+    for (dataset, method), verdict in findings.within.verdicts.items():
+        if verdict.outcome:
+            found[method, "better" if verdict.outcome > 0 else "worse"].append(dataset)
+    clauses = [
+        f"{method} is {how} on {listing(names, 3)}" for (method, how), names in found.items()
+    ]
+    text = "; ".join(clauses) or "no difference is significant"
+    yield f"Tested on each data set alone against {findings.control}, {text}."
 
 
 def _verdicts(verdicts: Mapping[str, Verdict], opening: str, control: str | None) -> str:

@@ -45,7 +45,8 @@ def blocks(findings: Findings) -> list[Block]:
             metric = f"Mean {words.METRICS[findings.scores.metric]}"
             draw = partial(curves.sweep_curves, sweep, drawn, lambda point: point.mean, metric)
             title = f"{metric} against {sweep.parameter}"
-            found.append(Figure(name, title, "A gap is a setting that lacks a result.", draw))
+            caption = "The values are spaced evenly. A gap is a value that lacks a result."
+            found.append(Figure(name, title, caption, draw))
     return found
 
 
@@ -125,9 +126,12 @@ def surface_blocks(run: StoredRun) -> list[Block]:
     found: list[Block] = []
     first = [label for label in _FIGURE6 if is_ripley and label in grids.scores]
     if first:
-        draw = partial(surfaces.boundaries_on_both, grids, classes, first)
+        drawings = run.manifest.config.get("drawings") or {}
+        rhos = {label: drawings.get(label, {}).get("params", {}).get("rho") for label in first}
+        draw = partial(surfaces.boundaries_on_both, grids, classes, rhos)
+        copies = " Faint points are the scaled copies of the training rows." * any(rhos.values())
         title = "Figure 6: decision boundaries on the training and test rows"
-        found.append(Figure("figure6", title, f"{fitted} {lines}", draw))
+        found.append(Figure("figure6", title, f"{fitted} {lines}{copies}", draw))
     if rest := [label for label in grids.scores if label not in first]:
         if is_ripley:
             fitted += " The paper drew this figure on biometric data that is not public."
