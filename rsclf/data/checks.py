@@ -1,6 +1,7 @@
 """Warnings about data that would make a comparison mislead."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -55,10 +56,11 @@ def normalised(dataset: Dataset) -> Dataset:
     roles = Roles(target, features, [], groups[0] if groups else None)
     table = Table(source, rows, "row", takes_options=False)
     made = assemble(name, table, roles, splits=dataset.fixed_splits)
+    _restore_level_order(made, rows)
     tidy = replace(
         dataset,
         name=name,
-        X=made.X.assign(**_declared_level_order(rows, made)),
+        X=made.X,
         y=made.y,
         groups=made.groups,
         fixed_splits=made.fixed_splits,
@@ -76,15 +78,13 @@ def _same_rows_in_another_order(index: pd.Index, X: object) -> bool:
     return not (index.equals(default) or X.index.equals(default)) and set(index) == set(X.index)
 
 
-def _declared_level_order(rows: pd.DataFrame, made: Dataset) -> dict[str, pd.Series]:
+def _restore_level_order(made: Dataset, given: pd.DataFrame) -> None:
     """The order of a categorical's levels gives the paper's codes, so it is kept."""
-    return {
-        name: made.X[name].cat.set_categories(levels)
-        for name in made.nominal
-        if isinstance(rows[name].dtype, pd.CategoricalDtype)
-        and made.X[name].cat.categories.isin(levels := rows[name].cat.categories).all()
-        and levels.inferred_type == "string"
-    }
+    for name in made.nominal:
+        if isinstance(given[name].dtype, pd.CategoricalDtype):
+            levels = given[name].cat.categories
+            if levels.inferred_type == "string" and made.X[name].cat.categories.isin(levels).all():
+                made.X[name] = made.X[name].cat.set_categories(levels.astype("str"))
 
 
 def with_warnings(dataset: Dataset, table: Table | None = None) -> Dataset:
@@ -164,9 +164,10 @@ def _about_classes(y: pd.Series) -> Iterator[str]:
         )
     spellings: dict[str, list[str]] = {}
     for label in map(str, sizes.index):
-        spellings.setdefault(label.casefold(), []).append(quoted(label))
+        plain = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+        spellings.setdefault(plain, []).append(quoted(label))
         if label.lower() in MISSING:
             yield f"{quoted(label)} is read as a class. If it means no label, empty those cells."
     # Single letters, as in a set of handwritten characters, differ by case on purpose.
     if alike := [same for label, same in spellings.items() if len(same) > 1 and len(label) > 1]:
-        yield f"The classes {listed(alike[0])} differ only in case, and are kept apart."
+        yield f"The classes {listed(alike[0])} look like one, but are kept apart."

@@ -48,7 +48,10 @@ class ColumnTyper:
         elif nominal:
             typed = self._declared_nominal(as_text(column))
         elif types.is_any_real_numeric_dtype(column.dtype):
-            typed = column.astype("float64")
+            values = column.to_numpy("float64", na_value=np.nan)
+            typed = pd.Series(values, index=column.index, name=column.name, copy=False)
+        elif column.dtype.kind in "mM":
+            typed = self._leave_out_dates(column.name)
         else:
             typed = self._from_text(as_text(column))
         if typed is None:
@@ -71,6 +74,12 @@ class ColumnTyper:
         return as_nominal(text.mask(missing, "").str.replace(r"^(-?\d+)\.0$", r"\1", regex=True))
 
     def _from_text(self, text: pd.Series) -> pd.Series | None:
+        array = pa.array(text)
+        marks = numbers.plain_marks(array)
+        if marks and (self.decimal or marks[0]) in marks:
+            plain = numbers.plain_numbers(array, self.decimal or marks[0])
+            if plain is not None and not np.isnan(plain).all():
+                return pd.Series(plain, index=text.index, name=text.name, copy=False)
         lower = text.str.lower()
         cells = text[~lower.isin(numbers.MISSING_NUMBER)]
         if cells.empty:
@@ -82,16 +91,12 @@ class ColumnTyper:
         if fits[mark].all():
             if not self.decimal and fits[","].all() and fits["."].all():
                 mark = self._settle_mark(cells)
-            plain = numbers.plain_numbers(pa.array(text), mark)
+            plain = numbers.plain_numbers(array, mark)
             if plain is not None:
                 return pd.Series(plain, index=text.index, name=text.name)
             return self._decorated(cells, mark).reindex(text.index).rename(text.name)
         if cells.str.fullmatch(numbers.DATE).mean() > 0.9:
-            self.warnings.append(
-                f"Left out column {quoted(text.name)}, which holds dates or times. "
-                f"Turn them into numbers, or {self.table.remedy('--nominal', text.name)}."
-            )
-            return None
+            return self._leave_out_dates(text.name)
         self._check_mixture(cells, fits[mark], fits["."] | fits[","])
         missing = lower.isin(numbers.MISSING)
         if words := sorted(set(text[missing].unique()) - set(numbers.BLANK)):
@@ -100,6 +105,14 @@ class ColumnTyper:
                 f"If it is a level, {self.table.remedy('--nominal', text.name)}."
             )
         return as_nominal(text.mask(missing, ""))
+
+    def _leave_out_dates(self, name: str) -> pd.Series | None:
+        """Whether a date matters as an age, a weekday or not at all is the user's to say."""
+        self.warnings.append(
+            f"Left out column {quoted(name)}, which holds dates or times. "
+            f"Turn them into numbers, or {self.table.remedy('--nominal', name)}."
+        )
+        return None
 
     def _decorated(self, cells: pd.Series, mark: str) -> pd.Series:
         signs = cells.str.replace("[^%$€£¥₹]", "", regex=True)
@@ -139,9 +152,9 @@ class ColumnTyper:
     @cached_property
     def _evident_marks(self) -> list[str]:
         """The decimal marks that some column of the table cannot be read without."""
-        marks = set()
+        marks = set(self.table.evident_mark or "")
         for _, column in self.table.frame.head(10_000).items():
-            if isinstance(column.dtype, pd.StringDtype):
+            if isinstance(column.dtype, pd.StringDtype) and column.str.contains("[.,]").any():
                 cells = column[~column.str.lower().isin(numbers.MISSING_NUMBER)]
                 fit = [m for m, form in numbers.NUMBER.items() if cells.str.fullmatch(form).all()]
                 marks.update(fit if len(fit) == 1 else [])

@@ -31,10 +31,13 @@ def as_labels(text: pd.Series, table: Table, *, declared: bool) -> pd.Series:
 def _check_classes(labels: pd.Series, table: Table, declared: bool) -> None:
     sizes = labels.value_counts()
     target = f"{table.source}: the target {quoted(labels.name)}"
+    choose = (
+        "Name the column of labels with --target" if table.takes_options else "Use other labels"
+    )
     if len(sizes) == 1:
         raise InputError(
             f"{target} has a single class, {quoted(sizes.index[0])}, so there is nothing to "
-            "learn.\nName the column of labels with --target."
+            f"learn.\n{choose}."
         )
     if labels.dtype == "int64":
         continuous = len(sizes) > 20 and sizes.median() < 3
@@ -45,16 +48,15 @@ def _check_classes(labels: pd.Series, table: Table, declared: bool) -> None:
     if continuous and not declared:
         raise InputError(
             f"{target} looks continuous: it has {len(sizes):,} different numbers in "
-            f"{len(labels):,} rows, and rsclf compares classifiers.\nName the column of labels "
-            f"with --target, or {table.remedy('--nominal', labels.name)} if these are classes."
+            f"{len(labels):,} rows, and rsclf compares classifiers.\n"
+            f"{choose}, or {table.remedy('--nominal', labels.name)} if these are classes."
         )
     if len(sizes) > limits.MAX_CLASSES:
         raise InputError(
             f"{target} has {len(sizes):,} classes, and the limit is {limits.MAX_CLASSES:,}.\n"
-            "Name the column of labels with --target, or merge classes."
+            f"{choose}, or merge classes."
         )
     if sizes.max() == 1 and len(sizes) > 2:
         raise InputError(
-            f"{target} is different in every row, so no class can be learnt.\n"
-            "Name the column of labels with --target."
+            f"{target} is different in every row, so no class can be learnt.\n{choose}."
         )

@@ -59,6 +59,19 @@ def plain_numbers(cells: pa.Array, decimal: str = ".") -> NDArray[np.float64] | 
     return np.asarray(numbers.to_numpy(zero_copy_only=False), dtype=np.float64)
 
 
+def plain_marks(cells: pa.Array) -> str:
+    """Return the decimal marks under which ``plain_numbers`` is certain to be right.
+
+    That is ".," for whole numbers, "." for 1.25, and none for 1.250, which may be 1250.
+    """
+    marks = "".join(mark for mark in ".," if plain_numbers(cells, mark) is not None)
+    if len(marks) != 1:
+        return marks
+    marked = cells.filter(pc.match_substring(cells, marks))
+    like_thousands = pc.match_substring_regex(marked, r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$")
+    return "" if pc.all(like_thousands).as_py() else marks
+
+
 def written_numbers(cells: pd.Series, decimal: str) -> pd.Series:
     """Convert cells that all match ``NUMBER[decimal]``. 12% is 12, and (12) is -12."""
     thousands = "," if decimal == "." else "."

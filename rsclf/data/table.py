@@ -16,7 +16,8 @@ class Table:
     """A column of dtype ``str`` is text still to be typed; any other dtype is the file's own.
 
     The frame's index holds each row's place in the file, which is counted in ``unit``.
-    ``unnamed`` are the columns whose header cell is empty.
+    ``unnamed`` are the columns whose header cell is empty. ``evident_mark`` is the decimal mark
+    of the columns that the reader has already converted.
     """
 
     source: str
@@ -25,6 +26,7 @@ class Table:
     has_header: bool = True
     unnamed: Sequence[str] = ()
     sep: str | None = None
+    evident_mark: str | None = None
     notes: list[str] = field(default_factory=list)
     takes_options: bool = True
 

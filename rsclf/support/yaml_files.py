@@ -18,6 +18,7 @@ MAX_BYTES = 2**20
 MAX_DEPTH = 50
 MAX_VALUES = 200_000
 
+_TELLING = {"extra_forbidden": 2, "value_error": 2, "missing": 1}  # more so than a wrong type
 _TAG = "tag:yaml.org,2002:"
 # The plain values of YAML 1.2. PyYAML's own are 1.1's, where `no` is false and 1e-4 is text.
 _PLAIN_VALUES = {
@@ -125,7 +126,7 @@ def _validate(content: object, model: type[M], where: str, root: yaml.Node | Non
     first = problems[0][0]
     keys, problem = max(
         (item for item in problems if item[0][: len(first)] == first),
-        key=lambda item: (len(item[0]), item[1]["type"] in ("extra_forbidden", "value_error")),
+        key=lambda item: (len(item[0]), _TELLING.get(item[1]["type"], 0)),
     )
     kind, place = problem["type"], keys
     if kind == "extra_forbidden":

@@ -4,13 +4,14 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rsclf.data.numbers import NUMBER, is_number, plain_numbers
+from rsclf.data.numbers import is_number, plain_marks, plain_numbers
 from rsclf.data.options import WHITESPACE, FileOptions
 from rsclf.data.readers.blocks import Block, gather
 from rsclf.data.readers.layout import SAMPLE_ROWS, Layout, Row, find_layout, usual_width
@@ -21,18 +22,18 @@ from rsclf.support.text import counted, quoted
 
 # The comma comes late, since it may be a decimal mark.
 _SEPARATORS = ("\t", ";", "|", ",", WHITESPACE)
-_WORD = re.compile(r""""((?:[^"\\]|\\.|"")*)"(?!\S)|'([^']*)'(?!\S)|([^ \t\n]+)""")
+_WORD = re.compile(r""""((?:[^"\\]|\\.|"")*)"(?!\S)|'([^']*)'(?!\S)|(\S+)""")
 
 
 def read_delimited(file: DataFile, options: FileOptions) -> Table:
     blocks = file.blocks()
-    lines = next(blocks, [])
-    is_large = next(blocks, None) is not None
-    declared = re.fullmatch(r'"?sep=(.)"?\n', lines[0]) if lines else None  # Excel's convention
+    start = next(blocks, [])
+    large = next(blocks, None) is not None
+    declared = re.fullmatch(r'"?sep=(.)"?\n', start[0]) if start else None  # Excel's convention
     if declared:
-        lines[0] = "\n"
-    sep = options.sep or (declared[1] if declared else _detect_separator(lines))
-    sample = _sample(lines, sep)
+        start[0] = "\n"
+    sep = options.sep or (declared[1] if declared else _detect_separator(start))
+    sample = _sample(start, sep)
     if sample and usual_width(sample)[0] < 2:
         raise InputError(
             f"{file.source} has a single column, starting with {quoted(sample[0][1][0])}.\n"
@@ -40,15 +41,18 @@ def read_delimited(file: DataFile, options: FileOptions) -> Table:
         )
     layout = find_layout(sample, options, file.source, "line")
     body = [cells for line, cells in sample if line >= layout.first_row]
-    numeric, decimal = _bulk_numbers(layout, body, options, file.source) if is_large else ([], ".")
+    numeric, mark = _bulk_numbers(layout, body, sep, options, file.source) if large else ([], None)
     reader = _Body(file, sep, layout)
-    frame = gather(reader.blocks, layout.names, numeric, file.source, decimal)
-    if reader.remarks:
-        layout.notes.append(
-            f"Skipped {counted(len(reader.remarks), 'line')} of remarks "
-            f"(first at line {min(reader.remarks)})."
-        )
-    return layout.table(file.source, frame, "line", sep)
+    frame = gather(reader.blocks, layout.names, numeric, file.source, mark or ".")
+    table = replace(layout.table(file.source, frame, "line"), sep=sep, evident_mark=mark)
+    if lines := reader.remarks:
+        skipped = counted(len(lines), "line")
+        table.notes.append(f"Skipped {skipped} of remarks (first at line {min(lines)}).")
+    if lines := reader.long_rows:
+        # Two stray quotes would look the same, and swallow the rows between them.
+        rows = counted(len(lines), "row")
+        table.notes.append(f"A quoted cell spans lines in {rows} (first at line {min(lines)}).")
+    return table
 
 
 def _detect_separator(lines: list[str]) -> str:
@@ -83,41 +87,33 @@ def _split(lines: Iterator[str], sep: str, first_line: int) -> Iterator[Row]:
         return
     reader, number = csv.reader(lines, delimiter=sep, skipinitialspace=True), first_line
     for cells in reader:
-        yield number, [cell.strip() for cell in cells]
+        yield number, [_unquoted(cell.strip()) for cell in cells]
         number = first_line + reader.line_num
 
 
+def _unquoted(cell: str) -> str:
+    """Weka and Python's repr put text in single quotes."""
+    return cell[1:-1].strip() if len(cell) > 1 and cell[0] == cell[-1] == "'" else cell
+
+
 def _bulk_numbers(
-    layout: Layout, body: list[list[str]], options: FileOptions, source: str
-) -> tuple[list[str], str]:
+    layout: Layout, body: list[list[str]], sep: str, options: FileOptions, source: str
+) -> tuple[list[str], str | None]:
     """Return the columns of a large file whose spelling need not be kept, and their mark."""
     names = layout.names
     named = [*options.nominal, options.target or "", options.groups or ""]
     spelt = {*find_columns(names, named, "an option", source), names[-1]}
-    columns = {
+    cells = {
         name: pa.array([row[i] for row in body if i < len(row)], pa.string())
         for i, name in enumerate(names)
         if name not in spelt
     }
-    plain = {
-        mark: [name for name, cells in columns.items() if plain_numbers(cells, mark) is not None]
-        for mark in NUMBER
-    }
-    if options.decimal:
-        return plain[options.decimal], options.decimal
-    evident = [
-        mark
-        for mark, other in (".,", ",.")
-        if any(
-            mark in cell and not re.fullmatch(NUMBER[other], cell)
-            for name in plain[mark]
-            for cell in columns[name].to_pylist()
-        )
-    ]
-    # Where the first rows leave the mark open, the whole text has to decide.
-    mark = evident[0] if len(evident) == 1 else None
-    whole = [name for name in plain["."] if name in set(plain[","])]
-    return (plain[mark], mark) if mark else (whole, ".")
+    marks = {name: plain_marks(column) for name, column in cells.items()}
+    evident = {fits for fits in marks.values() if len(fits) == 1}
+    mark = options.decimal or (evident.pop() if len(evident) == 1 else None)
+    if mark is None:  # the full text has to decide, but whole numbers are safe
+        return [name for name, fits in marks.items() if fits == ".," and sep != ";"], None
+    return [name for name in marks if plain_numbers(cells[name], mark) is not None], mark
 
 
 class _Body:
@@ -127,6 +123,7 @@ class _Body:
         self.file, self.sep, self.layout = file, sep, layout
         self.width = len(layout.header)
         self.remarks: set[int] = set()
+        self.long_rows: set[int] = set()
         self._footer: Row | None = None
 
     def blocks(self) -> Iterator[Block]:
@@ -143,7 +140,7 @@ class _Body:
             return None
         text = pa.array(lines)
         if self.sep == WHITESPACE:
-            rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(text))
+            rows = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(text))
         else:
             rows = pc.split_pattern(text, self.sep)
         irregular = pc.match_substring_regex(text, rf"^([\s\"{re.escape(self.sep)}]*$|\s*#)")
@@ -182,6 +179,8 @@ class _Body:
                 if line >= self.layout.first_row and self._is_data(line, cells):
                     places.append(line)
                     rows.append(cells[: self.width])
+                    if first_line + taken > line + 1:
+                        self.long_rows.add(line)
                 line = first_line + taken
                 if taken == len(lines):
                     break

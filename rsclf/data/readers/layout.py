@@ -1,5 +1,6 @@
 """Finding the header, if there is one, among the first rows of a text file or a sheet."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,15 +33,16 @@ class Layout:
     def names(self) -> list[str]:
         return column_names(self.header)
 
-    def table(self, source: str, frame: pd.DataFrame, unit: str, sep: str | None = None) -> Table:
+    def table(self, source: str, frame: pd.DataFrame, unit: str) -> Table:
         pairs = zip(self.names, self.header, strict=True)
         unnamed = [name for name, cell in pairs if self.has_header and not cell]
-        return Table(source, frame, unit, self.has_header, unnamed, sep, self.notes)
+        return Table(source, frame, unit, self.has_header, unnamed, notes=self.notes)
 
 
 def usual_width(rows: Sequence[Row]) -> tuple[int, float]:
     """Return the commonest number of cells, and the share of rows that have it."""
-    widths = Counter(len(cells) for _, cells in rows if not cells[0].startswith("#"))
+    uncommented = [row for row in rows if not row[1][0].startswith("#")]
+    widths = Counter(len(cells) for _, cells in (uncommented if len(uncommented) > 1 else rows))
     width = max(widths, key=lambda width: (widths[width], width), default=1)
     return width, widths[width] / max(widths.total(), 1)
 
@@ -56,15 +58,15 @@ def find_layout(rows: Sequence[Row], options: FileOptions, source: str, unit: st
     rows = [(place, _without_comment_mark(cells, width)) for place, cells in rows]
     start = next((i for i in range(len(rows)) if not _is_title(rows[i:], width)), 0)
     (place, first), body = rows[start], [cells for _, cells in rows[start + 1 :]]
-    if len(first) == width - 1 and _is_header(["", *first], body):
-        first = ["", *first]  # R's write.table gives the row names no header cell
+    if _omits_row_names(first, body, width):
+        first = ["", *first]
     has_header = options.header or (not options.no_header and _is_header(first, body))
     if has_header is None:
         raise InputError(
-            f"{source}, {unit} {place}: this could be the header or the first row of data.\n"
-            "Pass --header or --no-header."
+            f"{source}, {unit} {place}: {quoted(', '.join(first))} could be the header or the "
+            "first row of data.\nPass --header or --no-header."
         )
-    if not has_header and start and _filled(rows[start - 1][1]) > max(2, width / 2):
+    if not has_header and start and _filled(rows[start - 1][1]) > max(1, width / 2):
         above, cells = rows[start - 1]
         if not cells[0].startswith("#") and above == place - 1:
             raise InputError(
@@ -96,6 +98,13 @@ def _without_comment_mark(cells: list[str], width: int) -> list[str]:
     return cells
 
 
+def _omits_row_names(first: list[str], body: list[list[str]], width: int) -> bool:
+    """R's write.table gives the column of row names no header cell."""
+    names = {row[0] for row in body if not re.fullmatch(r"-?\d*[.,]\d+", row[0])}
+    short = len(first) == width - 1 > 1
+    return short and len(names) == len(body) and bool(_is_header(["", *first], body))
+
+
 def _is_title(rows: Sequence[Row], width: int) -> bool:
     (place, cells), *below = rows
     filled = [cell for cell in cells if cell]
@@ -104,8 +113,8 @@ def _is_title(rows: Sequence[Row], width: int) -> bool:
     next_place, next_cells = below[0]
     body = [cells for _, cells in below[1:]]
     header_follows = _filled(next_cells) == width and _names_numeric_columns(next_cells, body)
-    if len(cells) == width - 1 > 1 and not header_follows:
-        return not _is_header(["", *cells], [next_cells, *body])
+    if not header_follows and _omits_row_names(cells, [next_cells, *body], width):
+        return False
     if len(cells) < width or _filled(cells) > width:
         return True
     # A spreadsheet pads its title to the table's width.

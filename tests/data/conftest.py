@@ -1,0 +1,34 @@
+import pytest
+
+from rsclf.data import network
+from rsclf.data.loader import load_dataset
+from rsclf.errors import InputError
+
+
+@pytest.fixture(autouse=True)
+def impatient(monkeypatch):
+    monkeypatch.setattr(network, "RETRY_DELAYS", (0, 0))
+
+
+@pytest.fixture
+def read(tmp_path, monkeypatch):
+    """Save the content as a file, and load it."""
+    monkeypatch.chdir(tmp_path)
+
+    def read(content, name="data.csv", **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return load_dataset(name, **options)
+
+    return read
+
+
+@pytest.fixture
+def refusal(read):
+    """Return the message with which a file is refused."""
+
+    def refusal(*args, **options):
+        with pytest.raises(InputError) as error:
+            read(*args, **options)
+        return str(error.value)
+
+    return refusal

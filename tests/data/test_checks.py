@@ -1,0 +1,119 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+from rsclf.data.checks import normalised
+from rsclf.data.dataset import Dataset
+from rsclf.data.loader import load_dataset
+from rsclf.errors import InputError
+from rsclf.support.split import Split
+
+random = np.random.RandomState(0)
+Y = np.repeat([0, 1, 2], 40)
+NOISE = random.randn(120)
+
+
+def warnings_for(y=Y, **columns):
+    return normalised(Dataset("d", pd.DataFrame({"noise": NOISE, **columns}), y)).warnings
+
+
+def test_ordinary_columns_raise_no_warning():
+    ordinary = {"income": random.randint(10**5, size=120), "useful": Y + NOISE, "flat": 1.0}
+    assert warnings_for(**ordinary, kind=random.choice(["a", "b"], 120)) == ()
+
+
+@pytest.mark.parametrize(
+    ("name", "column", "problem"),
+    [
+        ("a", random.permutation(120), "an id"),
+        ("customer_id", random.randint(10**9, size=120), "an id"),
+        ("a", [f"name {i}" for i in range(120)], "an id or free text"),
+        ("a", np.array(["p", "q", "r"])[Y], "gives away the target"),
+        ("a", Y + NOISE / 100, "gives away the target"),
+    ],
+)
+def test_ids_and_leaks_are_found(name, column, problem):
+    (warning,) = warnings_for(**{name: column})
+    assert f'Column "{name}"' in warning
+    assert problem in warning
+
+
+def test_a_leak_through_missing_cells_is_found():
+    (warning,) = warnings_for(Y == 0, left_at=np.where(Y == 0, NOISE, np.nan))
+    assert "gives away" in warning
+
+
+def test_a_rare_class_does_not_make_every_column_a_leak():
+    assert not any("gives away" in each for each in warnings_for(np.arange(120) < 1, flat=1.0))
+
+
+def test_duplicates_and_odd_classes_are_found():
+    labels = ["yes"] * 60 + ["no"] * 56 + ["Yes", "NA", "NA", "NA"]
+    found = "\n".join(warnings_for(labels, noise=[*NOISE[:117], 0, 0, 0]))
+    assert "2 duplicate rows" in found
+    assert 'fewer than 10 rows: "NA" (3) and "Yes" (1)' in found
+    assert '"NA" is read as a class' in found
+    assert '"Yes" and "yes" look like one' in found
+
+
+def test_a_frame_is_brought_to_the_contract():
+    frame = pd.DataFrame(
+        {
+            0: pd.array([1, None, 3, 4], dtype="Int8"),
+            "0": [True, False, True, True],
+            "mixed": np.array([1, "2.5", None, 4.0], dtype=object),
+            "size": pd.Categorical(["S", "L", "M", "S"], ["S", "M", "L"]),
+            "when": pd.date_range("2024-01-01", periods=4),
+            "y": np.float32([1, 2, 3, 4]),
+        }
+    ).set_axis(list("abcd"))
+    split = Split.of(0, 0, 4, np.array([0, 1, 2]), np.array([3]))
+    given = Dataset(
+        "d\udc80", frame, [1.0, 2.0, None, 1.0], groups=[7, 7, 8, 9], fixed_splits=(split,)
+    )
+    dataset = normalised(given)
+    assert dataset.name == "d?"
+    assert dataset.X.dtypes.astype(str).to_dict() == {
+        "0": "float64",
+        "0_2": "category",
+        "mixed": "float64",
+        "size": "category",
+        "y": "float64",
+    }
+    assert list(dataset.X["size"].cat.categories) == ["S", "M", "L"]
+    assert (dataset.y.tolist(), dataset.groups.tolist()) == ([1, 2, 1], ["7", "7", "9"])
+    assert dataset.X.index.tolist() == [0, 1, 2]
+    assert dataset.fixed_splits[0].test.tolist() == [2]
+    assert len(frame) == 4
+
+
+@pytest.mark.parametrize("kind", [np.array, sparse.csr_array, list])
+def test_arrays_get_column_names(kind):
+    dataset = normalised(Dataset("d", kind([[1, 0], [0, 2]]), np.array([["u"], ["v"]])))
+    assert dataset.X.to_dict("list") == {"x1": [1, 0], "x2": [0, 2]}
+    assert dataset.y.tolist() == ["u", "v"]
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "message"),
+    [
+        ([[1], [2]], [0, 1, 1], "X has 2 rows, but y"),
+        (np.ones((2, 2, 2)), [0, 1], "not a table"),
+        ([[1], [np.inf]], [0, 1], "row 1.*infinite"),
+        ([[1], [2], [3]], [0.1, 0.2, 0.3], "continuous"),
+        ([[1], [2], ["x"]], [0, 1, 1], "make the column categorical"),
+        (pd.DataFrame({"a": [1, 2]}, ["p", "q"]), pd.Series([0, 1], ["q", "p"]), "Align them"),
+    ],
+)
+def test_bad_arrays_are_refused(X, y, message):
+    with pytest.raises(InputError, match=message):
+        normalised(Dataset("d", X, y))
+
+
+def test_a_loaded_data_set_is_unchanged():
+    loaded = load_dataset("tic-tac-toe")
+    again = normalised(loaded)
+    pd.testing.assert_frame_equal(again.X, loaded.X)
+    pd.testing.assert_series_equal(again.y, loaded.y)
+    assert (again.paper, again.warnings) == (loaded.paper, ())
