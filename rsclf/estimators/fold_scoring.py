@@ -1,0 +1,146 @@
+"""Scoring many folds and candidates at once, with the results of a separate fit for each."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+
+from rsclf.estimators.base import ScoringClassifier, class_targets
+from rsclf.numerics.arrays import Array
+from rsclf.numerics.holdout import HeldOutScores, Holdout
+from rsclf.numerics.scaling import Scaling, learn_scaling
+from rsclf.support.split import Rows
+from rsclf.support.threads import single_blas_thread
+
+Candidate = Mapping[str, Any]
+
+# Finite, because scikit-learn's scorers refuse infinities.
+_NEVER = -1e300
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    X: Array
+    codes: Rows
+    classes: NDArray[Any]
+    weights: Array | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class SharedDesign:
+    """Holdouts that learnt the same scaling and class weights, and so can share their work."""
+
+    X: Array
+    targets: Array
+    scale: Scaling
+    weights: Array | None
+    holdouts: list[Holdout]
+    skip_ill_conditioned: bool
+    threads: int
+
+
+class FoldScorer(ScoringClassifier):
+    # A parameter whose values all come from one factorisation.
+    _nested_parameter: ClassVar[str | None] = None
+
+    def _score_shared(self, design: SharedDesign, values: Sequence[Any]) -> Iterator[HeldOutScores]:
+        """Yield results whose ``models`` are positions in the ascending nested ``values``."""
+        raise NotImplementedError
+
+    def _score_folds(
+        self,
+        data: Labelled,
+        holdouts: Sequence[Holdout],
+        candidates: Sequence[Candidate],
+        *,
+        skip_ill_conditioned: bool = False,
+    ) -> Iterator[HeldOutScores]:
+        """Yield, in any order, results whose ``models`` are positions in ``candidates``."""
+        targets = class_targets(data.codes, len(data.classes))
+        totals = {holdout: _class_totals(data, holdout) for holdout in holdouts}
+        absent = {holdout: found == 0 for holdout, found in totals.items() if not found.all()}
+        groups: dict[str, list[tuple[Scaling, Array | None, list[Holdout]]]] = {}
+        with single_blas_thread() as threads, np.errstate(over="ignore", invalid="ignore"):
+            for model, values, positions in self._families(candidates):
+                learner = repr((model.scaling, model._class_weight()))
+                if learner not in groups:
+                    groups[learner] = model._group_by_learnt_values(data, totals)
+                for scale, by_class, members in groups[learner]:
+                    weights = _row_weights(data, by_class)
+                    design = SharedDesign(
+                        data.X, targets, scale, weights, members, skip_ill_conditioned, threads
+                    )
+                    for holdout, models, scores, flags in model._score_shared(design, values):
+                        chosen = [positions[at] for at in models]
+                        if scores is not None and not np.isfinite(scores).all():
+                            scores = self._refit(data, holdout, [candidates[c] for c in chosen])
+                        if scores is not None and holdout in absent:
+                            _rule_out(scores, absent[holdout])
+                        yield HeldOutScores(holdout, chosen, scores, flags)
+
+    def _families(
+        self, candidates: Sequence[Candidate]
+    ) -> Iterator[tuple[Self, list[Any], list[int]]]:
+        """Group the candidates that differ only in the nested parameter."""
+        nested = self._nested_parameter or ""
+        families: dict[str, dict[Any, int]] = defaultdict(dict)
+        for position, candidate in enumerate(candidates):
+            others = repr([item for item in candidate.items() if item[0] != nested])
+            families[others][candidate.get(nested, getattr(self, nested, None))] = position
+        for members in families.values():
+            values = sorted(members)
+            positions = [members[value] for value in values]
+            yield clone(self).set_params(**candidates[positions[-1]]), values, positions
+
+    def _group_by_learnt_values(
+        self, data: Labelled, totals: Mapping[Holdout, Array]
+    ) -> list[tuple[Scaling, Array | None, list[Holdout]]]:
+        groups: dict[bytes, tuple[Scaling, Array | None, list[Holdout]]] = {}
+        for holdout, class_totals in totals.items():
+            by_class = self._weights_by_class(data.classes, class_totals)
+            rows = holdout.train if self.scaling else holdout.folds[0]
+            weights = _row_weights(data, by_class)
+            if weights is not None:
+                rows = rows[weights[rows] > 0]
+            scale = learn_scaling(self.scaling, data.X, rows)
+            key = scale.key + (b"" if by_class is None else by_class.tobytes())
+            groups.setdefault(key, (scale, by_class, []))[2].append(holdout)
+        return list(groups.values())
+
+    def _refit(self, data: Labelled, holdout: Holdout, candidates: Sequence[Candidate]) -> Array:
+        """Score by ordinary fits, which keep a far-out test row's scores finite."""
+        train, test = holdout.train, holdout.test
+        weights = None if data.weights is None else data.weights[train]
+        n_classes = len(data.classes)
+        scores = np.zeros((len(candidates), n_classes if n_classes > 2 else 1, len(test)))
+        present = np.unique(data.codes[train])
+        for into, candidate in zip(scores, candidates, strict=True):
+            model = clone(self).set_params(**candidate)
+            model._fit(data.X[train], data.classes[data.codes[train]], weights)
+            found = model._finite_scores(data.X[test]).T
+            into[present[-len(found) :] if n_classes > 2 else 0] = found
+        return scores
+
+
+def _class_totals(data: Labelled, holdout: Holdout) -> Array:
+    train = holdout.train
+    weights = None if data.weights is None else data.weights[train]
+    return np.bincount(data.codes[train], weights, len(data.classes)).astype(np.float64)
+
+
+def _row_weights(data: Labelled, by_class: Array | None) -> Array | None:
+    if by_class is None:
+        return data.weights
+    return by_class[data.codes] * (1.0 if data.weights is None else data.weights)
+
+
+def _rule_out(scores: Array, absent: NDArray[np.bool_]) -> None:
+    """A model cannot predict a class that it never saw."""
+    if scores.shape[1] == 1:
+        scores[:] = 1.0 if absent[0] else -1.0
+    else:
+        scores[:, absent] = _NEVER

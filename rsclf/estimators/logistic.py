@@ -1,0 +1,120 @@
+"""The paper's GLM: unpenalised logistic regression, one class against the rest."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit, log_expit, softmax
+
+from rsclf.estimators.base import Footprint, check_rho, check_whole, class_targets
+from rsclf.estimators.fold_scoring import FoldScorer, SharedDesign
+from rsclf.flags import Flag
+from rsclf.numerics.arrays import Array
+from rsclf.numerics.holdout import HeldOutScores
+from rsclf.numerics.logistic import LogisticDesign, LogisticFits, Mask, fit_logistic
+from rsclf.numerics.scaling import scaling_space
+from rsclf.support.split import Rows
+
+_MAX_BATCH_VALUES = 2**23
+_CAPPED = frozenset({Flag.ITERATION_CAP})
+
+
+class LogisticGLMClassifier(FoldScorer):
+    """Unpenalised logistic regression with an intercept, fitted by Newton's method from zero.
+
+    A step is halved until the deviance falls, and is the step of least norm where the Hessian is
+    singular. On separable data there is no optimum, and the fit stops at ``max_iter``.
+
+    Parameters
+    ----------
+    rho, scaling
+        As in ``ReciprocalSigmoidClassifier``.
+    max_iter
+        The most Newton steps for each class.
+
+    Attributes
+    ----------
+    classes_
+        The labels, sorted.
+    intercept_, coef_
+        For the scaled features: a row for each class, or one row for two classes.
+    n_iter_
+        The steps taken for each of those rows.
+    """
+
+    def __init__(
+        self, *, rho: float | None = None, max_iter: int = 20, scaling: str | None = "minmax"
+    ) -> None:
+        self.rho = rho
+        self.max_iter = max_iter
+        self.scaling = scaling
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit the model."""
+        return self._fit(X, y)
+
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """Return each class's probability against the rest, scaled to sum to 1."""
+        scores = self._finite_scores(X)
+        if scores.shape[1] == 1:
+            return np.asarray(expit(np.hstack([-scores, scores])))
+        return np.asarray(softmax(log_expit(scores), axis=1))
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        check_rho(self.rho)
+        check_whole("max_iter", self.max_iter)
+
+    def _footprint(self, n_rows: int, n_features: int, n_classes: int) -> Footprint:
+        terms, rows = n_features + 1, len(scaling_space(self.rho)) * n_rows
+        fits = n_classes if n_classes > 2 else 1
+        step = rows * (terms**2 + 300.0) + 2.0 * terms**3
+        batch = min(rows * terms**2 / 2, 2**24) + min(300 * terms**2, 3 * _MAX_BATCH_VALUES)
+        size = 8 * (5.0 * rows * terms + 8.0 * terms**2 + batch)
+        one_fit = fits * 12 * (step + 5e6)
+        subject = f"Logistic regression on {n_features:,} features"
+        return Footprint(terms, subject, size, one_fit, one_fit, fits * 10 * step)
+
+    def _design(self, Z: Array) -> LogisticDesign:
+        # Without a penalty, three equal copies of each row change nothing.
+        return LogisticDesign(np.concatenate([Z * factor for factor in scaling_space(self.rho)]))
+
+    def _solve(self, design: LogisticDesign, targets: Array, training: Mask) -> list[LogisticFits]:
+        copies = len(scaling_space(self.rho))
+        training = np.tile(training, copies)
+        return [
+            fit_logistic(design, np.tile(target > 0, copies), training, self.max_iter)
+            for target in targets.T
+        ]
+
+    def _fit_scaled(self, Z: Array, codes: Rows, weights: Array | None) -> frozenset[Flag]:
+        targets = class_targets(codes, len(self.classes_))
+        fits = self._solve(self._design(Z), targets, np.ones((1, len(Z)), dtype=bool))
+        coefficients = np.concatenate([fit.coefficients for fit in fits])
+        self.intercept_, self.coef_ = coefficients[:, 0], coefficients[:, 1:]
+        self.n_iter_ = np.concatenate([fit.steps for fit in fits])
+        return frozenset() if all(fit.converged[0] for fit in fits) else _CAPPED
+
+    def _scores(self, Z: Array) -> Array:
+        return np.asarray(Z @ self.coef_.T + self.intercept_)
+
+    def _score_shared(self, design: SharedDesign, values: Sequence[Any]) -> Iterator[HeldOutScores]:
+        Z = design.scale(design.X)
+        step = _MAX_BATCH_VALUES // max(len(Z), (Z.shape[1] + 1) ** 2) + 1
+        # Holdouts with rows of their own have too little in common to be solved together.
+        batches = [[holdout] for holdout in design.holdouts if not holdout.trains_on_the_rest]
+        shared = [holdout for holdout in design.holdouts if holdout.trains_on_the_rest]
+        batches += [shared[at : at + step] for at in range(0, len(shared), step)]
+        for batch in batches:
+            training = np.ones((len(batch), len(Z)), dtype=bool)
+            for mask, holdout in zip(training, batch, strict=True):
+                mask[holdout.test] = False
+            rows = np.flatnonzero(training.any(axis=0)) if len(batch) > 1 else batch[0].train
+            used = training[:, rows] if len(batch) > 1 else np.ones((1, len(rows)), dtype=bool)
+            fits = self._solve(self._design(Z[rows]), design.targets[rows], used)
+            coefficients = np.stack([fit.coefficients for fit in fits], axis=1)
+            converged = np.all([fit.converged for fit in fits], axis=0)
+            for holdout, theta, done in zip(batch, coefficients, converged, strict=True):
+                scores = theta[:, 1:] @ Z[holdout.test].T + theta[:, :1]
+                yield HeldOutScores(holdout, [0], scores[None], frozenset() if done else _CAPPED)

@@ -1,0 +1,156 @@
+"""The stretchy classifier."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rsclf.estimators.base import (
+    ClassWeight,
+    Footprint,
+    WeightedClassifier,
+    check_choice,
+    check_real,
+    check_whole,
+    class_targets,
+)
+from rsclf.estimators.ridge_models import scores_in_blocks
+from rsclf.flags import Flag
+from rsclf.numerics.arrays import Array
+from rsclf.numerics.expansions import count_terms, expand
+from rsclf.numerics.ridge import TermOverflowError
+from rsclf.numerics.stretchy import stretchy_closed_form, stretchy_exact
+from rsclf.support.split import Rows
+
+_ACTIVE_SHARE = 0.01
+_LOWEST_STABLE_K = 1.2
+
+
+class StretchyClassifier(WeightedClassifier):
+    """A linear or polynomial model of ±1 targets that aims at a small ℓ_k norm.
+
+    This is a reconstruction from the abstract of Toh, Lin, Sun and Li (Neural Networks 97, 2018)
+    and the authors' related work. It does not claim to reproduce that paper's results. More than
+    two classes are fitted one against the rest.
+
+    Parameters
+    ----------
+    k
+        The norm, above 1. 2 is ridge regression, and values nearer 1 favour fewer terms.
+    order
+        1 is linear. A higher order takes every monomial up to it.
+    alpha
+        The ridge b.
+    solver
+        "closed-form" is α = (SᵀWP + bI)⁻¹SᵀWy with S = P^(1/(k−1)) element-wise. It needs terms
+        that are not negative, and does not reach the least norm. "exact" minimises
+        b‖α‖_k² + ‖y − Pα‖²_W.
+    scaling
+        "minmax", "maxabs", None, "exp" for exp(−0.2·z) of z-scores, or with the exact solver
+        "standard" for z-scores.
+    class_weight
+        None, a weight for each label, or "balanced", which gives a class and the rest half of
+        the weight each.
+
+    Attributes
+    ----------
+    classes_
+        The labels, sorted.
+    intercept_, coef_
+        For the scaled terms: a row for each class, or one row for two classes.
+    n_active_
+        For each row of ``coef_``, how many coefficients are at least 1% of the largest.
+    """
+
+    def __init__(
+        self,
+        *,
+        k: float = 1.5,
+        order: int = 1,
+        alpha: float = 1e-4,
+        solver: str = "closed-form",
+        scaling: str | None = "minmax",
+        class_weight: ClassWeight = None,
+    ) -> None:
+        self.k = k
+        self.order = order
+        self.alpha = alpha
+        self.solver = solver
+        self.scaling = scaling
+        self.class_weight = class_weight
+
+    def _scalings(self) -> tuple[str | None, ...]:
+        return (*super()._scalings(), "exp", *(["standard"] if self.solver == "exact" else []))
+
+    def _check_params(self) -> None:
+        check_choice("solver", self.solver, ("closed-form", "exact"))
+        super()._check_params()
+        check_real("k", self.k, low=1.0)
+        if self.k == 1:
+            raise ValueError("k must be above 1; got 1.")
+        check_whole("order", self.order)
+        check_real("alpha", self.alpha)
+
+    def _footprint(self, n_rows: int, n_features: int, n_classes: int) -> Footprint:
+        n_terms = count_terms("full", n_features, int(self.order))
+        terms = float(min(n_terms, 10**60))
+        small = min(terms, n_rows)
+        flops = n_classes * (n_rows * terms * (4 * small + 500) + 2e7)
+        flops *= 20 if self.solver == "exact" else 1
+        size = 8 * (6 * n_rows * terms + 4 * small**2)
+        return Footprint(n_terms, f"A model of {terms:,.0f} terms", size, flops, flops, flops)
+
+    def _weights_by_class(self, classes: NDArray[Any], totals: Array) -> Array | None:
+        # "balanced" differs for each class against the rest, so it is applied in the fit.
+        if self.class_weight == "balanced":
+            return None
+        return super()._weights_by_class(classes, totals)
+
+    def _terms(self, Z: Array) -> Array:
+        return expand(Z, "full", self.order)
+
+    def _fit_scaled(self, Z: Array, codes: Rows, weights: Array | None) -> frozenset[Flag]:
+        P = self._terms(Z)
+        if not np.isfinite(P).all():
+            raise TermOverflowError
+        if self.solver == "closed-form":
+            self._check_closed_form(Z)
+        weights = np.ones(len(Z)) if weights is None else weights
+        sides = class_targets(codes, len(self.classes_)).T > 0
+        fits = [self._solve(P, positive, weights) for positive in sides]
+        coefficients = np.array([alpha for alpha, _ in fits])
+        if not np.isfinite(coefficients).all():
+            raise TermOverflowError
+        self.intercept_, self.coef_ = coefficients[:, 0], coefficients[:, 1:]
+        sizes = np.abs(self.coef_)
+        matters = (sizes >= _ACTIVE_SHARE * sizes.max(axis=1, keepdims=True)) & (sizes > 0)
+        self.n_active_ = matters.sum(axis=1)
+        return frozenset() if all(done for _, done in fits) else frozenset({Flag.ITERATION_CAP})
+
+    def _check_closed_form(self, Z: Array) -> None:
+        if Z.min() < 0:
+            raise ValueError(
+                "The closed form needs features that are not negative. "
+                'Use scaling="minmax" or "exp", or solver="exact".'
+            )
+        if self.k < _LOWEST_STABLE_K:
+            message = (
+                f'The closed form is unreliable below k = {_LOWEST_STABLE_K}: use solver="exact".'
+            )
+            warnings.warn(message, stacklevel=5)
+
+    def _solve(self, P: Array, positive: NDArray[np.bool_], weights: Array) -> tuple[Array, bool]:
+        if self.class_weight == "balanced":
+            side = positive.astype(np.intp)
+            weights = weights * weights.sum() / (2 * np.bincount(side, weights)[side])
+        y = np.where(positive, 1.0, -1.0)
+        if self.solver == "exact":
+            return stretchy_exact(P, y, weights, self.k, self.alpha)
+        try:
+            return stretchy_closed_form(P, y, weights, self.k, self.alpha), True
+        except np.linalg.LinAlgError:
+            raise ValueError("The closed form is singular here. Raise alpha.") from None
+
+    def _scores(self, Z: Array) -> Array:
+        return scores_in_blocks(self._terms, Z, np.vstack([self.intercept_, self.coef_.T]))

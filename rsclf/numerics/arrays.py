@@ -1,0 +1,23 @@
+"""Array types, and the blocks that bound memory."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rsclf.support.split import Rows
+
+Array = NDArray[np.float64]
+
+EPSILON = float(np.finfo(np.float64).eps)
+_BLOCK_VALUES = 2**18
+
+
+def block_rows(width: int) -> int:
+    """Few enough rows to stay in cache, but enough to outweigh a width × width factor."""
+    return max(_BLOCK_VALUES // max(width, 1), min(8 * width, 2**24 // max(width, 1)), 1)
+
+
+def blocks(rows: Rows, size: int) -> Iterator[Rows]:
+    for start in range(0, len(rows), size):
+        yield rows[start : start + size]

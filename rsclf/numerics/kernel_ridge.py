@@ -1,0 +1,173 @@
+"""Kernel ridge regression with K(x, z) = (1 + x·z)^d.
+
+The kernel is scaled to a unit diagonal, so that a large d cannot overflow. The model is the same
+if row i has the ridge b/K_ii and the target Y_i/√K_ii, and a test row's scores are multiplied by
+√K(x, x).
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from math import log
+
+import numpy as np
+from scipy.linalg import lapack
+
+from rsclf.flags import Flag
+from rsclf.numerics import tiled
+from rsclf.numerics.arrays import EPSILON, Array
+from rsclf.numerics.holdout import HeldOutScores, Holdout
+from rsclf.support.split import Rows
+
+# The inverse costs about as much as four refits.
+_FEWEST_TO_SHARE = 5
+_MIN_FOLD_RCOND = 1e-10
+# The shortcut finds a score as a difference from a target of size 1, so it loses smaller ones.
+_SMALLEST_SCORE = 1e-9
+_MAX_EXPONENT = 300.0
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """Rows as unit vectors along (1, x), with log √K(x, x) for each."""
+
+    directions: Array
+    log_lengths: Array
+    degree: int
+
+    @classmethod
+    def of(cls, Z: Array, degree: int) -> "Points":
+        lifted = np.column_stack([np.ones(len(Z)), Z])
+        lengths = np.linalg.norm(lifted, axis=1)
+        return cls(lifted / lengths[:, None], degree * np.log(lengths), degree)
+
+    def take(self, rows: Rows | slice) -> "Points":
+        return Points(self.directions[rows], self.log_lengths[rows], self.degree)
+
+    def kernel(self, other: "Points") -> Array:
+        """Cosines to the power d, by repeated squaring: ``pow`` is many times slower."""
+        cosines = self.directions @ other.directions.T
+        result = cosines.copy()
+        for bit in bin(self.degree)[3:]:
+            result *= result
+            if bit == "1":
+                result *= cosines
+        return result
+
+    def lengths(self, reference: float) -> Array:
+        """√K(x, x), relative to a common length that cancels out of the scores."""
+        return np.exp((self.log_lengths - reference).clip(-_MAX_EXPONENT, _MAX_EXPONENT))
+
+
+@dataclass(frozen=True, eq=False)
+class KernelModel:
+    support: Points
+    dual: Array
+    reference: float
+    flags: frozenset[Flag]
+
+    def scores(self, points: Points) -> Array:
+        """Return rows × outputs."""
+        step = 2**17 // len(self.dual) + 8
+        parts = [
+            points.take(slice(at, at + step)).kernel(self.support) @ self.dual
+            for at in range(0, len(points.directions), step)
+        ]
+        return np.asarray(np.concatenate(parts) * points.lengths(self.reference)[:, None])
+
+
+@dataclass(frozen=True, eq=False)
+class KernelProblem:
+    """``floor`` is the least ridge after scaling: below n·ε, Cholesky fails or returns noise."""
+
+    points: Points
+    targets: Array
+    ridge: float
+    floor: float
+    weights: Array | None = None
+
+    @classmethod
+    def of(
+        cls, Z: Array, targets: Array, degree: int, ridge: float, weights: Array | None = None
+    ) -> "KernelProblem":
+        return cls(Points.of(Z, degree), targets, ridge, len(Z) * EPSILON, weights)
+
+    def take(self, rows: Rows) -> "KernelProblem":
+        weights = self.weights
+        if weights is not None:
+            rows = rows[weights[rows] > 0]
+            weights = weights[rows]
+        points = self.points.take(rows)
+        return replace(self, points=points, targets=self.targets[rows], weights=weights)
+
+
+def _factorise(problem: KernelProblem, threads: int) -> tuple[Array, KernelModel]:
+    """Return the Cholesky factor of the regularised kernel matrix, and the model on all rows."""
+    points, size = problem.points, len(problem.targets)
+    log_ridge = log(problem.ridge) if problem.ridge else -np.inf
+    ridges = np.exp(log_ridge - 2 * points.log_lengths)
+    if problem.weights is not None:
+        ridges /= problem.weights
+    A = np.zeros((size, size))
+
+    def fill(tile: slice) -> None:
+        for at in range(tile.start, tile.stop, 16):
+            rows, columns = slice(at, min(at + 16, tile.stop)), slice(min(at + 16, tile.stop))
+            A[rows, columns] = points.take(rows).kernel(points.take(columns))
+
+    floor = problem.floor
+    while True:
+        tiled.each_tile(fill, 0, size, threads)
+        A.reshape(-1)[:: size + 1] += np.maximum(ridges, floor)
+        if tiled.cholesky(A, threads):
+            break
+        if not floor < 1:
+            raise ValueError("The kernel overflows float64. Scale the features.")
+        # The kernel's own round-off grows with d, and on few rows it can exceed n·ε.
+        floor *= 10
+    reference = float(np.median(points.log_lengths))
+    dual = lapack.dpotrs(A.T, problem.targets / points.lengths(reference)[:, None])[0]
+    flags = frozenset({Flag.RIDGE_FLOOR} if ridges.min() < floor else ())
+    return A, KernelModel(points, dual, reference, flags)
+
+
+def fit_kernel_ridge(problem: KernelProblem, rows: Rows, threads: int = 1) -> KernelModel:
+    return _factorise(problem.take(rows), threads)[1]
+
+
+def cross_validate_kernel_ridge(
+    problem: KernelProblem, holdouts: Sequence[Holdout], threads: int = 1
+) -> Iterator[HeldOutScores]:
+    """With H the inverse of the regularised kernel matrix, fold f scores Y_f − H_ff⁻¹ (HY)_f."""
+    shared = [holdout for holdout in holdouts if holdout.trains_on_the_rest]
+    positive = problem.weights is None or problem.weights.min() > 0
+    finite = np.isfinite(problem.points.log_lengths).all()
+    done = set()
+    if len(shared) >= _FEWEST_TO_SHARE and positive and finite:
+        for result in _from_the_inverse(problem, shared, threads):
+            done.add(result.holdout)
+            yield result
+    for holdout in holdouts:
+        if holdout not in done:
+            model = fit_kernel_ridge(problem, holdout.train, threads)
+            scores = model.scores(problem.points.take(holdout.test))
+            yield HeldOutScores(holdout, [0], scores.T[None], model.flags)
+
+
+def _from_the_inverse(
+    problem: KernelProblem, holdouts: Sequence[Holdout], threads: int
+) -> Iterator[HeldOutScores]:
+    """Yield the holdouts that the shortcut can score safely."""
+    H, model = _factorise(problem, threads)
+    tiled.invert_from_cholesky(H, threads)
+    lengths = problem.points.lengths(model.reference)
+    for holdout in holdouts:
+        test = holdout.test
+        block = H[test[:, None], test].T
+        norm = np.abs(block).sum(axis=0).max()
+        L, errors, failed = lapack.dposv(block, model.dual[test], lower=1, overwrite_a=1)
+        # At the floor a refit is no more accurate than the shortcut, so only failure counts.
+        if failed or not (model.flags or lapack.dpocon(L, norm, uplo="L")[0] > _MIN_FOLD_RCOND):
+            continue
+        scores = problem.targets[test] - errors * lengths[test, None]
+        if np.abs(scores).max(axis=1).min() > _SMALLEST_SCORE:
+            yield HeldOutScores(holdout, [0], scores.T[None], model.flags)

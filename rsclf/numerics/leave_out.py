@@ -1,0 +1,203 @@
+"""The scores of ridge models trained without some folds, from one factorisation.
+
+Let Q be the data rows of the orthonormal factor of [P; √b·I], C = QᵀY and E = Y − QC, and let f
+index the rows left out. The model trained without them scores them exactly as either of
+
+    Y_f − (I − Q_f Q_fᵀ)⁻¹ E_f              the row form, when f is small
+    Q_f (I − Q_fᵀ Q_f)⁻¹ (C − Q_fᵀ Y_f)     the term form, when K is small
+
+Both generators yield, for each holdout, the scores (sizes × outputs × test rows) of those leading
+sizes whose small system is safe. The caller refits the others.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from math import sqrt
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from rsclf.numerics.arrays import Array
+from rsclf.numerics.holdout import Holdout
+from rsclf.numerics.ridge import RidgeProblem
+from rsclf.support.split import Rows
+
+# The small systems have eigenvalues in (0, 1] and errors of about ε, so their solutions have
+# errors of about ε over the least eigenvalue.
+MIN_FOLD_RCOND = 1e-6
+MAX_STORED_VALUES = 2**24
+_MAX_HAT_ROWS = 3000
+
+
+class Basis:
+    """The rows of [PR⁻¹ | Y], stored if they are few and otherwise made when needed.
+
+    PR⁻¹ is orthonormal only to within ε·cond(R), so ``gram`` stands in for I. That makes the
+    change of basis exact, whatever the error in R.
+    """
+
+    def __init__(self, problem: RidgeProblem, R: Array) -> None:
+        self.problem = problem
+        self.n_rows, self.n_outputs = problem.targets.shape
+        self.size = problem.n_terms
+        self.width = self.size + self.n_outputs
+        self._R = np.asfortranarray(R)
+        self._stored: Array | None = None
+        every_row = np.arange(self.n_rows)
+        if self.fits_in_memory(problem):
+            stored = np.empty((problem.copies, self.n_rows, self.width))
+            for block in problem.blocks(every_row):
+                made = self._make(block)
+                for copy in range(problem.copies):
+                    stored[copy, block[0] : block[-1] + 1] = made[copy * len(block) :][: len(block)]
+            self._stored = stored
+        ridge_rows = np.zeros((self.size, self.width), order="F")
+        ridge_rows[:, : self.size] = sqrt(problem.ridge) * lapack.dtrtri(self._R)[0]
+        self.gram = self.gram_of(every_row) + blas.dsyrk(1.0, ridge_rows, trans=1, lower=1)
+
+    @staticmethod
+    def fits_in_memory(problem: RidgeProblem) -> bool:
+        return problem.copies * len(problem.targets) * problem.n_terms <= MAX_STORED_VALUES
+
+    def _make(self, rows: Rows) -> Array:
+        stack = self.problem.augmented(rows)
+        blas.dtrsm(1.0, self._R, stack[:, : self.size], side=1, overwrite_b=1)
+        return stack
+
+    def rows(self, rows: Rows) -> Array:
+        """Every copy of the rows, copy 0 first."""
+        if self._stored is None:
+            return self._make(rows)
+        return self._stored.take(rows, axis=1).reshape(-1, self.width)
+
+    def gram_of(self, rows: Rows) -> Array:
+        """The lower triangle of AᵀA, for A = ``self.rows(rows)``."""
+        gram = None
+        for block in self.problem.blocks(rows):
+            A = self.rows(block)
+            factor, trans = (A, 1) if self._stored is None else (A.T, 0)
+            gram = blas.dsyrk(
+                1.0, factor, beta=gram is not None, c=gram, trans=trans, lower=1, overwrite_c=1
+            )
+        assert gram is not None
+        return np.asarray(gram)
+
+    def scores(self, coefficients: Array, rows: Rows) -> Array:
+        """Apply coefficients in this basis (width × columns) to the rows themselves."""
+        if self._stored is not None:
+            return self.unweighted(coefficients.T @ self._stored[0].take(rows, axis=0).T, rows)
+        plain = lapack.dtrtrs(self._R, coefficients[: self.size])[0]
+        parts = [plain.T @ self.problem.terms(block, 0).T for block in self.problem.blocks(rows)]
+        return np.concatenate(parts, axis=1)
+
+    def unweighted(self, scores: Array, rows: Rows) -> Array:
+        weights = self.problem.weights
+        return scores if weights is None else scores / np.sqrt(weights[rows])
+
+
+def term_form(
+    basis: Basis, holdouts: Sequence[Holdout], sizes: Sequence[int], least: float
+) -> Iterator[tuple[Holdout, Array]]:
+    """One Cholesky factorisation per holdout serves every size.
+
+    Y rides along as extra columns, so the factor's last rows hold L⁻¹(C − Q_fᵀY_f).
+    """
+    size, n_outputs = basis.size, basis.n_outputs
+    total = np.asfortranarray(basis.gram.copy())
+    # The Y block of the factor is never used. This keeps it positive definite and harmless.
+    padding = np.arange(size, basis.width)
+    total[padding, padding] = 1e12 * (1.0 + total[padding, padding].sum())
+    in_model = np.arange(basis.width) < np.array(sizes)[:, None, None]
+    uses = Counter(id(fold) for holdout in holdouts for fold in holdout.folds)
+    grams: dict[int, Array] = {}
+
+    for holdout in holdouts:
+        system = total
+        for fold in holdout.folds:
+            gram = grams.pop(id(fold)) if id(fold) in grams else basis.gram_of(fold)
+            uses[id(fold)] -= 1
+            if uses[id(fold)]:
+                grams[id(fold)] = gram
+            system = system - gram
+        L, n_safe = _safe_cholesky(system, sizes, n_outputs, least)
+        test = holdout.test
+        if n_safe == 0:
+            yield holdout, np.empty((0, n_outputs, len(test)))
+            continue
+        right = (L[size:] * in_model[:n_safe]).reshape(-1, basis.width).T
+        coefficients = blas.dtrsm(1.0, L, right, lower=1, trans_a=1, overwrite_b=1)
+        yield holdout, basis.scores(coefficients, test).reshape(n_safe, n_outputs, -1)
+
+
+def _safe_cholesky(
+    system: Array, sizes: Sequence[int], n_outputs: int, least: float
+) -> tuple[Array, int]:
+    """Factorise for as many of the sizes as are safe; the terms beyond become the identity."""
+    size = len(system) - n_outputs
+    for count in range(len(sizes), 0, -1):
+        kept = sizes[count - 1]
+        if kept < size:
+            system[kept:size] = system[:, kept:size] = 0.0
+            np.fill_diagonal(system[kept:size, kept:size], 1.0)
+        L, failed = lapack.dpotrf(system, lower=1, clean=0)
+        # Small pivots do not reveal every small eigenvalue, so the condition is estimated.
+        if not failed and lapack.dpocon(L, 1.0, uplo="L")[0] > least:
+            return L, count
+    return system, 0
+
+
+def row_form(
+    basis: Basis, holdouts: Sequence[Holdout], sizes: Sequence[int], least: float
+) -> Iterator[tuple[Holdout, int, Array | None]]:
+    """Yield each size's position and scores in turn: None where the system is unsafe."""
+    problem, size = basis.problem, basis.size
+    A = basis.rows(np.arange(basis.n_rows))
+    correction = lapack.dpotrf(basis.gram[:size, :size], lower=1)[0]
+    Q = blas.dtrsm(1.0, correction, A[:, :size].T, lower=1).T
+    Y = A[:, size:]
+    C = Q.T @ Y
+    offsets = basis.n_rows * np.arange(problem.copies)[:, None]
+    tests = [holdout.test for holdout in holdouts]
+    stacked = [(offsets + test).ravel() for test in tests]
+    # Forming I − QQᵀ whole pays when the holdouts between them need most of it.
+    needed = sum(len(rows) ** 2 for rows in stacked)
+    hat = np.eye(len(Q)) if len(Q) <= _MAX_HAT_ROWS and needed > 2 * len(Q) ** 2 else None
+    done = 0
+    for position, kept in enumerate(sizes):
+        residuals = Y - Q[:, :kept] @ C[:kept]
+        if hat is not None:
+            hat -= Q[:, done:kept] @ Q[:, done:kept].T
+            done = kept
+        for holdout, test, rows in zip(holdouts, tests, stacked, strict=True):
+            if hat is None:
+                system = blas.dsyrk(-1.0, Q[rows, :kept].T, trans=1, lower=1)
+                system.T.reshape(-1)[:: len(rows) + 1] += 1.0
+            else:
+                system = hat.take(rows, axis=0).take(rows, axis=1).T
+            L, errors, failed = lapack.dposv(system, residuals[rows], lower=1, overwrite_a=1)
+            if failed or not lapack.dpocon(L, 1.0, uplo="L")[0] > least:
+                yield holdout, position, None
+            else:
+                scores = (Y[test] - errors[: len(test)]).T
+                yield holdout, position, basis.unweighted(scores, test)[None]
+
+
+def count_for_term_form(basis: Basis, holdouts: Sequence[Holdout], sizes: Sequence[int]) -> int:
+    """How many of the sizes are cheaper in the term form. The rest take the row form."""
+    if not Basis.fits_in_memory(basis.problem):
+        return len(sizes)
+    left_out = basis.problem.copies * sum(len(fold) for fold in holdouts[0].folds)
+    folds = {id(fold): len(fold) for holdout in holdouts for fold in holdout.folds}
+    gram_rows = basis.problem.copies * sum(folds.values()) / len(holdouts)
+
+    def cholesky_flops(order: int) -> float:
+        # The lower powers stand for passes over memory and for the calls themselves.
+        return order**3 / 3 + 120.0 * order**2 + 6e5
+
+    def flops(count: int) -> float:
+        by_terms = sizes[count - 1] if count else 0
+        shared = cholesky_flops(by_terms) + gram_rows * by_terms**2 if count else 0.0
+        building = left_out**2 * sizes[-1] if count < len(sizes) else 0.0
+        return shared + building + (len(sizes) - count) * cholesky_flops(left_out)
+
+    return min(range(len(sizes), -1, -1), key=flops)

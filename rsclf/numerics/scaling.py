@@ -1,0 +1,62 @@
+"""Column scalings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rsclf.numerics.arrays import Array, block_rows, blocks
+from rsclf.support.split import Rows
+
+# The rate in the stretchy classifier's exp(−0.2·z), which makes z-scores positive.
+_EXP_RATE = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """x → (x − offset) / width, and then exp(−0.2·x) if ``exponential``."""
+
+    offset: Array
+    width: Array
+    exponential: bool = False
+
+    @property
+    def key(self) -> bytes:
+        return self.offset.tobytes() + self.width.tobytes()
+
+    def __call__(self, X: Array) -> Array:
+        scaled = X - self.offset
+        scaled /= self.width
+        return np.exp(-_EXP_RATE * scaled) if self.exponential else scaled
+
+
+def learn_scaling(kind: str | None, X: Array, rows: Rows, weights: Array | None = None) -> Scaling:
+    """Learn from the given rows. A column that is constant there keeps its width."""
+    offset, width = np.zeros(X.shape[1]), np.ones(X.shape[1])
+    if kind is None:
+        return Scaling(offset, width)
+    low, high = _ranges(X, rows)
+    if kind == "minmax":
+        offset, width = low, high - low
+    elif kind == "maxabs":
+        width = np.maximum(np.abs(low), np.abs(high))
+    else:
+        row_weights = None if weights is None else weights[rows]
+        offset = np.average(X[rows], axis=0, weights=row_weights)
+        variance = np.average((X[rows] - offset) ** 2, axis=0, weights=row_weights)
+        width = np.where(high > low, np.sqrt(variance), 0.0)
+    return Scaling(offset, np.where(width > 0, width, 1.0), exponential=kind == "exp")
+
+
+def _ranges(X: Array, rows: Rows) -> tuple[Array, Array]:
+    low, high = np.full(X.shape[1], np.inf), np.full(X.shape[1], -np.inf)
+    for block in blocks(rows, block_rows(X.shape[1]) // 4 + 1):
+        # NumPy reduces fastest along the contiguous axis.
+        columns = X.take(block, axis=0).T.copy()
+        np.minimum(low, columns.min(axis=1), out=low)
+        np.maximum(high, columns.max(axis=1), out=high)
+    return low, high
+
+
+def scaling_space(rho: float | None) -> tuple[float, ...]:
+    """The factors of the training copies. ρ = 0 has three equal copies, of which this is one."""
+    return (1.0, 1.0 - rho, 1.0 + rho) if rho else (1.0,)

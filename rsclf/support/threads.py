@@ -1,0 +1,21 @@
+"""Holding BLAS to one thread, so that results do not depend on the number of cores."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from threadpoolctl import ThreadpoolController
+
+
+@cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def single_blas_thread() -> Iterator[int]:
+    """Yield the number of threads that BLAS had, for the caller to use in its own way."""
+    threads = max((library.num_threads for library in _blas().lib_controllers), default=1)
+    with _blas().limit(limits=1):
+        yield threads
