@@ -1,6 +1,20 @@
+"""``rsclf methods``."""
+
 import click
 
 
 @click.command()
 def methods() -> None:
-    raise NotImplementedError
+    """List the methods that have a name."""
+    from rsclf.experiment.catalogue import CATALOGUE, DEFAULT_GRID
+
+    width = max(map(len, CATALOGUE))
+    for name, entry in CATALOGUE.items():
+        extra = f' (needs the extra "{entry.extra}")' if entry.extra else ""
+        click.echo(f"{name:<{width}}  {entry.description}{extra}")
+    grid = " and ".join(f"{name} in {values}" for name, values in DEFAULT_GRID.items())
+    click.echo(
+        "\nThe paper's methods take its order and rho on its data sets. On other data they tune\n"
+        f"{grid} inside each training fold.\n"
+        "Any other scikit-learn classifier can be given as module:Class."
+    )

@@ -1,6 +1,21 @@
+"""``rsclf ripley``."""
+
+from collections.abc import Mapping
+from typing import Any
+
 import click
 
+from rsclf.cli.bench import run_and_print
+from rsclf.cli.options import source_options
 
-@click.command()
-def ripley() -> None:
-    raise NotImplementedError
+
+@click.command(short_help="Reproduce the paper's study of Ripley's data.")
+@click.option("--repeats", type=click.IntRange(min=1), metavar="N", help="Runs. [default: 1000]")
+@click.option("--out", metavar="DIR", help="The run folder. [default: results/ripley]")
+@source_options
+def ripley(repeats: int | None, out: str | None, sources: Mapping[str, Any]) -> None:
+    """Reproduce section 5 of the paper: test error against polynomial order, on Ripley's data.
+
+    This is `rsclf bench ripley`, which has further options. The RVMs need the extra "rvm".
+    """
+    run_and_print("ripley", None, None, {"repeats": repeats, "out": out, **sources})

@@ -1,0 +1,92 @@
+"""The calls that tie data, experiment and report together."""
+
+import logging
+import os
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from rsclf.errors import RsclfError
+from rsclf.experiment.computing import compute_cells
+from rsclf.experiment.drawings import drawn_methods, score_grids
+from rsclf.experiment.loading import describe_missing
+from rsclf.experiment.plan import Plan, make_plan
+from rsclf.experiment.recording import record_run
+from rsclf.experiment.request import Request, make_request
+from rsclf.experiment.scheduler import Progress
+from rsclf.report.build import write_report
+from rsclf.runs.folder import check_usable, claim
+from rsclf.runs.run import Run, StoredRun
+
+log = logging.getLogger(__name__)
+
+
+def run_benchmark(
+    config: str | os.PathLike[str] | Mapping[str, Any] | None = None,
+    *,
+    datasets: Any = None,
+    methods: Any = None,
+    out: str | os.PathLike[str] | None = None,
+    **options: Any,
+) -> Run:
+    """Do what ``rsclf bench`` does, and return the run.
+
+    A cell that fails does not raise: see ``status`` in the run's ``summary``.
+
+    Parameters
+    ----------
+    config
+        A shipped config's name, a YAML file, or a dictionary of the same keys.
+    datasets
+        Names, paths, ``Dataset`` objects, or dictionaries as in a config.
+    methods
+        Names and estimators, or a dictionary from label to estimator, name or config entry.
+    out
+        The run folder.
+    **options
+        Any other config key, such as ``repeats`` or ``target``. It wins over the config. With
+        ``strict=True``, anything failed or skipped raises ``RsclfError`` once the run is saved.
+    """
+    request = make_request(config, datasets, methods, {**options, "out": out})
+    run = execute(request)
+    if request.config.strict and fell_short(run, strict=True):
+        raise RsclfError(f"Some cells failed or were skipped.\nSee the report in {run.path}.")
+    return Run(run)
+
+
+def execute(request: Request, report: Callable[[Progress], None] = lambda _: None) -> StoredRun:
+    started = time.perf_counter()
+    check_usable(request.out)
+    plan = make_plan(request)
+    drawings = drawn_methods(plan)
+    if plan.missing:
+        log.warning("%s", describe_missing(plan.missing, len(plan.data)))
+    with claim(request.out):
+        try:
+            computed = compute_cells(plan, report)
+            record_run(plan, computed, score_grids(plan, drawings), time.perf_counter() - started)
+            run = StoredRun(request.out)
+            write_report(run)
+        except KeyboardInterrupt:
+            raise KeyboardInterrupt(_how_to_go_on(plan)) from None
+        except OSError as error:
+            error.add_note(_how_to_go_on(plan))
+            raise
+    return run
+
+
+def fell_short(run: StoredRun, *, strict: bool) -> bool:
+    statuses = {cell.status for cell in run.manifest.cells}
+    skipped = "skipped" in statuses or bool(run.manifest.missing_datasets)
+    return "failed" in statuses or (strict and skipped)
+
+
+def _how_to_go_on(plan: Plan) -> str:
+    config = plan.request.config
+    advice = "The finished cells are saved, and the same command computes the rest"
+    advice += " if you leave out --fresh." if config.fresh else "."
+    if not config.resume and any(method.entry is None for method in plan.methods):
+        advice += (
+            " Add --resume to reuse the cells of your own classes, if you have not edited them."
+        )
+    return advice

@@ -1,0 +1,1 @@
+"""From a config and data sets to a filled run folder."""

@@ -1,0 +1,89 @@
+"""What a result depends on, in a form that can be stored and compared."""
+
+import hashlib
+import json
+import math
+import platform
+import re
+from collections.abc import Iterable, Mapping
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_info
+
+from rsclf.runs.records import Environment
+
+_CORE_LIBRARIES = ("rsclf", "numpy", "scipy", "scikit-learn", "pandas")
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+
+
+def plain(value: Any) -> Any:
+    """Return the value as JSON can hold it. An object is described, the same way in every run."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, set | frozenset):
+        return sorted(map(plain, value), key=repr)
+    if hasattr(value, "get_params") and not isinstance(value, type):
+        return {"class": type(value).__name__, **plain(value.get_params(deep=False))}
+    return _ADDRESS.sub("", repr(value))
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(plain(value), sort_keys=True).encode()).hexdigest()
+
+
+@cache
+def source_fingerprint() -> str:
+    package = Path(__file__).parent.parent
+    sources = {
+        path.relative_to(package).as_posix(): path.read_text(encoding="utf-8")
+        for path in package.rglob("*.py")
+    }
+    return digest(sources)
+
+
+@cache
+def core_versions() -> dict[str, str]:
+    return {name: metadata.version(name) for name in _CORE_LIBRARIES}
+
+
+@cache
+def library_of(module: str) -> dict[str, str]:
+    """The version of the installed distribution that a module comes from, unless it is core."""
+    top = module.partition(".")[0]
+    if top in ("rsclf", "sklearn"):
+        return {}
+    return {name: metadata.version(name) for name in metadata.packages_distributions().get(top, [])}
+
+
+@cache
+def blas_builds() -> list[str]:
+    """NumPy's and SciPy's, and not one that some other library has loaded by now."""
+    builds = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
+    bundled = [pool for pool in builds if re.search(r"(numpy|scipy)\W+(dy)?libs", pool["filepath"])]
+    keys = ("internal_api", "version", "architecture")
+    return sorted({" ".join(str(p[key]) for key in keys if p.get(key)) for p in bundled or builds})
+
+
+def environment(modules: Iterable[str] = ()) -> Environment:
+    libraries = dict(core_versions())
+    for module in sorted(set(modules)):
+        libraries |= library_of(module)
+    return Environment(
+        python=platform.python_version(),
+        platform=f"{platform.system()} {platform.machine()}",
+        libraries=libraries,
+        blas=blas_builds(),
+        source_fingerprint=source_fingerprint(),
+    )
