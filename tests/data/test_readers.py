@@ -83,6 +83,9 @@ SAME = {
     "title": "Customers, as of May\n\n" + CLEAN,
     "padded title": "Customers,,,\nExported,today,,\n" + CLEAN,
     "title as wide as the table": "Our four best customers\n\n" + SPACED,
+    "title with commas": "Customers, north, May, 2024\n" + CLEAN,
+    "title that is a year": "2024,,,\n" + CLEAN,
+    "headings above the header": "Person,,,Outcome\n" + CLEAN,
     "comments": "# made by hand\n" + CLEAN.replace("\n27", "\n# checked\n27"),
     "commented header": "# " + SPACED,
     "footer": CLEAN + "\nSource: our survey\n",
@@ -164,6 +167,7 @@ def test_a_sheet_can_be_chosen_and_its_numbers_are_never_thousands(read, refusal
         ("1,?,0", "3,4,0\n5,6,1\n", ["x1", "x2"]),
         ("#1,2,a", "#3,4,a\n#5,6,b\n", ["x1", "x2"]),
         ("u,v,a", "u,w,a\nt,v,b\n", ["x1", "x2"]),
+        ("u,id0,k0", "u,id1,k1\nt,id2,k2\n", ["u", "id0"]),
         ("p,q,r", "u,w,a\nt,v,b\n", ["p", "q"]),
         ("0,1,2", "3.5,4,0\n5.5,6,1\n", ["0", "1"]),
         ("400,410,420,kind", "3,4,1,a\n5,6,1,b\n", ["400", "410", "420"]),
@@ -176,6 +180,16 @@ def test_the_header_is_detected(read, first, others, names):
     dataset = read(f"{first}\n{others * 6}")
     assert list(dataset.X) == names
     assert len(dataset.y) == 12 + (names[0] == "x1")
+
+
+def test_a_first_row_of_words_is_data_if_its_label_recurs(read):
+    content = "".join(f"name{i},text{i},{'ab'[i % 2]}\n" for i in range(12))
+    assert len(read(content).y) == 12
+
+
+def test_a_padded_title_is_skipped_above_a_table_of_words(read):
+    dataset = read("Colours,2024,\ncolour,size,y\nred,S,u\nblue,M,v\nred,M,v\n")
+    assert (list(dataset.X), len(dataset.y)) == (["colour", "size"], 3)
 
 
 def test_a_doubtful_header_is_settled_by_an_option(read, refusal):
@@ -200,6 +214,8 @@ BROKEN = {
     "short header": ("a,b,c\n" + BODY * 2, "line 1 has 3 cells"),
     "open quote": (CLEAN + '1,2,x,"stay\n' + BODY, "line 7: a quote is never closed"),
     "binary": (b"\x89PNG\0\0\0\r" + bytes(range(1, 120)), "is not CSV, ARFF"),
+    "json": (FRAME.to_json(orient="records"), "is not CSV, ARFF"),
+    "units below the header": (HEADER + "\nyears,€,-,-\n" + BODY, 'line 2: column "age"'),
     "unknown encoding": (CLEAN.encode() + b"\x81\x8d", "--encoding"),
     "half a gzip": (SAME["gzip"][:-12], "cannot be read"),
     "half a parquet": (SAME["parquet"][:-12], "not a whole Parquet file"),
@@ -231,10 +247,11 @@ def test_a_broken_file_is_refused_with_the_cause(refusal, way):
         ("MAX_WORKBOOK_BYTES", 9000, SAME["xlsx"]),
         ("MAX_CELLS", 10, CLEAN),
         ("MAX_CELLS", 10, SAME["parquet"]),
+        ("MAX_SHEET_CELLS", 10, SAME["xlsx"]),
         ("MAX_CLASSES", 2, CLEAN),
         ("MAX_LINE_CHARACTERS", 10, "a" * 2**23),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_limit_is_named(monkeypatch, refusal, limit, value, content):
     monkeypatch.setattr(limits, limit, value)

@@ -77,6 +77,8 @@ def find_layout(rows: Sequence[Row], options: FileOptions, source: str, unit: st
     if start:
         title = " ".join(filter(None, rows[0][1]))
         notes.append(f"Skipped {counted(start, unit)} above the table, from {quoted(title)}.")
+    if has_header and not options.header and any(map(is_number, first)):
+        notes.append(f"The header, {unit} {place}, holds numbers. If it is data, pass --no-header.")
     if has_header:
         return Layout([*first, *[""] * width][: max(width, _filled(first))], place + 1, True, notes)
     if not options.no_header:
@@ -107,21 +109,29 @@ def _omits_row_names(first: list[str], body: list[list[str]], width: int) -> boo
 
 def _is_title(rows: Sequence[Row], width: int) -> bool:
     (place, cells), *below = rows
-    filled = [cell for cell in cells if cell]
-    if not below or (filled and is_number(filled[0]) and len(cells) >= width):
+    if not below:
         return False
     next_place, next_cells = below[0]
     body = [cells for _, cells in below[1:]]
-    header_follows = _filled(next_cells) == width and _names_numeric_columns(next_cells, body)
+    next_is_full = _filled(next_cells) == width
+    header_follows = next_is_full and _names_numeric_columns(next_cells, body)
     if not header_follows and _omits_row_names(cells, [next_cells, *body], width):
         return False
-    if len(cells) < width or _filled(cells) > width:
+    filled = [cell for cell in cells if cell]
+    if len(cells) < width:
         return True
-    # A spreadsheet pads its title to the table's width.
-    if _filled(cells) < width and (len(filled) == 1 or header_follows):
+    if filled and is_number(filled[0]):
+        return header_follows and len(filled) == 1
+    if _filled(cells) > width:
         return True
-    # A title may have as many words as the table has columns.
-    return header_follows and (next_place > place + 1 or cells[0].startswith("#"))
+    if _filled(cells) < width:  # a spreadsheet pads its title to the table's width
+        return len(filled) == 1 or (next_is_full and bool(_is_header(next_cells, body)))
+    # A title may have as many cells as the table has columns. So may a header above a row of units.
+    unlike_header = not all(cells[1:width]) or is_number(filled[-1]) or cells[0].startswith("#")
+    numbers_in_place = any(
+        is_number(cell) and numeric for cell, _, numeric in _columns(cells, body)
+    )
+    return header_follows and not numbers_in_place and (unlike_header or next_place > place + 1)
 
 
 def _columns(first: list[str], body: list[list[str]]) -> list[tuple[str, list[str], bool]]:
@@ -146,14 +156,17 @@ def _is_header(first: list[str], body: list[list[str]]) -> bool | None:
     numbers = [cell for cell in above_numbers if is_number(cell)]
     words = [(cell, below) for cell, below, numeric in columns if not numeric]
     recurring = sum(cell in below for cell, below in words)
+    # Only in a column whose values repeat is it odd for the first not to.
+    strangers = [
+        cell for cell, below in words if cell not in below and len(set(below)) <= len(below) / 4
+    ]
     if not numbers:
-        return bool(above_numbers) or recurring < len(words) / 2 or not body
+        return bool(above_numbers) or not recurring or len(strangers) > recurring
     if recurring:
         return False
     named = [cell for cell in first if cell]
     if len(named) > 2 and named == [str(i) for i in range(len(named))]:
         return True  # pandas numbers the columns that have no names
-    strangers = [cell for cell, below in words if len(set(below)) <= len(below) / 4]
     strangers += [cell for cell in above_numbers if not is_number(cell)]
     if not strangers:
         return False

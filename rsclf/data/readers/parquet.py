@@ -1,5 +1,7 @@
 """Parquet, read one column at a time."""
 
+import json
+
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -15,7 +17,7 @@ def read_parquet(file: DataFile) -> Table:
     with file.open() as stream:
         try:
             return _read(pq.ParquetFile(stream), file.source)
-        except pa.ArrowException as error:
+        except (pa.ArrowException, json.JSONDecodeError) as error:
             raise InputError(
                 f"{file.source} is not a whole Parquet file ({printable(error)}).\nSave it again."
             ) from None

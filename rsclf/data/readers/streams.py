@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,7 @@ from rsclf.errors import InputError
 from rsclf.support.text import detect_encoding
 
 BLOCK = 2**22
+_JSON_OR_MARKUP = re.compile(r'\s*(\[\s*)?\{\s*"|\s*<(!doctype|html|\?xml)', re.IGNORECASE)
 
 
 @dataclass
@@ -42,7 +44,7 @@ class DataFile:
 
     def start_of_text(self) -> str:
         start = "".join(next(self.blocks(), []))
-        if "\0" in start:
+        if "\0" in start or _JSON_OR_MARKUP.match(start):
             raise InputError(
                 f"{self.source} is not CSV, ARFF, LIBSVM, Parquet or a workbook.\n"
                 "Save it in one of these formats. If it is text, check --encoding."

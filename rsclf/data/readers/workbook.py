@@ -1,7 +1,9 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+import re
 import zipfile
+from functools import reduce
 
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
@@ -14,16 +16,17 @@ from rsclf.data.table import Table, cell_text
 from rsclf.errors import InputError
 from rsclf.support.text import listed, printable, quoted
 
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,9})"[^>]*(?<!/)>')
+
 
 def read_workbook(file: DataFile, options: FileOptions) -> Table:
     content = io.BytesIO(b"".join(file.chunks(limits.MAX_WORKBOOK_BYTES)))
     try:
         if zipfile.is_zipfile(content):
-            unpacked = sum(part.file_size for part in zipfile.ZipFile(content).infolist())
-            limits.check_bytes(file.source, unpacked, limits.MAX_WORKBOOK_BYTES)
+            _check_size(zipfile.ZipFile(content), file.source)
         content.seek(0)
         rows, notes = _read_sheet(CalamineWorkbook.from_filelike(content), options, file.source)
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, RuntimeError) as error:
         raise InputError(
             f"{file.source} cannot be read as a workbook ({printable(error)}).\n"
             "Save it again as xlsx with no password. If it is a zip archive, unpack it."
@@ -43,10 +46,30 @@ def read_workbook(file: DataFile, options: FileOptions) -> Table:
     return table
 
 
+def _check_size(archive: zipfile.ZipFile, source: str) -> None:
+    """Calamine allocates a sheet's whole rectangle, so one far-off cell could abort the process."""
+    unpacked = sum(part.file_size for part in archive.infolist())
+    limits.check_bytes(source, unpacked, limits.MAX_WORKBOOK_BYTES)
+    for name in archive.namelist():
+        if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+            rows, columns = 0, 0
+            for cell in _FILLED_CELL.finditer(archive.read(name)):
+                rows = max(rows, int(cell[2]))
+                columns = max(columns, reduce(lambda n, letter: 26 * n + letter - 64, cell[1], 0))
+            if rows * columns > limits.MAX_SHEET_CELLS:
+                raise InputError(
+                    f"{source} has a sheet that spans {rows:,} rows and {columns:,} columns, and "
+                    f"the limit is {limits.MAX_SHEET_CELLS:,} cells.\n"
+                    "Clear any cell far from the table, or save the sheet as CSV."
+                )
+
+
 def _read_sheet(
     workbook: CalamineWorkbook, options: FileOptions, source: str
 ) -> tuple[list[Row], list[str]]:
     names, notes = workbook.sheet_names, []
+    if not names:
+        raise CalamineError("it has no sheets")
     if options.sheet is None:
         sheets = [workbook.get_sheet_by_name(name) for name in names]
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
