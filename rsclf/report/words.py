@@ -83,6 +83,6 @@ def protocol(record: DatasetRecord) -> str:
         return count(record.repeats, "hold-out split")
     if record.split_kind == "fixed":
         if record.repeats * record.folds == 1:
-            return "the given training and test split"
+            return "a fixed training and test split"
         return f"the given splits, {repeats} of {count(record.folds, 'fold')}"
     return f"{repeats} of {record.split_kind} {record.folds}-fold cross-validation"

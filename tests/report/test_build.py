@@ -84,7 +84,7 @@ def test_a_failed_cell_is_shown_and_never_averaged(paper):
 def test_the_report_says_what_the_run_really_did(paper):
     text = report_text(paper)
     assert "This run used 2 repeats of stratified 5-fold cross-validation, where the paper" in text
-    assert "the given training and test split on 6 data sets" in text
+    assert "a fixed training and test split on 6 data sets" in text
     assert "McNemar's exact test" in text
     assert "test rows included" in text
     assert "grid search" not in text

@@ -26,7 +26,7 @@ BLUE, RED, GREEN, ORANGE, PINK, SKY, BLACK = COLOURS = (
     "#222222",
 )
 GREY, FAINT = "#777777", "#e4e7ea"
-_MARKERS = "os^DvPX*<>hp"
+_MARKERS = "os^Dv+x*<>hp"
 _DASHES = ("-", "--", "-.", ":")
 _LONGEST_LABEL = 34
 

@@ -97,7 +97,7 @@ def against_paper(reproduction: Reproduction, methods: Sequence[str], figure: Fi
         pairs = reproduction.pairs[method].values()
         points = [(float(p.theirs.mean), float(p.ours.mean)) for p in pairs if p.ours and p.theirs]
         gaps = [float(100 * pair.difference) for pair in pairs if pair.difference is not None]
-        look = canvas.marker(at) | {"linestyle": "", "markeredgewidth": 0, "alpha": 0.75}
+        look = canvas.marker(at) | {"linestyle": "", "markersize": 4, "alpha": 0.75}
         scatter.plot(*zip(*points, strict=True), **look)
         # Spread by position, not at random, so that the figure is the same each time.
         strips.plot(gaps, [at + 0.12 * ((row + 2) % 5 - 2) for row in range(len(gaps))], **look)

@@ -59,8 +59,8 @@ def score_against_time(standings: Mapping[str, Standing], metric: str, figure: F
             float(standings[name].mean),
             linestyle="",
             markersize=8,
-            markeredgecolor="white",
-            markeredgewidth=0.5,
+            markerfacecolor="none",  # Points often overlap.
+            markeredgewidth=1.4,
             **canvas.marker(at),
         )[0]
         for at, name in enumerate(names)

@@ -141,7 +141,7 @@ def _body(table: Table, part: Sequence[int]) -> list[str]:
         return [
             " & ".join(_cell(table, row[at], at, room[at]) for at in part) + r" \\"
             for row in rows
-            if any(row[at].text for at in part)
+            if any(row[at].text for at in part[table.n_keys :])
         ]
 
     footer = [r"\midrule", *lines(table.footer)] if table.footer else []

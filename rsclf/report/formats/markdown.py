@@ -44,7 +44,7 @@ def _block(block: Block) -> str:
 def render_table(table: Table) -> str:
     grid = tabulate(
         [[_cell(table, cell) for cell in row] for row in table.all_rows],
-        headers=[escape(column.full_title) for column in table.columns],
+        headers=_headers(table),
         colalign=["left" if column.is_text else "right" for column in table.columns],
         tablefmt="pipe",
         disable_numparse=True,
@@ -52,6 +52,16 @@ def render_table(table: Table) -> str:
     notes = [f"<sup>{letter}</sup> {escape(note.text)}" for note, letter in table.letters.items()]
     parts = [f"### {escape(table.title)}", _line(table.caption), grid, *notes]
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _headers(table: Table) -> list[str]:
+    """Markdown has no spanning header, so a group's name stands above its first column."""
+    headers = [escape(column.title) for column in table.columns]
+    if any(column.group for column in table.columns):
+        for group, members in table.spans():
+            for at in members:
+                headers[at] = f"{escape(group) if at == members[0] else ''}<br>{headers[at]}"
+    return headers
 
 
 def _cell(table: Table, cell: Cell) -> str:

@@ -47,10 +47,11 @@ def render_table(table: Table) -> str:
         ]
         lines = ["".join(line).rstrip() for line in zip(*columns, strict=True)]
         rule = "-" * (sum(widths[at] for at in part) - _GAP)
-        if table.footer:
-            lines.insert(depth + len(table.rows), rule)
-        lines.insert(depth, rule)
-        parts.append("\n".join(lines))
+        is_filled = [any(row[at].text for at in part[table.n_keys :]) for row in table.all_rows]
+        shown = [line * filled for line, filled in zip(lines[depth:], is_filled, strict=True)]
+        body, footer = shown[: len(table.rows)], shown[len(table.rows) :]
+        lines = [*lines[:depth], rule, *body, rule * any(footer), *footer]
+        parts.append("\n".join(filter(None, lines)))
     notes = [wrap(note.text, f"{letter}  ") for note, letter in table.letters.items()]
     caption = [wrap(table.caption)] if table.caption else []
     return "\n".join([wrap(table.title), "", "\n\n".join(parts), *caption, *notes])
@@ -66,7 +67,7 @@ def _column(table: Table, at: int) -> list[str]:
 
 
 def _suffix(table: Table, cell: Cell) -> str:
-    signs, letters = "*" * cell.bold + _MARKS[cell.mark], table.letters_of(cell)
+    signs, letters = "*" * cell.bold + _MARKS[cell.mark], table.letters_of(cell).replace(",", "")
     return f"{signs} {letters}" if letters and cell.value is None else signs + letters
 
 

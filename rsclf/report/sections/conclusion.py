@@ -13,7 +13,7 @@ from rsclf.report.words import count, decimal, listing, signed
 
 
 def sentences(findings: Findings) -> list[str]:
-    parts = (leader, significance, _paper, scaling_space, _gaps)
+    parts = (leader, significance, _single_datasets, _paper, scaling_space, _gaps)
     return [text for part in parts for text in part(findings)]
 
 
@@ -56,7 +56,6 @@ def significance(findings: Findings) -> Iterator[str]:
             f"{count(len(across.verdicts), 'comparison')} with {control} would need at least "
             f"{across.needed_against_control}. That is no evidence that the methods are alike."
         )
-        yield from _single_datasets(findings)
     elif across.friedman_p is not None and not across.may_differ:
         yield (
             "Friedman's test finds no difference among the methods across data sets "
@@ -69,6 +68,10 @@ def significance(findings: Findings) -> Iterator[str]:
 
 
 def _single_datasets(findings: Findings) -> Iterator[str]:
+    """Where there are too few data sets to test across, these tests are all the evidence."""
+    across = findings.across
+    if not across or len(findings.ranking.datasets) >= across.needed_against_control:
+        return
     if not findings.within.verdicts:
         return
     found = defaultdict(list)
@@ -76,7 +79,8 @@ def _single_datasets(findings: Findings) -> Iterator[str]:
         if verdict.outcome:
             found[method, "better" if verdict.outcome > 0 else "worse"].append(dataset)
     clauses = [
-        f"{method} is {how} on {listing(names, 3)}" for (method, how), names in found.items()
+        f"{method} is {how} on {listing(names, 3)}"
+        for (method, how), names in sorted(found.items())
     ]
     text = "; ".join(clauses) or "no difference is significant"
     yield f"Tested on each data set alone against {findings.control}, {text}."
@@ -107,6 +111,11 @@ def _paper(findings: Findings) -> Iterator[str]:
                 f"sets, where the paper has {decimal(found.theirs.mean)} over the same sets; "
                 f"{found.n_close} of {n} are within {decimal(CLOSE, 2)} of the printed value."
             )
+    if reproduction.results("RM-InvSig-S") and len(findings.run.methods) > 1:
+        yield (
+            "The paper's order and ρ were chosen once for each data set, not inside each training "
+            "fold, which can flatter the methods that use them."
+        )
 
 
 def scaling_space(findings: Findings) -> Iterator[str]:

@@ -15,7 +15,7 @@ _PLAIN, _SCALED = "RM-InvSig", "RM-InvSig-S"
 # The paper's figures of differences: number, title, and each panel's methods and statistic.
 _DIFFERENCES = [
     (7, "the gain from scaling space", [(_SCALED, _PLAIN, "mean")]),
-    (8, "that gain at its extremes", [(_SCALED, _PLAIN, "min"), (_SCALED, _PLAIN, "max")]),
+    (8, "the gain at its extremes", [(_SCALED, _PLAIN, "min"), (_SCALED, _PLAIN, "max")]),
     (9, "against RM2", [(_SCALED, "RM2", "mean")]),
     (10, "against the GLM", [(method, "GLM", "mean") for method in (_PLAIN, _SCALED, "GLM-S")]),
 ]
@@ -27,7 +27,7 @@ def blocks(reproduction: Reproduction) -> list[Block]:
         return []
     found: list[Block] = [
         Paragraph(
-            f"Every value marked Paper is printed in {published.CITATION} Tables and figures "
+            "Every value marked Paper is printed in Toh (2006). The tables and figures here "
             "keep its numbering and its names for the methods, and always show accuracy. They "
             "hold only the results that use its data sets, settings and inferred preprocessing."
         )

@@ -14,13 +14,13 @@ from rsclf.runs.metrics import Spread
 
 _KEYS = [Column("No"), cells.DATASET]
 _STATISTICS = ["Min", "Ave", "Max", "Std", "Paper", "Diff"]
-_HOLDOUT = Note("hold-out", "Measured on one given training and test split.")
+_HOLDOUT = Note("hold-out", "Measured on one fixed training and test split.")
 _UNLIKE = Note(Flag.UNLIKE_PAPER, MEANINGS[Flag.UNLIKE_PAPER])
 _REMARKS = {
     "not computed": "The paper could not compute this cell.",
     "unreliable": "The paper marks its value as unreliable.",
     "other protocol": (
-        "The printed value varies over runs, so it cannot come from the given split, and is not "
+        "The printed value varies over runs, so it cannot come from the fixed split, and is not "
         "compared."
     ),
 }
@@ -46,7 +46,7 @@ def protocol_remark(reproduction: Reproduction) -> str:
         return ""
     return (
         f" This run used {words.listing(kinds)}, where the paper has 10 repeats of stratified "
-        "10-fold cross-validation, or a given split."
+        "10-fold cross-validation, or a fixed split."
     )
 
 
@@ -200,7 +200,7 @@ def _retuned(pair: Pair) -> list[Cell]:
 def _table8(reproduction: Reproduction) -> Table | None:
     if not reproduction.pairs.keys() & {"RM-InvSig", "RM-InvSig-S"}:
         return None
-    columns, sides, remarks = [], [], []
+    columns, sides, unknown, lacking = [], [], [], []
     for study in published.studies():
         ours = reproduction.in_study(study)
         is_known = any(study.name in record.studies for record in published.datasets().values())
@@ -214,9 +214,9 @@ def _table8(reproduction: Reproduction) -> Table | None:
             side.append([*row, cells.difference(gap, 3)][: 1 + len(titles)])
         sides.append(side)
         if not is_known:
-            remarks.append(f"The data sets of {study.name} are not known.")
+            unknown.append(study.name)
         elif not ours:
-            remarks.append(f"This run lacks results on some data sets of {study.name}.")
+            lacking.append(study.name)
     rows = [
         [
             cell
@@ -226,13 +226,13 @@ def _table8(reproduction: Reproduction) -> Table | None:
         for line in zip_longest(*sides)
     ]
     caption = (
-        (
-            "Average accuracy, in the paper's order. The other classifiers' values are those that "
-            "the paper quotes. Ours need all of a study's data sets, whose lists were inferred. "
-        )
-        + " ".join(remarks)
-        + protocol_remark(reproduction)
+        "Average accuracy, in the paper's order. The other classifiers' values are those that the "
+        "paper quotes. Ours need all of a study's data sets, whose lists were inferred; those of "
+        f"{', and of '.join(unknown)} are not known."
     )
+    if lacking:
+        caption += f" This run lacks results on some of those of {words.listing(lacking)}."
+    caption += protocol_remark(reproduction)
     return Table("table8", "Table 8: against the literature", columns, rows, (), caption, 0)
 
 

@@ -39,7 +39,7 @@ def blocks(findings: Findings) -> list[Block]:
 def left_out(ranking: Ranking) -> Iterator[str]:
     opening = "Left out of means, ranks and tests across data sets,"
     if ranking.restricted:
-        yield f"{opening} as meant for some data sets only: {words.listing(ranking.restricted, 8)}."
+        yield f"{opening} for covering only some of them: {words.listing(ranking.restricted, 8)}."
     if names := words.listing(ranking.left_out_methods, 8):
         yield f"{opening} for having too few results: {names}."
     if ranking.standings and (names := words.listing(ranking.left_out_datasets, 8)):
