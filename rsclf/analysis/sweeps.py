@@ -1,8 +1,10 @@
 """Methods that differ in one parameter, gathered into curves."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import permutations
 from typing import Any
 
 from rsclf.analysis.across import complete_block
@@ -29,11 +31,17 @@ class Point:
 class Curve:
     name: str
     use: str
+    # The preprocessing, and the parameters that are neither swept nor ρ.
+    settings: tuple[str, dict[str, Any]]
     points: dict[str, Point]
 
     @property
+    def means(self) -> dict[str, Fraction]:
+        return {value: point.mean for value, point in self.points.items() if point.mean is not None}
+
+    @property
     def best(self) -> list[str]:
-        means = {value: p.mean for value, p in self.points.items() if p.mean is not None}
+        means = self.means
         return [value for value, mean in means.items() if mean == max(means.values())]
 
 
@@ -43,6 +51,14 @@ class Sweep:
     values: list[str]
     datasets: list[str]
     curves: list[Curve]
+
+    def scaling_space_gains(self) -> Iterator[tuple[Curve, Curve, dict[str, Fraction]]]:
+        """Yield each curve in scaling space, its plain twin, and the gain at each value."""
+        for scaled, plain in permutations(self.curves, 2):
+            if (scaled.use, scaled.settings) == (f"{plain.use}-s", plain.settings):
+                ours, base = scaled.means, plain.means
+                if gains := {value: ours[value] - base[value] for value in ours if value in base}:
+                    yield scaled, plain, gains
 
 
 def find_sweeps(scores: Scores) -> list[Sweep]:
@@ -62,7 +78,7 @@ def _sweep(scores: Scores, parameter: str, methods: list[MethodRecord]) -> Sweep
     curves: dict[str, Curve] = {}
     values: dict[str, Any] = {}
     for method in methods:
-        (_, value), *others = method.swept.items()
+        (axis, value), *others = method.swept.items()
         values[value_text(value)] = value
         rest = ", ".join(f"{name}={value_text(other)}" for name, other in others)
         name = f"{method.family}[{rest}]" if rest else method.family
@@ -72,7 +88,9 @@ def _sweep(scores: Scores, parameter: str, methods: list[MethodRecord]) -> Sweep
             seconds = sum(scores.run.cells[dataset, method.label].seconds for dataset in datasets)
             std = spread.std if len(datasets) == 1 else None
             point = Point(method.label, spread.mean, std, seconds)
-        curves.setdefault(name, Curve(name, method.use, {})).points[value_text(value)] = point
+        fixed = {k: v for k, v in (method.params | method.swept).items() if k not in (axis, "rho")}
+        curve = Curve(name, method.use, (method.preprocessing, fixed), {})
+        curves.setdefault(name, curve).points[value_text(value)] = point
     is_numeric = all(isinstance(value, int | float) for value in values.values())
     ordered = sorted(values, key=values.__getitem__) if is_numeric else list(values)
     return Sweep(parameter, ordered, datasets, list(curves.values()))

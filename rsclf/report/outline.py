@@ -3,7 +3,16 @@
 from rsclf.analysis.findings import Findings
 from rsclf.report import words
 from rsclf.report.document import Block, Bullets, Document, Section
-from rsclf.report.sections import conclusion, methods, paper, ranking, results, sweeps, tuning
+from rsclf.report.sections import (
+    conclusion,
+    methods,
+    paper,
+    ranking,
+    results,
+    surfaces,
+    sweeps,
+    tuning,
+)
 
 
 def compose(findings: Findings) -> Document:
@@ -15,7 +24,7 @@ def compose(findings: Findings) -> Document:
         "Across data sets" if len(run.datasets) > 1 else "Ranks and time": ranking.blocks(findings),
         "Problems and notes": results.problem_blocks(run),
         "Tuning": tuning.blocks(findings),
-        "Decision surfaces": sweeps.surface_blocks(run),
+        "Decision surfaces": surfaces.blocks(run),
         "Beside the paper": paper.blocks(findings.reproduction),
         "Methods": methods.blocks(findings),
         "Credits": methods.credit_blocks(findings),

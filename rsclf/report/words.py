@@ -51,6 +51,10 @@ def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
 
+def datasets_among(n: int, total: int) -> str:
+    return count(n, "data set") if n == total else f"{n} of {total} data sets"
+
+
 def listing(names: Iterable[str], most: int | None = None, word: str = "and") -> str:
     items = list(names)
     if most is not None and len(items) > most + 1:
@@ -63,8 +67,8 @@ def decimal(value: Fraction | float, digits: int = 4) -> str:
 
 
 def signed(value: Fraction | float, digits: int = 4) -> str:
-    """Only an exact zero has no sign."""
-    return f"{float(value):+.{digits}f}" if value else decimal(0, digits)
+    """What rounds to zero has no sign."""
+    return f"{float(value):+.{digits}f}" if round(value, digits) else decimal(0, digits)
 
 
 def p_value(p: float) -> str:
@@ -78,7 +82,8 @@ def seconds(value: float) -> str:
 def protocol(record: DatasetRecord) -> str:
     repeats = count(record.repeats, "repeat")
     if record.split_kind == "subsample":
-        return f"{count(record.repeats, 'random draw')} of the training rows, with fixed test rows"
+        draws = f"{count(record.repeats, 'random draw')} of {record.mean_train_rows:,.0f} rows"
+        return f"{draws} for training, and the same {record.mean_test_rows:,.0f} for testing"
     if record.split_kind == "holdout":
         return count(record.repeats, "hold-out split")
     if record.split_kind == "fixed":

@@ -180,3 +180,5 @@ def test_degree_and_order_share_a_sweep(tmp_path):
     assert (sweep.parameter, sweep.values) == ("order", ["1", "2", "10"])
     assert curves["svm-1"].points["10"].error == Fraction(11, 50)
     assert (curves["svm-1"].best, curves["rvm-1"].best) == (["1"], [])
+    pairs = [(scaled.name, plain.name) for scaled, plain, _ in sweep.scaling_space_gains()]
+    assert pairs == [("fm-reg-s", "fm-reg"), ("rm-invsig-s", "rm-invsig")]

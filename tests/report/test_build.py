@@ -137,6 +137,13 @@ def test_any_other_sweep_or_grid_is_drawn_under_its_own_name(tmp_path):
     assert [figure.name for figure in document.figures] == ["sweep", "boundaries", "landscapes"]
 
 
+def test_many_methods_on_few_data_sets_go_down_the_page(tmp_path):
+    run = make_run(tmp_path, {name: {f"m{at}": at for at in range(13)} for name in "xy"})
+    write_report(run, formats=["csv"])
+    last = read_table(run, "results")[-1]
+    assert (last["Method"], last["y"], last["Mean rank"]) == ("m12", "0.8800", "13.00")
+
+
 def test_the_count_of_coefficients_that_matter_is_shown(tmp_path):
     cells = {("x", "stretchy"): {"terms": 1001, "active_terms": 12.5}}
     run = make_run(tmp_path, {"x": {"stretchy": 4}}, cells=cells)

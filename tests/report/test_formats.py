@@ -73,7 +73,7 @@ def test_the_latex_compiles_within_the_margins(folder, tmp_path):
     copy = shutil.copytree(folder, tmp_path / "run", ignore=shutil.ignore_patterns("critical*.pdf"))
     everything = latex_text.escape(" ".join(map(chr, [*range(0x180), *range(0x391, 0x3CA)])))
     (copy / "paper.tex").write_text(
-        r"\documentclass{article}\usepackage[margin=18mm]{geometry}\usepackage[T1]{fontenc}"
+        r"\documentclass{article}\usepackage[margin=16mm]{geometry}\usepackage[T1]{fontenc}"
         r"\usepackage{lmodern,array,booktabs}\begin{document}\input{tables/results}"
         rf"\raggedright {everything}\end{{document}}",
         encoding="utf-8",

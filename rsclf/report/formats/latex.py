@@ -5,7 +5,7 @@ from rsclf.report.formats.latex_tables import render_inline
 from rsclf.report.formats.latex_text import CHARACTER_MACRO, escape
 
 _PREAMBLE = r"""\documentclass[a4paper]{article}
-\usepackage[margin=18mm]{geometry}
+\usepackage[margin=16mm]{geometry}
 \usepackage[T1]{fontenc}
 \usepackage{lmodern,array,booktabs,longtable,graphicx}
 \setlength{\parindent}{0pt}

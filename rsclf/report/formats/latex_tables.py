@@ -9,10 +9,11 @@ from rsclf.report.formats.latex_text import CHARACTER_MACRO, escape, length
 _MARKS = {1: r"\uparrow", -1: r"\downarrow", 0: ""}
 
 # In points: the line, the gap between columns, and a digit of each font size.
-_LINE, _GAP = 490, 6
+_LINE, _GAP = 505, 6
 _DIGIT = {r"\small": 4.7, r"\footnotesize": 4.3, r"\scriptsize": 4.0}
+_SMALLEST = (r"\fontsize{6}{7.5}\selectfont", 3.6)
 _LONGEST_TEXT, _LONGEST_TITLE = 42, 16
-_LINES_ON_A_PAGE = 54
+_LINES_ON_A_PAGE = 56
 
 
 def render_inline(table: Table, heading: str) -> str:
@@ -96,8 +97,10 @@ def _layout(table: Table) -> tuple[str, list[list[int]]]:
     widths = _widths(table)
     layouts = [
         (size, table.split([width * digit + _GAP for width in widths], _LINE))
-        for size, digit in _DIGIT.items()
+        for size, digit in [*_DIGIT.items(), _SMALLEST]
     ]
+    if len(layouts[-1][1]) > 1 or table.std_columns:
+        layouts.pop()  # The smallest font is hard to read: it is only for keeping a table whole.
     return min(layouts, key=lambda layout: len(layout[1]))
 
 

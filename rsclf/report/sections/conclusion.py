@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from rsclf.analysis.findings import Findings
 from rsclf.analysis.published import N_DATASETS
 from rsclf.analysis.reproduction import CLOSE
+from rsclf.analysis.scores import Tally
 from rsclf.analysis.significance import LEVEL
 from rsclf.analysis.within import CORRECTED_T, Verdict
 from rsclf.report import words
@@ -38,6 +39,8 @@ def leader(findings: Findings) -> Iterator[str]:
         text += (
             f" The best mean rank, {rank} of {len(ranking.standings)}, goes to {listing(first, 4)}."
         )
+    if findings.run.methods[top[0]].swept:
+        text += " The best point of a sweep is picked on the test rows, so its score is optimistic."
     yield text
 
 
@@ -119,7 +122,7 @@ def _paper(findings: Findings) -> Iterator[str]:
 
 
 def scaling_space(findings: Findings) -> Iterator[str]:
-    clauses = []
+    metric, clauses = words.METRICS[findings.scores.metric], []
     gains = findings.tuning.gains_from_scaling_space()
     for gain, share in gains:
         tuned = findings.tuning.grids.get(gain.method)
@@ -127,9 +130,15 @@ def scaling_space(findings: Findings) -> Iterator[str]:
         part = f", {share:.0%} of the gain at fixed settings" if share is not None else ""
         clauses.append(f"by {signed(gain.difference)} with {how} ({gain.method}{part})")
     if gains:
-        metric = words.METRICS[findings.scores.metric]
         over = count(len(gains[0][0].by_dataset), "data set")
         yield f"Over {over}, scaling space changes the mean {metric} {'; '.join(clauses)}."
+    for sweep in findings.sweeps:
+        for scaled, plain, by_value in sweep.scaling_space_gains():
+            yield (
+                f"{scaled.name} is ahead of {plain.name} at {Tally.of(by_value.values()).wins} of "
+                f"{count(len(by_value), 'value')} of {sweep.parameter}. The difference in {metric} "
+                f"runs from {signed(min(by_value.values()))} to {signed(max(by_value.values()))}."
+            )
 
 
 def _gaps(findings: Findings) -> Iterator[str]:

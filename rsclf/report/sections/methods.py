@@ -88,14 +88,14 @@ def _tuning(findings: Findings) -> Iterator[str]:
     if findings.tuning.grids:
         tuned = {cell.dataset for cell in run.cells.values() if cell.grid}
         inner = [
-            "the other folds of the same repeat as inner folds"
+            "the other folds of the same repeat"
             if has_folds
-            else "inner folds of the training rows where a repeat has a single split"
+            else "folds of the training rows where a repeat has a single split"
             for has_folds in sorted({run.datasets[name].folds > 1 for name in tuned}, reverse=True)
         ]
         yield (
             f"The settings of {words.listing(findings.tuning.grids)} were chosen by grid search "
-            f"inside each training fold, with {words.listing(inner, word='or')}."
+            f"inside each training fold. The inner folds were {', or '.join(inner)}."
         )
     if any(method.use.startswith("stretchy") for method in run.methods.values()):
         yield (
@@ -156,10 +156,18 @@ def _settings(findings: Findings, members: list[MethodRecord]) -> Iterator[str]:
             yield words.message(f"{name} = {value_text(value)}")
     for name in first.swept:
         values = dict.fromkeys(value_text(member.swept.get(name)) for member in members)
-        yield f"{name} swept over {', '.join(values)}"
+        yield f"{name} swept over {_values(list(values))}"
     for name, tried in findings.tuning.grids.get(first.label, {}).items():
         where = "" if name in first.grid else " where the paper has no value"
-        yield f"{name} tuned over {', '.join(tried)}{where}"
+        yield f"{name} tuned over {_values(tried)}{where}"
+
+
+def _values(values: list[str]) -> str:
+    if len(values) > 3 and values[0].isdecimal():
+        first = int(values[0])
+        if values == [str(first + at) for at in range(len(values))]:
+            return f"{values[0]} to {values[-1]}"
+    return ", ".join(values)
 
 
 def _datasets_table(run: StoredRun) -> Table:

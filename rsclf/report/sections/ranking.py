@@ -37,13 +37,14 @@ def blocks(findings: Findings) -> list[Block]:
 
 
 def left_out(ranking: Ranking) -> Iterator[str]:
-    opening = "Left out of means, ranks and tests across data sets,"
-    if ranking.restricted:
-        yield f"{opening} for covering only some of them: {words.listing(ranking.restricted, 8)}."
-    if names := words.listing(ranking.left_out_methods, 8):
-        yield f"{opening} for having too few results: {names}."
-    if ranking.standings and (names := words.listing(ranking.left_out_datasets, 8)):
-        yield f"{opening} because a method has no result there: {names}."
+    reasons = {
+        "restricted to some data sets": ranking.restricted,
+        "too few results": ranking.left_out_methods,
+        "a method has no result there": ranking.left_out_datasets if ranking.standings else [],
+    }
+    for reason, names in reasons.items():
+        if names:
+            yield f"Not in overall means, ranks and tests ({reason}): {words.listing(names, 8)}."
 
 
 def _table(findings: Findings) -> Table:

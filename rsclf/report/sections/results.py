@@ -33,9 +33,7 @@ def main_table(findings: Findings, *, with_std: bool = True) -> Table:
     footer = []
     if len(run.datasets) > 1 and ranking.standings:
         standings = [ranking.standings.get(label) for label in run.methods]
-        over = words.count(len(ranking.datasets), "data set")
-        if ranking.left_out_datasets:
-            over = f"{len(ranking.datasets)} of {len(run.datasets)} data sets"
+        over = words.datasets_among(len(ranking.datasets), len(run.datasets))
         footer.append(
             [Cell(f"Mean of {over}"), *(cells.number(s.mean if s else None) for s in standings)]
         )
@@ -49,7 +47,9 @@ def main_table(findings: Findings, *, with_std: bool = True) -> Table:
         columns = [cells.METHOD, *(Column(title.text) for title in titles)]
         grid = [[Cell(label), *row] for label, row in zip(run.methods, sideways, strict=True)]
         footer = []
-    caption = "Mean ± standard deviation over the repeats. The best on each data set is in bold."
+    has_std = any(cell.std for row in grid for cell in row)
+    caption = "Mean ± standard deviation over the repeats." * has_std
+    caption += " The best on each data set is in bold." * (len(run.methods) > 1)
     if findings.within.verdicts:
         caption += (
             f" ▲ and ▼ mark a result significantly better and worse than {findings.control} at "
@@ -57,7 +57,7 @@ def main_table(findings: Findings, *, with_std: bool = True) -> Table:
         )
     title = f"Test {metric}"
     is_appendix = findings.is_only_sweeps
-    return Table(MAIN_TABLE, title, columns, grid, footer, caption, is_appendix=is_appendix)
+    return Table(MAIN_TABLE, title, columns, grid, footer, caption.strip(), is_appendix=is_appendix)
 
 
 def _scores(findings: Findings, dataset: str, with_std: bool) -> list[Cell]:

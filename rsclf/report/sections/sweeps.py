@@ -1,4 +1,4 @@
-"""Sweeps and score grids. On Ripley's data they take the numbers of the paper's figures."""
+"""Sweeps. On Ripley's data they take the numbers of the paper's figures."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,11 +8,10 @@ from rsclf.analysis.findings import Findings
 from rsclf.analysis.sweeps import Curve, Point, Sweep
 from rsclf.report import words
 from rsclf.report.document import Block, Cell, Column, Figure, Table
-from rsclf.report.figures import curves, surfaces
+from rsclf.report.figures import curves
 from rsclf.report.sections import cells
-from rsclf.runs.run import StoredRun
 
-_RIPLEY = "ripley"
+RIPLEY = "ripley"
 
 # The paper's figures of error against order: number, title and catalogue names.
 _ERROR_FIGURES = [
@@ -25,12 +24,11 @@ _ERROR_FIGURES = [
     ),
     (4, "scaling space on the reciprocal-sigmoid model", {"rm-invsig", "rm-invsig-s"}),
 ]
-_FIGURE6 = ("rvm", "rm-invsig", "rm-invsig-s")
 
 
 def is_ripley_study(findings: Findings, sweep: Sweep) -> bool:
     is_accuracy = findings.scores.metric == "accuracy"
-    return is_accuracy and (sweep.datasets, sweep.parameter) == ([_RIPLEY], "order")
+    return is_accuracy and (sweep.datasets, sweep.parameter) == ([RIPLEY], "order")
 
 
 def blocks(findings: Findings) -> list[Block]:
@@ -73,7 +71,7 @@ def table(findings: Findings, sweep: Sweep, name: str, *, with_std: bool = True)
             f"Mean{' ± standard deviation' * with_std} over the repeats on {sweep.datasets[0]}."
         )
     else:
-        caption = f"Mean over {len(sweep.datasets)} of the {len(run.datasets)} data sets."
+        caption = f"Mean over {words.datasets_among(len(sweep.datasets), len(run.datasets))}."
     return Table(
         name,
         f"{quantity} by {sweep.parameter}",
@@ -114,33 +112,3 @@ def _ripley_figures(sweep: Sweep, drawn: list[Curve], name: str) -> Iterator[Fig
         "The time to fit and test all the draws, on a log scale.",
         partial(curves.sweep_curves, sweep, drawn, lambda p: p.seconds, "Seconds", log=True),
     )
-
-
-def surface_blocks(run: StoredRun) -> list[Block]:
-    grids = run.score_grids
-    if grids is None or grids.dataset not in run.datasets:
-        return []
-    classes, is_ripley = run.datasets[grids.dataset].classes, grids.dataset == _RIPLEY
-    fitted = f"Each model was fitted on the first split of {grids.dataset}."
-    lines = "The boundary is at a score of 0.5."
-    found: list[Block] = []
-    first = [label for label in _FIGURE6 if is_ripley and label in grids.scores]
-    if first:
-        drawings = run.manifest.config.get("drawings") or {}
-        rhos = {label: drawings.get(label, {}).get("params", {}).get("rho") for label in first}
-        draw = partial(surfaces.boundaries_on_both, grids, classes, rhos)
-        copies = " Faint points are the scaled copies of the training rows." * any(rhos.values())
-        title = "Figure 6: decision boundaries on the training and test rows"
-        found.append(Figure("figure6", title, f"{fitted} {lines}{copies}", draw))
-    if rest := [label for label in grids.scores if label not in first]:
-        if is_ripley:
-            fitted += " The paper drew this figure on biometric data that is not public."
-        cut = f"Scores are cut off at {surfaces.LOWEST} and {surfaces.HIGHEST}."
-        for number, kind, remark, draw in [
-            (12, "boundaries", lines, partial(surfaces.boundaries, grids, classes, rest)),
-            (13, "landscapes", cut, partial(surfaces.landscapes, grids, rest)),
-        ]:
-            name = f"figure{number}" if is_ripley else kind
-            title = f"Figure {number}: decision {kind}" if is_ripley else f"Decision {kind}"
-            found.append(Figure(name, title, f"{fitted} {remark}", draw))
-    return found
