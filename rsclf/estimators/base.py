@@ -39,7 +39,7 @@ def class_targets(codes: Rows, n_classes: int) -> Array:
     """0/1 indicators. Two classes need only their difference, a single column of ±1."""
     if n_classes <= 2:
         return np.where(codes == 1, 1.0, -1.0)[:, None]
-    return (codes[:, None] == np.arange(n_classes)).astype(np.float64)
+    return np.asarray(codes[:, None] == np.arange(n_classes), dtype=np.float64)
 
 
 def winners(scores: Array, tolerance: float) -> Rows:
@@ -50,7 +50,10 @@ def winners(scores: Array, tolerance: float) -> Rows:
     n_outputs = scores.shape[-2]
     if n_outputs == 1:
         return (scores[..., 0, :] > tolerance).view(np.uint8)
-    leading = scores >= scores.max(axis=-2, keepdims=True) - tolerance
+    leading = scores >= np.maximum.reduce(scores, axis=-2, keepdims=True) - tolerance
+    if scores.size < 4096:
+        return np.asarray(leading.argmax(axis=-2), dtype=np.min_scalar_type(n_outputs))
+    # The same, but argmax is slow across so short an axis.
     countdown = np.arange(n_outputs - 1, -1, -1, dtype=np.min_scalar_type(n_outputs))[:, None]
     return np.asarray(countdown[0] - (leading * countdown).max(axis=-2))
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from math import isfinite
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -61,14 +62,13 @@ class FoldScorer(ScoringClassifier):
     ) -> Iterator[HeldOutScores]:
         """Yield, in any order, results whose ``models`` are positions in ``candidates``."""
         targets = class_targets(data.codes, len(data.classes))
-        totals = {holdout: _class_totals(data, holdout) for holdout in holdouts}
-        absent = {holdout: found == 0 for holdout, found in totals.items() if not found.all()}
+        absent = _absent_classes(data, holdouts)
         groups: dict[str, list[tuple[Scaling, Array | None, list[Holdout]]]] = {}
         with single_blas_thread() as threads, np.errstate(over="ignore", invalid="ignore"):
             for model, values, positions in self._families(candidates):
                 learner = repr((model.scaling, model._class_weight()))
                 if learner not in groups:
-                    groups[learner] = model._group_by_learnt_values(data, totals)
+                    groups[learner] = model._group_by_learnt_values(data, holdouts)
                 for scale, by_class, members in groups[learner]:
                     weights = _row_weights(data, by_class)
                     design = SharedDesign(
@@ -76,7 +76,7 @@ class FoldScorer(ScoringClassifier):
                     )
                     for holdout, models, scores, flags in model._score_shared(design, values):
                         chosen = [positions[at] for at in models]
-                        if scores is not None and not np.isfinite(scores).all():
+                        if scores is not None and not isfinite(scores.sum()):
                             scores = self._refit(data, holdout, [candidates[c] for c in chosen])
                         if scores is not None and holdout in absent:
                             _rule_out(scores, absent[holdout])
@@ -97,12 +97,16 @@ class FoldScorer(ScoringClassifier):
             yield clone(self).set_params(**candidates[positions[-1]]), values, positions
 
     def _group_by_learnt_values(
-        self, data: Labelled, totals: Mapping[Holdout, Array]
+        self, data: Labelled, holdouts: Sequence[Holdout]
     ) -> list[tuple[Scaling, Array | None, list[Holdout]]]:
         groups: dict[bytes, tuple[Scaling, Array | None, list[Holdout]]] = {}
-        for holdout, class_totals in totals.items():
-            by_class = self._weights_by_class(data.classes, class_totals)
-            rows = holdout.train if self.scaling else holdout.folds[0]
+        weighs_classes = self._class_weight() is not None
+        if self.scaling is None and not weighs_classes:
+            return [(learn_scaling(None, data.X, holdouts[0].test), None, list(holdouts))]
+        for holdout in holdouts:
+            rows, by_class = holdout.train, None
+            if weighs_classes:
+                by_class = self._weights_by_class(data.classes, _class_totals(data, rows))
             weights = _row_weights(data, by_class)
             if weights is not None:
                 rows = rows[weights[rows] > 0]
@@ -126,10 +130,27 @@ class FoldScorer(ScoringClassifier):
         return scores
 
 
-def _class_totals(data: Labelled, holdout: Holdout) -> Array:
-    train = holdout.train
-    weights = None if data.weights is None else data.weights[train]
-    return np.bincount(data.codes[train], weights, len(data.classes)).astype(np.float64)
+def _class_totals(data: Labelled, rows: Rows) -> Array:
+    weights = None if data.weights is None else data.weights[rows]
+    return np.bincount(data.codes[rows], weights, len(data.classes)).astype(np.float64)
+
+
+def _absent_classes(
+    data: Labelled, holdouts: Sequence[Holdout]
+) -> dict[Holdout, NDArray[np.bool_]]:
+    """Which classes have no training row, for the holdouts that lack some."""
+    counts = np.bincount(data.codes, minlength=len(data.classes))
+    fewest, absent = counts.min(), {}
+    for holdout in holdouts:
+        if not holdout.trains_on_the_rest:
+            left = np.bincount(data.codes[holdout.train], minlength=len(counts))
+        elif sum(map(len, holdout.folds)) >= fewest:
+            left = counts - np.bincount(data.codes[holdout.test], minlength=len(counts))
+        else:
+            continue
+        if not left.all():
+            absent[holdout] = left == 0
+    return absent
 
 
 def _row_weights(data: Labelled, by_class: Array | None) -> Array | None:

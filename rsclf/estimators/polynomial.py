@@ -214,8 +214,14 @@ class BaggedPolynomialClassifier(_PolynomialRidge):
         fits = []
         for drawn in random.randint(len(Z), size=(self.n_bags, len(Z))):
             # A row drawn m times is that row with the weight m.
-            times = np.bincount(drawn, minlength=len(Z)) * (1.0 if weights is None else weights)
-            bag = RidgeProblem(lambda rows, _: P[rows], P.shape[1], targets, self.alpha, 1, times)
+            times = np.bincount(drawn, None if weights is None else weights[drawn], len(Z))
+            bag = RidgeProblem(
+                lambda rows, _: P[rows],
+                P.shape[1],
+                targets,
+                self.alpha,
+                weights=times.astype(np.float64),
+            )
             fits.append(fit_all_rows(bag))
         mean = np.mean([fit.coefficients for fit in fits], axis=0)
         self.intercept_, self.coef_ = mean[0], mean[1:].T

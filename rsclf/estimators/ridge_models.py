@@ -6,7 +6,7 @@ import numpy as np
 
 from rsclf.estimators.base import Footprint
 from rsclf.numerics.arrays import Array, block_rows
-from rsclf.numerics.leave_out import MAX_STORED_VALUES
+from rsclf.numerics.basis import MAX_STORED_VALUES
 from rsclf.numerics.ridge import RidgeFit, RidgeProblem, TermOverflowError, fit_ridge, is_wide
 
 
@@ -30,8 +30,8 @@ def ridge_footprint(n_terms: int, stacked_rows: int, n_classes: int) -> Footprin
     if is_wide(n_terms, stacked_rows):
         values, reducing = 4 * terms * stacked_rows, 12 * terms * stacked_rows**2
         terms = stacked_rows
-    # A factor for each of ten folds, and the stack that a block of rows makes with R.
-    values += 16 * terms**2 + 3 * min(stacked_rows * terms, MAX_STORED_VALUES)
+    # A Gram matrix for each fold of two repeats, and the stack that a block of rows makes with R.
+    values += 26 * terms**2 + 3 * min(stacked_rows * terms, MAX_STORED_VALUES)
     one_fit = reducing + 4 * (stacked_rows + terms) * terms * (terms + 25) + 1e7
     small_system = min(terms, stacked_rows / 10)
     one_fold = stacked_rows / 10 * terms * (small_system + 3 * n_classes) + small_system**3 + 2e6

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import product
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ def grid_candidates(grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
 
     def rank(candidate: Mapping[str, Any]) -> list[float]:
         values = (candidate.get("order"), candidate.get("rho"))
-        return [value if isinstance(value, int | float | np.number) else -1 for value in values]
+        return [float(value) if isinstance(value, Real) else -1.0 for value in values]
 
     return sorted(candidates, key=rank)
 

@@ -95,7 +95,7 @@ class Config(FileOptions):
     metric: Metric = "accuracy"
     control: Text | None = None
     significance: bool = True
-    drawings: dict[Text, MethodSpec] = {}
+    drawings: dict[Text, MethodSpec] = Field(default_factory=dict)
 
     jobs: Annotated[Whole, Field(ge=1)] | None = None
     cluster: str | None = None

@@ -94,11 +94,11 @@ def _choose(problem: Problem, setup: Setup, part: Part) -> PartResult:
         )
 
     choices, left_out = tune(replace(predictor, lenient=True), problem, splits, part.metric)
-    if None in choices and has_shortcut(setup.estimator):
+    if not all(choices) and has_shortcut(setup.estimator):
         choices = _fill_with_doubtful(choices, predictor, problem, part)
     return PartResult(
         {
-            at: replace(choice, candidate=part.candidates[choice.candidate])
+            at: choice._replace(candidate=part.candidates[choice.candidate])
             for at, choice in zip(part.splits, choices, strict=True)
             if choice is not None
         },
@@ -117,8 +117,8 @@ def _fill_with_doubtful(
         return list(choices)
     flagged = (
         one
-        and replace(
-            one, flags=one.flags | {Flag.ILL_CONDITIONED}, inner_score=one.inner_score + _DOUBTFUL
+        and one._replace(
+            flags=one.flags | {Flag.ILL_CONDITIONED}, inner_score=one.inner_score + _DOUBTFUL
         )
         for one in doubtful
     )
@@ -137,7 +137,8 @@ def combine(setup: Setup, n_splits: int, parts: Sequence[PartResult]) -> CellRes
     for at in range(n_splits):
         offers = [part.choices[at] for part in parts if at in part.choices]
         offers.sort(key=lambda offer: offer.candidate)
-        best = best_candidate(np.array([offer.inner_score for offer in offers]))
+        scores = [offer.inner_score for offer in offers]
+        best = 0 if len(offers) == 1 else best_candidate(np.array(scores))
         if best is None:
             reason = "Every candidate failed. " + _left_out_notes(left_out, candidates)[0]
             return CellResult(status="failed", reason=reason, seconds=seconds)

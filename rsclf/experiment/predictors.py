@@ -56,9 +56,11 @@ class Predictor:
     def _by_shortcut(self, problem: Problem, holdouts: Sequence[Holdout]) -> Iterator[Predicted]:
         estimator, coder = self.setup.estimator, Coder(problem)
         by_coding: dict[Coding, list[Holdout]] = defaultdict(list)
-        for holdout in holdouts:
-            rows = holdout.folds[0] if coder.changes_nothing else holdout.train
-            by_coding[coder.learn(rows)].append(holdout)
+        if coder.changes_nothing:
+            by_coding[Coding()] = list(holdouts)
+        else:
+            for holdout in holdouts:
+                by_coding[coder.learn(holdout.train)].append(holdout)
         for coding, members in by_coding.items():
             data = Labelled(coder.apply(coding), problem.codes, problem.classes)
             for holdout, models, scores, flags in estimator._score_folds(

@@ -37,8 +37,8 @@ def train_transformer(problem: Problem, *, standardise: bool) -> Any:
 class Coding:
     """What ``train_transformer`` learns. Folds with equal codings share one matrix."""
 
-    medians: tuple[float, ...]
-    levels_seen: tuple[bytes, ...]
+    medians: tuple[float, ...] = ()
+    levels_seen: tuple[bytes, ...] = ()
 
 
 class Coder:
@@ -46,7 +46,7 @@ class Coder:
 
     def __init__(self, problem: Problem) -> None:
         self._values, self._numeric = problem.values, problem.numeric
-        gappy = np.isnan(problem.values).any(axis=0)
+        gappy = np.isnan(problem.values.min(axis=0))
         self._gappy = [at for at in self._numeric if gappy[at]]
         # Each cell's rank among its column's sorted levels. Missing is a level, and comes last.
         self._ranks: list[tuple[Rows, int]] = []

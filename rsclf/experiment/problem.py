@@ -69,6 +69,6 @@ class Problem:
             block = self.values[start : start + 2**14]
             # NaN has many bit patterns, and zero has two.
             digest.update(np.where(np.isnan(block), np.inf, block + 0.0).astype("<f8").tobytes())
-        for whole_numbers in (self.codes, [] if self.groups is None else self.groups):
+        for whole_numbers in [self.codes] if self.groups is None else [self.codes, self.groups]:
             digest.update(np.asarray(whole_numbers, dtype="<i8").tobytes())
         return digest.hexdigest()

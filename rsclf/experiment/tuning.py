@@ -6,8 +6,8 @@ gets folds of its own training part. Either way, its test labels never reach its
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from itertools import combinations, groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +21,7 @@ from rsclf.numerics.holdout import Holdout
 from rsclf.support.split import Rows, Split
 
 
-@dataclass(frozen=True, eq=False)
-class Choice:
+class Choice(NamedTuple):
     """One split's predictions, with the candidate that made them and its inner score."""
 
     classes: Rows
@@ -111,6 +110,6 @@ def tune(
     for at, scores in enumerate(means):
         best = best_candidate(scores)
         choices.append(
-            None if best is None else replace(finals[at, best], inner_score=scores[best])
+            None if best is None else finals[at, best]._replace(inner_score=scores[best])
         )
     return choices, left_out

@@ -1,7 +1,5 @@
 """Array types, and the blocks that bound memory."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -18,6 +16,7 @@ def block_rows(width: int) -> int:
     return max(_BLOCK_VALUES // max(width, 1), min(8 * width, 2**24 // max(width, 1)), 1)
 
 
-def blocks(rows: Rows, size: int) -> Iterator[Rows]:
-    for start in range(0, len(rows), size):
-        yield rows[start : start + size]
+def blocks(rows: Rows, size: int) -> list[Rows]:
+    if len(rows) <= size:
+        return [rows]
+    return [rows[start : start + size] for start in range(0, len(rows), size)]

@@ -34,11 +34,13 @@ class Holdout:
             return complement(self.test, self.n_rows)
         return self.listed_train
 
-    @cached_property
+    @property
     def trains_on_the_rest(self) -> bool:
-        if self.listed_train is None:
-            return True
-        used = np.bincount(np.concatenate([self.listed_train, self.test]), minlength=self.n_rows)
+        return self.listed_train is None or self._lists_the_rest
+
+    @cached_property
+    def _lists_the_rest(self) -> bool:
+        used = np.bincount(np.concatenate([self.train, self.test]), minlength=self.n_rows)
         return bool((used == 1).all())
 
 

@@ -46,7 +46,7 @@ class Points:
     def kernel(self, other: "Points") -> Array:
         """Cosines to the power d, by repeated squaring: ``pow`` is many times slower."""
         cosines = self.directions @ other.directions.T
-        result = cosines.copy()
+        result: Array = cosines.copy()
         for bit in bin(self.degree)[3:]:
             result *= result
             if bit == "1":

@@ -12,87 +12,20 @@ sizes whose small system is safe. The caller refits the others.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from math import sqrt
+from itertools import chain
+from math import prod
 
 import numpy as np
 from scipy.linalg import blas, lapack
 
 from rsclf.numerics.arrays import Array
+from rsclf.numerics.basis import Basis
 from rsclf.numerics.holdout import Holdout
-from rsclf.numerics.ridge import RidgeProblem
-from rsclf.support.split import Rows
 
 # The small systems have eigenvalues in (0, 1] and errors of about ε, so their solutions have
 # errors of about ε over the least eigenvalue.
 MIN_FOLD_RCOND = 1e-6
-MAX_STORED_VALUES = 2**24
 _MAX_HAT_ROWS = 3000
-
-
-class Basis:
-    """The rows of [PR⁻¹ | Y], stored if they are few and otherwise made when needed.
-
-    PR⁻¹ is orthonormal only to within ε·cond(R), so ``gram`` stands in for I. That makes the
-    change of basis exact, whatever the error in R.
-    """
-
-    def __init__(self, problem: RidgeProblem, R: Array) -> None:
-        self.problem = problem
-        self.n_rows, self.n_outputs = problem.targets.shape
-        self.size = problem.n_terms
-        self.width = self.size + self.n_outputs
-        self._R = np.asfortranarray(R)
-        self._stored: Array | None = None
-        every_row = np.arange(self.n_rows)
-        if self.fits_in_memory(problem):
-            stored = np.empty((problem.copies, self.n_rows, self.width))
-            for block in problem.blocks(every_row):
-                made = self._make(block)
-                for copy in range(problem.copies):
-                    stored[copy, block[0] : block[-1] + 1] = made[copy * len(block) :][: len(block)]
-            self._stored = stored
-        ridge_rows = np.zeros((self.size, self.width), order="F")
-        ridge_rows[:, : self.size] = sqrt(problem.ridge) * lapack.dtrtri(self._R)[0]
-        self.gram = self.gram_of(every_row) + blas.dsyrk(1.0, ridge_rows, trans=1, lower=1)
-
-    @staticmethod
-    def fits_in_memory(problem: RidgeProblem) -> bool:
-        return problem.copies * len(problem.targets) * problem.n_terms <= MAX_STORED_VALUES
-
-    def _make(self, rows: Rows) -> Array:
-        stack = self.problem.augmented(rows)
-        blas.dtrsm(1.0, self._R, stack[:, : self.size], side=1, overwrite_b=1)
-        return stack
-
-    def rows(self, rows: Rows) -> Array:
-        """Every copy of the rows, copy 0 first."""
-        if self._stored is None:
-            return self._make(rows)
-        return self._stored.take(rows, axis=1).reshape(-1, self.width)
-
-    def gram_of(self, rows: Rows) -> Array:
-        """The lower triangle of AᵀA, for A = ``self.rows(rows)``."""
-        gram = None
-        for block in self.problem.blocks(rows):
-            A = self.rows(block)
-            factor, trans = (A, 1) if self._stored is None else (A.T, 0)
-            gram = blas.dsyrk(
-                1.0, factor, beta=gram is not None, c=gram, trans=trans, lower=1, overwrite_c=1
-            )
-        assert gram is not None
-        return np.asarray(gram)
-
-    def scores(self, coefficients: Array, rows: Rows) -> Array:
-        """Apply coefficients in this basis (width × columns) to the rows themselves."""
-        if self._stored is not None:
-            return self.unweighted(coefficients.T @ self._stored[0].take(rows, axis=0).T, rows)
-        plain = lapack.dtrtrs(self._R, coefficients[: self.size])[0]
-        parts = [plain.T @ self.problem.terms(block, 0).T for block in self.problem.blocks(rows)]
-        return np.concatenate(parts, axis=1)
-
-    def unweighted(self, scores: Array, rows: Rows) -> Array:
-        weights = self.problem.weights
-        return scores if weights is None else scores / np.sqrt(weights[rows])
 
 
 def term_form(
@@ -103,7 +36,11 @@ def term_form(
     Y rides along as extra columns, so the factor's last rows hold L⁻¹(C − Q_fᵀY_f).
     """
     size, n_outputs = basis.size, basis.n_outputs
-    total = np.asfortranarray(basis.gram.copy())
+    folds = {id(fold): fold for holdout in holdouts for fold in holdout.folds}
+    new_grams = basis.fold_grams(list(folds.values()))
+    # Asked for first, because the folds of one repeat add up to the total at no cost.
+    new_grams = chain([next(new_grams)], new_grams)
+    total = basis.total_gram()
     # The Y block of the factor is never used. This keeps it positive definite and harmless.
     padding = np.arange(size, basis.width)
     total[padding, padding] = 1e12 * (1.0 + total[padding, padding].sum())
@@ -114,7 +51,7 @@ def term_form(
     for holdout in holdouts:
         system = total
         for fold in holdout.folds:
-            gram = grams.pop(id(fold)) if id(fold) in grams else basis.gram_of(fold)
+            gram = grams.pop(id(fold)) if id(fold) in grams else next(new_grams)
             uses[id(fold)] -= 1
             if uses[id(fold)]:
                 grams[id(fold)] = gram
@@ -140,10 +77,20 @@ def _safe_cholesky(
             system[kept:size] = system[:, kept:size] = 0.0
             np.fill_diagonal(system[kept:size, kept:size], 1.0)
         L, failed = lapack.dpotrf(system, lower=1, clean=0)
-        # Small pivots do not reveal every small eigenvalue, so the condition is estimated.
-        if not failed and lapack.dpocon(L, 1.0, uplo="L")[0] > least:
+        if not failed and is_safe(L, kept, least):
             return L, count
     return system, 0
+
+
+def is_safe(L: Array, size: int, least: float) -> bool:
+    """Whether the leading ``size`` rows of LLᵀ have no eigenvalue below ``least``.
+
+    None is above 1, so a determinant above ``least`` proves it. Large pivots alone do not, so
+    otherwise the condition is estimated.
+    """
+    if prod(L.diagonal()[:size].tolist()) ** 2 > least:
+        return True
+    return bool(lapack.dpocon(L, 1.0, uplo="L")[0] > least)
 
 
 def row_form(
@@ -152,7 +99,7 @@ def row_form(
     """Yield each size's position and scores in turn: None where the system is unsafe."""
     problem, size = basis.problem, basis.size
     A = basis.rows(np.arange(basis.n_rows))
-    correction = lapack.dpotrf(basis.gram[:size, :size], lower=1)[0]
+    correction = lapack.dpotrf(basis.total_gram()[:size, :size], lower=1)[0]
     Q = blas.dtrsm(1.0, correction, A[:, :size].T, lower=1).T
     Y = A[:, size:]
     C = Q.T @ Y
@@ -175,7 +122,7 @@ def row_form(
             else:
                 system = hat.take(rows, axis=0).take(rows, axis=1).T
             L, errors, failed = lapack.dposv(system, residuals[rows], lower=1, overwrite_a=1)
-            if failed or not lapack.dpocon(L, 1.0, uplo="L")[0] > least:
+            if failed or not is_safe(L, len(L), least):
                 yield holdout, position, None
             else:
                 scores = (Y[test] - errors[: len(test)]).T

@@ -4,8 +4,9 @@ PᵀP is singular in float64 from about order 6, so it is never formed. R is the
 of P stacked on √b·I.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import sqrt
 from typing import NamedTuple
 
@@ -64,8 +65,12 @@ class RidgeProblem:
                 part *= np.sqrt(self.weights[rows])[:, None]
         return stack
 
-    def blocks(self, rows: Rows) -> Iterator[Rows]:
-        return blocks(rows, block_rows(self.n_terms) // self.copies + 1)
+    @cached_property
+    def _block_rows(self) -> int:
+        return block_rows(self.n_terms) // self.copies + 1
+
+    def blocks(self, rows: Rows) -> list[Rows]:
+        return blocks(rows, self._block_rows)
 
 
 class RidgeFit(NamedTuple):
@@ -82,7 +87,7 @@ def triangular_factor(problem: RidgeProblem, rows: Rows) -> Array:
     """Return [R | QᵀY], by Householder QR over blocks of rows."""
     size = problem.n_terms
     factor = np.empty((0, size + problem.targets.shape[1]))
-    parts = list(problem.blocks(rows))
+    parts = problem.blocks(rows)
     for block in parts:
         # The small ridge rows come last, where round-off in the large rows harms them least.
         ridge_rows = size if block is parts[-1] else 0

@@ -8,6 +8,7 @@ import numpy as np
 from rsclf.flags import Flag
 from rsclf.numerics import leave_out
 from rsclf.numerics.arrays import EPSILON, Array
+from rsclf.numerics.basis import Basis
 from rsclf.numerics.holdout import HeldOutScores, Holdout
 from rsclf.numerics.ridge import (
     RidgeProblem,
@@ -96,7 +97,7 @@ def _shortcuts(
 ) -> Iterator[HeldOutScores]:
     """Yield what the shortcuts can give safely, and list the rest in ``unsafe``."""
     top = sizes[-1]
-    basis = leave_out.Basis(problem.leading(top), R[:top, :top])
+    basis = Basis(problem.leading(top), R[:top, :top])
     least = leave_out.MIN_FOLD_RCOND
     if problem.ridge == 0:
         # A refit would drop directions this weak as rank-deficient, so it must be the one to run.
@@ -111,7 +112,7 @@ def _shortcuts(
                 yield HeldOutScores(holdout, by_rows[position : position + 1], scores)
         if by_terms:
             top = by_terms[-1]
-            basis = leave_out.Basis(problem.leading(top), R[:top, :top])
+            basis = Basis(problem.leading(top), R[:top, :top])
     if by_terms:
         for holdout, scores in leave_out.term_form(basis, holdouts, by_terms, least):
             unsafe[holdout] += by_terms[len(scores) :]

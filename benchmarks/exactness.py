@@ -1,0 +1,44 @@
+"""Check that `rsclf bench` predicts what a plain fit for each fold predicts, in every cell.
+
+Cells flagged for round-off are passed over. Exits with 1 if any other prediction differs.
+"""
+
+import sys
+
+from common import cells, differences, paper_inputs, run_ours, show, start
+from sklearn.base import clone
+
+ROUND_OFF = {"ridge-floor", "ill-conditioned"}
+
+
+def main():
+    options = start(__doc__, methods="")
+    totals = {}
+    for cell in cells("paper", options.methods or None, options.datasets, cross_validated=False):
+        label = cell.method.label
+        total = totals.setdefault(
+            label, {"method": label, "cells": 0, "passed over": 0, "predictions": 0, "differ": 0}
+        )
+        X, codes, splits = paper_inputs(cell)
+        model = clone(cell.setup.estimator)
+        # One plain fit shows the flag at a fraction of the cost of the whole cell.
+        flagged = ROUND_OFF & model.fit(X[splits[0][0]], codes[splits[0][0]])._flags
+        if not flagged:
+            result, ours = run_ours(cell)
+            flagged = ROUND_OFF & set(result.flags)
+        if flagged:
+            total["passed over"] += 1
+            continue
+        plain = [model.fit(X[train], codes[train]).predict(X[test]) for train, test in splits]
+        differ = differences(ours, plain)
+        if differ:
+            print(f"{cell.title}: {differ} predictions differ. Flags: {result.flags}", flush=True)
+        total["cells"] += 1
+        total["predictions"] += sum(map(len, plain))
+        total["differ"] += differ
+    show(list(totals.values()))
+    sys.exit(any(total["differ"] for total in totals.values()))
+
+
+if __name__ == "__main__":
+    main()
