@@ -127,7 +127,9 @@ def scaling_space(findings: Findings) -> Iterator[str]:
     for gain, share in gains:
         tuned = findings.tuning.grids.get(gain.method)
         how = f"{listing(tuned)} tuned inside the training folds" if tuned else "fixed settings"
-        part = f", {share:.0%} of the gain at fixed settings" if share is not None else ""
+        part = ""
+        if share is not None:
+            part = f", {f'{share:.0%}' if share > 0 else 'none'} of the gain at fixed settings"
         clauses.append(f"by {signed(gain.difference)} with {how} ({gain.method}{part})")
     if gains:
         over = count(len(gains[0][0].by_dataset), "data set")

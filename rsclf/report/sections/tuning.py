@@ -75,7 +75,8 @@ def scaling_space_table(findings: Findings) -> Table | None:
         columns=[*table.columns, Column("% kept")],
         rows=[[*row, share] for row, share in zip(table.rows, shares, strict=True)],
         caption="Each method is set against the one that differs only in having no scaling space. "
-        f"% kept is a tuned method's gain as a share of that at fixed settings. {table.caption}",
+        f"% kept is a tuned method's gain as a share of that at fixed settings; as a ratio of "
+        f"small differences, it is only a rough guide. {table.caption}",
     )
 
 
