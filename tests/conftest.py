@@ -1,6 +1,8 @@
 import ipaddress
 import os
+import shutil
 import socket
+import sys
 from pathlib import Path
 
 import pytest
@@ -82,3 +84,21 @@ def cli(tmp_path, monkeypatch):
         return CliRunner().invoke(main, [str(arg) for arg in args], catch_exceptions=False)
 
     return run
+
+
+@pytest.fixture
+def mylab(tmp_path, monkeypatch):
+    """Put a user's module in the current folder, and return the folder that ``Gated`` watches."""
+    shutil.copy(Path(__file__).with_name("models.py"), tmp_path / "mylab.py")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    (tmp_path / "gate").mkdir()
+    monkeypatch.setenv("GATE", str(tmp_path / "gate"))
+    yield tmp_path / "gate"
+    sys.modules.pop("mylab", None)
+
+
+@pytest.fixture
+def no_report(monkeypatch):
+    """Skip the figures, which take most of a small run's time."""
+    monkeypatch.setattr("rsclf.api.write_report", lambda run: [])

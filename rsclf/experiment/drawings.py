@@ -24,7 +24,7 @@ _MARGIN = 0.05
 
 def drawn_methods(plan: Plan) -> dict[Method, Setup]:
     request = plan.request
-    methods = expand_specs(request.config.drawings, request)
+    methods = expand_specs(request.config.drawings, request, request.where)
     return {m: m.set_up(None, request.config.seed) for m in methods if not m.missing_extra}
 
 

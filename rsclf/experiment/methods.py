@@ -55,6 +55,8 @@ class Method:
     swept: dict[str, Any] = field(default_factory=dict)
     given: Any = None
     folders: tuple[Path, ...] = ()
+    # The config that defines it, if one does.
+    where: str | None = None
 
     @property
     def entry(self) -> Entry | None:
@@ -100,7 +102,8 @@ class Method:
         try:
             yield
         except InputError as error:
-            raise InputError(f'Method "{printable(self.label)}": {error}') from None
+            place = f"{self.where}, method" if self.where else "Method"
+            raise InputError(f'{place} "{printable(self.label)}": {error}') from None
 
 
 def _resolve_paper_values(
@@ -135,7 +138,9 @@ def _check_grid(estimator: Any, grid: Mapping[str, list[Any]]) -> None:
             raise InputError(f"{error}\nMend its params or grid.") from None
 
 
-def expand_specs(specs: Mapping[str, MethodSpec], request: Request) -> list[Method]:
+def expand_specs(
+    specs: Mapping[str, MethodSpec], request: Request, where: str | None = None
+) -> list[Method]:
     """One method for each label, or for each point of its sweep."""
     folders = (*([request.base] if request.base else []), Path())
     methods = []
@@ -144,19 +149,20 @@ def expand_specs(specs: Mapping[str, MethodSpec], request: Request) -> list[Meth
         if use not in CATALOGUE and not all(use.partition(":")):
             known = [*CATALOGUE, *(name for name in request.config.methods or {} if name != label)]
             raise InputError(
-                f'There is no method "{printable(use)}".{suggest(use, known)}\n'
+                (f"{where}: there" if where else "There")
+                + f' is no method "{printable(use)}".{suggest(use, known)}\n'
                 "`rsclf methods` lists the names. Give your own classifier as module:Class."
             )
         for values in product(*spec.sweep.values()):
             swept = dict(zip(spec.sweep, values, strict=True))
             suffix = "[" + ",".join(f"{n}={v}" for n, v in swept.items()) + "]" if swept else ""
-            methods.append(Method(label + suffix, label, use, spec, swept, folders=folders))
+            methods.append(Method(label + suffix, label, use, spec, swept, None, folders, where))
     return methods
 
 
 def select_methods(request: Request) -> list[Method]:
     """A name is a label in the config, else a catalogue name, else ``module:Class``."""
-    configured = expand_specs(request.config.methods or {}, request)
+    configured = expand_specs(request.config.methods or {}, request, request.where)
     chosen = configured if request.methods is None else []
     for label, what in {(n, id(w)): (n, w) for n, w in request.methods or []}.values():
         if what is None:

@@ -1,0 +1,51 @@
+from concurrent.futures import Future
+
+from rsclf.experiment.costs import CostModel
+from rsclf.experiment.evaluate import Part, evaluate
+from rsclf.experiment.plan import make_plan
+from rsclf.experiment.request import make_request
+from rsclf.experiment.scheduler import Task, run_tasks
+from rsclf.experiment.workers import Workers
+from rsclf.support.memory import available_memory
+
+
+def cells(methods):
+    return make_plan(make_request(None, "iris", methods, {"offline": True, "repeats": 1})).cells
+
+
+def test_longest_first_within_the_memory():
+    rounds = []
+
+    class Recording(Workers):
+        slots, memory = 2, 10
+
+        def submit(self, problem, setup, part):
+            rounds[-1].append(part.seed)
+            future = Future()
+            future.set_result(evaluate(problem, setup, part))
+            return future
+
+    sizes = {1: 1, 2: 1, 3: 6, 4: 6}
+    tasks = [
+        Task(cell, Part(range(10), (0,), "accuracy", seed=seconds), seconds, size)
+        for cell, (seconds, size) in zip(cells("rm,rm2,glm,rm-invsig"), sizes.items(), strict=True)
+    ]
+    finished = list(run_tasks(tasks, Recording(), lambda _: rounds.append([])))
+    assert rounds == [[4, 2], [3, 1], []]
+    assert [result.status for _, result in finished] == ["ok"] * 4
+
+
+def test_someone_elses_classifier_is_spread_by_folds_and_one_factorisation_is_not():
+    forest, ours = cells("random-forest,rm-invsig")
+    model = CostModel(ours.data.problem)
+    assert [list(s.splits) for s in model.cost(forest.setup, 2).shares] == [[n] for n in range(10)]
+    assert [s.splits for s in model.cost(ours.setup, 2).shares] == [range(10)]
+
+
+def test_a_containers_limit_caps_the_memory(tmp_path):
+    (tmp_path / "memory.current").write_text("700\n")
+    (tmp_path / "memory.stat").write_text("anon 500\ninactive_file 200\n")
+    (tmp_path / "memory.max").write_text("1000\n")
+    assert available_memory(tmp_path) == 500
+    (tmp_path / "memory.max").write_text("max\n")
+    assert available_memory(tmp_path) > 10**6

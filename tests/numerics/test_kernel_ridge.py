@@ -1,0 +1,65 @@
+import mpmath
+import numpy as np
+import pytest
+
+from rsclf import ReciprocalSigmoidKernelClassifier as KernelClassifier
+from rsclf.flags import Flag
+from rsclf.numerics import kernel_ridge, tiled
+from rsclf.support.threads import single_blas_thread
+from tests.helpers import assert_shortcut_equals_refit, blobs, holdouts_for
+
+
+@pytest.mark.parametrize(("n_features", "degree", "n_rows"), [(5, 3, 30), (2, 2, 30), (12, 5, 25)])
+def test_kernel_matrix_and_explicit_map_match_high_precision(n_features, degree, n_rows):
+    X, y = blobs(n_rows + 8, n_features, 2)
+    model = KernelClassifier(degree=degree, scaling=None).fit(X[:n_rows], y[:n_rows])
+    with mpmath.workdps(60):
+        phi = mpmath.matrix((1 + np.exp(-X)).tolist())
+        K = (phi * phi.T).apply(lambda dot: (1 + dot) ** degree)
+        system = K[:n_rows, :n_rows] + 1e-4 * mpmath.eye(n_rows)
+        dual = mpmath.lu_solve(system, mpmath.matrix((2 * y[:n_rows] - 1).tolist()))
+        expected = np.array((K[n_rows:, :n_rows] * dual).tolist(), dtype=float).ravel()
+    np.testing.assert_allclose(model.decision_function(X[n_rows:]), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("n_features", [2, 6])
+@pytest.mark.parametrize("options", [{"scaling": None}, {"class_weight": "balanced"}])
+def test_shortcut_equals_refit_with_duplicated_rows(n_features, options):
+    X, y = blobs(80, n_features)
+    X[40:50] = X[:10]
+    flags = assert_shortcut_equals_refit(
+        KernelClassifier(**options), X, y, holdouts_for(80), atol=1e-4
+    )
+    assert not flags
+
+
+def test_one_inverse_serves_every_fold(monkeypatch):
+    X, y = blobs(60, 6)
+    monkeypatch.setattr(kernel_ridge, "fit_kernel_ridge", None)
+    assert_shortcut_equals_refit(KernelClassifier(scaling=None), X, y, holdouts_for(60))
+
+
+@pytest.mark.parametrize("n_features", [60, 3000])
+def test_a_huge_degree_is_floored_and_stays_finite(n_features):
+    X, y = blobs(40, n_features)
+    model = KernelClassifier(degree="n_features", scaling=None)
+    flags = assert_shortcut_equals_refit(model, X, y, holdouts_for(40, repeats=1), atol=None)
+    assert flags == {Flag.RIDGE_FLOOR}
+    assert np.isfinite(model.fit(X, y).decision_function(X)).all()
+
+
+def test_tiles_equal_lapack_and_any_thread_count_gives_the_same_bits(monkeypatch):
+    monkeypatch.setattr(tiled, "_PANEL", 16)
+    monkeypatch.setattr(tiled, "_TILE", 32)
+    G = np.random.RandomState(0).randn(150, 200)
+    A, inverses = G @ G.T, []
+    for threads in (1, 3):
+        work = np.tril(A)
+        with single_blas_thread():
+            assert tiled.cholesky(work, threads)
+            np.testing.assert_allclose(work, np.linalg.cholesky(A), atol=1e-10)
+            tiled.invert_from_cholesky(work, threads)
+        inverses.append(work)
+    np.testing.assert_allclose(inverses[0], np.linalg.inv(A), atol=1e-12)
+    np.testing.assert_array_equal(*inverses)
+    assert not tiled.cholesky(-A)

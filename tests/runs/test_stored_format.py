@@ -1,0 +1,93 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import rsclf
+from rsclf.errors import InputError
+from rsclf.runs.run import StoredRun
+from tests.helpers import blobs
+
+VERSION_1 = Path(__file__).with_name("version_1")
+NAMES = [
+    "NA",
+    "007",
+    " padded ",
+    'a,"b"',
+    "line\nbreak",
+    "carriage\rreturn",
+    "=1+1",
+    "../up",
+    "ρ 中",
+]
+
+
+@pytest.fixture
+def stored(tmp_path):
+    return Path(shutil.copytree(VERSION_1, tmp_path / "run"))
+
+
+def test_a_run_saved_in_format_1_still_opens_whole(stored, cli):
+    """Never regenerate this folder: it stands for the runs that users have kept."""
+    run = StoredRun(stored)
+    assert run.summary.status.value_counts().to_dict() == {"ok": 3, "failed": 1}
+    assert run.confusion["count"].sum() == run.folds.total.sum() == 3 * 2 * 150
+    for (dataset, method), rows in run.folds.groupby(["dataset", "method"]):
+        folds = run.predictions(dataset, method)
+        assert [(one.true == one.predicted).sum() for one in folds] == rows.correct.tolist()
+    assert len(rsclf.load_run(stored).splits("iris")) == 6
+    assert cli("report", stored, "--metric", "macro-f1", "--format", "csv").exit_code == 0
+
+
+def test_the_config_saved_with_it_still_runs_on_the_same_splits(stored, cli, no_report):
+    cli("bench", VERSION_1.with_suffix(".yaml"), "--offline", "--out", "again")
+    old, new = (StoredRun(folder).datasets["iris"] for folder in (stored, Path("again")))
+    assert (new.fingerprint, new.split_fingerprint) == (old.fingerprint, old.split_fingerprint)
+
+
+def test_any_name_round_trips(tmp_path, no_report):
+    X, y = blobs(45, 2, len(NAMES))
+    datasets = [rsclf.Dataset(name, X, np.array(NAMES)[y]) for name in NAMES]
+    methods = dict.fromkeys(NAMES, "fm-reg")
+    run = rsclf.run_benchmark(
+        datasets=datasets, methods=methods, out=tmp_path / "run", repeats=1, folds=2
+    )
+    confusion = StoredRun(run.path).confusion
+    for table in (run.summary, run.folds, confusion):
+        assert set(table.dataset) == set(table.method) == set(NAMES)
+    assert set(confusion["true"]) == set(StoredRun(run.path).datasets["NA"].classes)
+    assert [path.name for path in tmp_path.iterdir()] == ["run"]
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "message"),
+    [
+        ("run.json", lambda text: text[:50], "not valid JSON"),
+        (
+            "run.json",
+            lambda text: json.dumps({**json.loads(text), "format_version": 99}),
+            "Upgrade",
+        ),
+        ("run.json", lambda text: json.dumps({**json.loads(text), "cells": 1}), "at cells"),
+        ("folds.csv", lambda text: text.replace(",50,", ",5O,", 1), 'line 2: column "'),
+        ("summary.csv", lambda text: text[:-20], "fields, where the header has 9"),
+    ],
+)
+def test_damage_is_named(stored, name, damage, message):
+    (stored / name).write_text(damage((stored / name).read_text()))
+    with pytest.raises(InputError, match=f"(?s){name}.*{message}"):
+        rsclf.load_run(stored)
+
+
+def test_the_three_text_files_are_enough_even_with_windows_line_ends(stored):
+    before = rsclf.load_run(stored).folds
+    (stored / "predictions.npz").unlink()
+    (stored / "confusion.csv").unlink()
+    for path in stored.iterdir():
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    run = rsclf.load_run(stored)
+    assert run.folds.equals(before)
+    with pytest.raises(InputError, match=r"no predictions\.npz"):
+        run.splits("iris")

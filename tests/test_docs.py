@@ -1,0 +1,63 @@
+"""Runs the examples of each docs page, in order, in an empty folder.
+
+A block after ``<!-- file: NAME -->`` is saved as that file. One after ``<!-- not run -->`` is not.
+"""
+
+import os
+import re
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from tests.data.openml_server import serve_openml
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^(?:<!-- ([^\n]*?) -->\n+)?```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+NEEDS_THE_MIRROR = {"datasets.md", "paper.md", "ripley.md"}
+
+
+def examples(page):
+    blocks = BLOCK.findall(page.read_text(encoding="utf-8"))
+    return [
+        (marker, language, code)
+        for marker, language, code in blocks
+        if marker.startswith("file: ") or (language in ("sh", "python") and marker != "not run")
+    ]
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if examples(p)], ids=lambda page: page.name)
+def test_examples_run(page, tmp_path, request):
+    environment = {**os.environ}
+    environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{environment['PATH']}"
+    if page.name in NEEDS_THE_MIRROR:
+        environment["RSCLF_MIRROR"] = str(request.getfixturevalue("mirror"))
+    with ExitStack() as stack:
+        if page.name == "openml.md":
+            server = stack.enter_context(serve_openml(request.getfixturevalue("openml_replies")))
+            environment["RSCLF_OPENML_SERVER"] = server.api
+        for marker, language, code in examples(page):
+            if marker.startswith("file: "):
+                (tmp_path / marker.removeprefix("file: ")).write_text(code, encoding="utf-8")
+                continue
+            command = ["bash", "-euc", code] if language == "sh" else [sys.executable, "-c", code]
+            result = subprocess.run(
+                command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=300
+            )
+            assert result.returncode == 0, f"{code}\n{result.stdout}\n{result.stderr}"
+            assert "Traceback" not in result.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_lists_every_page_and_ci_runs_its_test_command():
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    assert (ROOT / ".ci/run").read_text().splitlines()[-1] in readme

@@ -1,0 +1,34 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from rsclf import load_run
+
+ROOT = Path(__file__).parent.parent
+REFERENCE = ROOT / "results/reference"
+
+
+def test_the_gate_catches_a_broken_formula(tmp_path, cli):
+    for name in ("rsclf", "configs"):
+        shutil.copytree(ROOT / name, tmp_path / name)
+    shutil.copy(ROOT / "datasets.yaml", tmp_path)
+    source = tmp_path / "rsclf/numerics/expansions.py"
+    formula = source.read_text(encoding="utf-8")
+    assert formula.count("total = z.sum(axis=0)") == 1
+    source.write_text(formula.replace("z.sum(axis=0)", "z[1:].sum(axis=0)"), encoding="utf-8")
+    bench = [sys.executable, "-m", "rsclf", "bench", "ci", "--offline"]
+    subprocess.run(bench, cwd=tmp_path, check=True, capture_output=True)
+
+    result = cli("check", "results/ci", "--baseline", REFERENCE / "ci")
+    assert result.exit_code == 1
+    assert "tic-tac-toe" in result.stdout.replace("\\", "")
+
+
+@pytest.mark.parametrize(("name", "cells"), [("paper", 348), ("nested", 200), ("modern", 560)])
+def test_the_committed_runs_open_and_are_whole(name, cells):
+    summary = load_run(REFERENCE / name).summary
+    assert summary.status.tolist() == ["ok"] * cells
+    assert summary.dataset.nunique() == 40
