@@ -1,14 +1,19 @@
-"""Order and ρ tuned inside each training fold, against GridSearchCV on the same classifier.
+"""Order and ρ tuned inside each training fold, against GridSearchCV.
 
-GridSearchCV is timed on the first outer folds, and its time scaled up to all of them.
+It searches two models: scikit-learn's RidgeClassifier on the same terms, as a script without rsclf
+would, and our own classifier, which is the quicker fit and must agree exactly. Each is timed on
+the first outer folds, and its time scaled up to all of them.
 """
 
 import warnings
 
 import numpy as np
-from common import cells, differences, paper_inputs, run_ours, show, start, timed
-from sklearn.base import clone
+from common import cells, differences, paper_inputs, rm2_of_phi, run_ours, show, start, timed
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
 
 from rsclf.experiment.methods import Setup
 from rsclf.experiment.plan import Cell
@@ -16,20 +21,40 @@ from rsclf.experiment.plan import Cell
 DATASETS = "iris,pima,glass,bupa,heart,balance-scale,contraceptive,yeast"
 
 
-def with_grid_search(cell, n_folds):
+class OnRidge(ClassifierMixin, BaseEstimator):
+    def __init__(self, order=3, rho=0.0):
+        self.order = order
+        self.rho = rho
+
+    def fit(self, X, y):
+        factors = [1, 1 - self.rho, 1 + self.rho] if self.rho else [1]
+        P = rm2_of_phi(np.vstack([factor * X for factor in factors]), self.order)
+        self.ridge_ = RidgeClassifier(alpha=1e-4 * len(factors) / 3, fit_intercept=False)
+        self.classes_ = self.ridge_.fit(P, np.tile(y, len(factors))).classes_
+        return self
+
+    def predict(self, X):
+        return self.ridge_.predict(rm2_of_phi(X, self.order))
+
+
+def with_grid_search(model, cell, n_folds):
     X, codes, splits = paper_inputs(cell)
+    grid = cell.setup.grid
     if cell.setup.preprocessing == "train":
         X = cell.data.problem.values
+        if isinstance(model, OnRidge):
+            model = make_pipeline(MinMaxScaler(), model)
+            grid = {f"onridge__{name}": values for name, values in grid.items()}
     fold_of_row = np.empty(len(X), dtype=int)
     for fold, (_, test) in enumerate(splits[: cell.data.record.folds]):
         fold_of_row[test] = fold
-    searches = []
+    choices, predictions = [], []
     for train, test in splits[:n_folds]:
         inner = PredefinedSplit(fold_of_row[train])
-        search = GridSearchCV(cell.setup.estimator, cell.setup.grid, cv=inner, refit=first_best)
-        search.fit(X[train], codes[train])
-        searches.append((search.best_params_, search.predict(X[test])))
-    return searches
+        search = GridSearchCV(model, grid, cv=inner, refit=first_best).fit(X[train], codes[train])
+        choices.append(cell.setup.candidates[search.best_index_])
+        predictions.append(search.predict(X[test]))
+    return choices, predictions
 
 
 def first_best(results):
@@ -47,24 +72,22 @@ def compare(chosen, n_folds):
     rows = []
     for cell in chosen:
         (result, ours), seconds = timed(run_ours, cell)
-        searches, peer_seconds = timed(with_grid_search, cell, n_folds)
-        peer_seconds *= len(ours) / n_folds
-        tuned = zip(result.predictions.tuned, searches, strict=False)
-        rows.append(
-            {
-                "data set": cell.data.record.name,
-                "preprocessing": cell.setup.preprocessing,
-                "ours s": seconds,
-                "GridSearchCV s": peer_seconds,
-                "ratio": peer_seconds / seconds,
-                "choices differ": sum(mine != params for mine, (params, _) in tuned),
-                "predictions differ": differences(ours, [classes for _, classes in searches]),
-                "flags": " ".join(result.flags),
-            }
-        )
+        row = {"data set": cell.data.record.name, "scaling": cell.setup.preprocessing}
+        row["ours s"] = seconds
+        for peer, model in [("Ridge", OnRidge()), ("own", cell.setup.estimator)]:
+            (choices, theirs), taken = timed(with_grid_search, model, cell, n_folds)
+            row[f"{peer} s"] = taken * len(ours) / n_folds
+            row[f"{peer} ratio"] = row[f"{peer} s"] / seconds
+            pairs = zip(result.predictions.tuned, choices, strict=False)
+            other_choices = sum(mine != other for mine, other in pairs)
+            row[f"{peer}: choices, predictions differ"] = (
+                f"{other_choices}, {differences(ours, theirs)}"
+            )
+        rows.append(row)
     show(rows)
-    total = sum(row["GridSearchCV s"] for row in rows) / sum(row["ours s"] for row in rows)
-    print(f"GridSearchCV: {total:.0f} times our time in total\n")
+    for peer in ("Ridge", "own"):
+        total = sum(row[f"{peer} s"] for row in rows) / sum(row["ours s"] for row in rows)
+        print(f"GridSearchCV on {peer}: {total:.0f} times our time in total\n")
 
 
 def main():

@@ -39,7 +39,7 @@ def fold_scores(predicted: Rows, true: Rows, n_classes: int, metric: str) -> Arr
     """The metric for each row of ``predicted``, in floating point and all at once."""
     correct = predicted == true
     if metric == "accuracy":
-        return np.asarray(correct.sum(axis=1) / len(true))
+        return np.asarray(np.add.reduce(correct, axis=1, dtype=np.int32) / len(true))
     shape = (len(predicted), n_classes)
     bins = predicted + n_classes * np.arange(len(predicted))[:, None]
     hits = np.bincount(bins[correct], minlength=shape[0] * n_classes).reshape(shape)
@@ -77,7 +77,7 @@ def tune(
             else:
                 classes = result.classes[:, start : start + len(fold)]
                 scores = fold_scores(classes, data.codes[fold], len(data.classes), metric)
-                means[at, candidates] += scores / n_inner
+                means[at][candidates] += scores / n_inner
             start += len(fold)
 
     pairs: dict[Holdout, tuple[tuple[int, int], int]] = {}

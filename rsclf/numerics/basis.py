@@ -54,7 +54,7 @@ class Basis:
         """Every copy of the rows, copy 0 first."""
         if self._stored is None:
             return self._make(rows)
-        return self._stored.take(rows, axis=1).reshape(-1, self.width)
+        return self._stored.take(rows, axis=1, mode="clip").reshape(-1, self.width)
 
     def total_gram(self) -> Array:
         """AᵀA over all rows, the ridge's too."""
@@ -122,7 +122,8 @@ class Basis:
     def scores(self, coefficients: Array, rows: Rows) -> Array:
         """Apply coefficients in this basis (width × columns) to the rows themselves."""
         if self._stored is not None:
-            return self.unweighted(coefficients.T @ self._stored[0].take(rows, axis=0).T, rows)
+            A = self._stored[0].take(rows, axis=0, mode="clip")
+            return self.unweighted(coefficients.T @ A.T, rows)
         plain = lapack.dtrtrs(self._R, coefficients[: self.size])[0]
         parts = [plain.T @ self.problem.terms(block, 0).T for block in self.problem.blocks(rows)]
         return np.concatenate(parts, axis=1)

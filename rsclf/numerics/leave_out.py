@@ -12,6 +12,7 @@ sizes whose small system is safe. The caller refits the others.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import chain
 from math import prod
 
@@ -21,6 +22,7 @@ from scipy.linalg import blas, lapack
 from rsclf.numerics.arrays import Array
 from rsclf.numerics.basis import Basis
 from rsclf.numerics.holdout import Holdout
+from rsclf.support.split import Rows
 
 # The small systems have eigenvalues in (0, 1] and errors of about ε, so their solutions have
 # errors of about ε over the least eigenvalue.
@@ -44,51 +46,58 @@ def term_form(
     # The Y block of the factor is never used. This keeps it positive definite and harmless.
     padding = np.arange(size, basis.width)
     total[padding, padding] = 1e12 * (1.0 + total[padding, padding].sum())
-    in_model = np.arange(basis.width) < np.array(sizes)[:, None, None]
+    in_model = 1.0 * (np.arange(basis.width) < np.array(sizes)[:, None, None])
     uses = Counter(id(fold) for holdout in holdouts for fold in holdout.folds)
     grams: dict[int, Array] = {}
 
+    def gram_of(fold: Rows) -> Array:
+        gram = grams.pop(id(fold)) if id(fold) in grams else next(new_grams)
+        uses[id(fold)] -= 1
+        if uses[id(fold)]:
+            grams[id(fold)] = gram
+        return gram
+
+    system, first_fold, without_first = np.empty_like(total), None, total
     for holdout in holdouts:
-        system = total
-        for fold in holdout.folds:
-            gram = grams.pop(id(fold)) if id(fold) in grams else next(new_grams)
-            uses[id(fold)] -= 1
-            if uses[id(fold)]:
-                grams[id(fold)] = gram
-            system = system - gram
-        L, n_safe = _safe_cholesky(system, sizes, n_outputs, least)
+        *others, last = map(gram_of, holdout.folds)
+        # Pairs of folds come in runs that share their first fold.
+        if len(others) != 1 or holdout.folds[0] is not first_fold:
+            without_first = reduce(np.subtract, others, total)
+            first_fold = holdout.folds[0] if len(others) == 1 else None
+        n_safe = len(sizes)
+        while n_safe:
+            np.subtract(without_first, last, out=system)
+            if _factorise_if_safe(system, sizes[n_safe - 1], size, least):
+                break
+            n_safe -= 1
         test = holdout.test
         if n_safe == 0:
             yield holdout, np.empty((0, n_outputs, len(test)))
             continue
-        right = (L[size:] * in_model[:n_safe]).reshape(-1, basis.width).T
-        coefficients = blas.dtrsm(1.0, L, right, lower=1, trans_a=1, overwrite_b=1)
+        right = (system[size:].copy() * in_model[:n_safe]).reshape(-1, basis.width).T
+        coefficients = blas.dtrsm(1.0, system, right, lower=1, trans_a=1, overwrite_b=1)
         yield holdout, basis.scores(coefficients, test).reshape(n_safe, n_outputs, -1)
 
 
-def _safe_cholesky(
-    system: Array, sizes: Sequence[int], n_outputs: int, least: float
-) -> tuple[Array, int]:
-    """Factorise for as many of the sizes as are safe; the terms beyond become the identity."""
-    size = len(system) - n_outputs
-    for count in range(len(sizes), 0, -1):
-        kept = sizes[count - 1]
-        if kept < size:
-            system[kept:size] = system[:, kept:size] = 0.0
-            np.fill_diagonal(system[kept:size, kept:size], 1.0)
-        L, failed = lapack.dpotrf(system, lower=1, clean=0)
-        if not failed and is_safe(L, kept, least):
-            return L, count
-    return system, 0
+def _factorise_if_safe(system: Array, kept: int, size: int, least: float) -> bool:
+    """Overwrite the system with its Cholesky factor. Terms from ``kept`` on become the identity."""
+    if kept < size:
+        system[kept:size] = system[:, kept:size] = 0.0
+        np.fill_diagonal(system[kept:size, kept:size], 1.0)
+    trace = sum(system.diagonal()[:kept].tolist())
+    failed = lapack.dpotrf(system, lower=1, clean=0, overwrite_a=1)[1]
+    return not failed and is_safe(system, kept, least, trace)
 
 
-def is_safe(L: Array, size: int, least: float) -> bool:
+def is_safe(L: Array, size: int, least: float, trace: float | None = None) -> bool:
     """Whether the leading ``size`` rows of LLᵀ have no eigenvalue below ``least``.
 
-    None is above 1, so a determinant above ``least`` proves it. Large pivots alone do not, so
-    otherwise the condition is estimated.
+    The least eigenvalue is the determinant over the product of the others. They are at most 1,
+    and their product is at most their mean to the power of their number. That often proves the
+    point at once. Large pivots alone prove nothing, so otherwise the condition is estimated.
     """
-    if prod(L.diagonal()[:size].tolist()) ** 2 > least:
+    others = 1.0 if trace is None or size == 1 else min(trace / (size - 1), 1.0) ** (size - 1)
+    if prod(L.diagonal()[:size].tolist()) ** 2 > least * others > 0:
         return True
     return bool(lapack.dpocon(L, 1.0, uplo="L")[0] > least)
 

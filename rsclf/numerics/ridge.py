@@ -52,13 +52,11 @@ class RidgeProblem:
             return self
         return replace(self, terms=lambda rows, c: self.terms(rows, c)[:, :size], n_terms=size)
 
-    def augmented(self, rows: Rows, spare_above: int = 0, spare_below: int = 0) -> Array:
-        """Return √w·[P | Y] for every copy of the rows, between rows of zeros."""
-        height = spare_above + self.copies * len(rows) + spare_below
-        stack = np.empty((height, self.n_terms + self.targets.shape[1]), order="F")
-        stack[:spare_above] = stack[height - spare_below :] = 0.0
+    def augmented(self, rows: Rows) -> Array:
+        """Return √w·[P | Y] for every copy of the rows, in column-major layout."""
+        stack = np.empty((self.copies * len(rows), self.n_terms + self.targets.shape[1]), order="F")
         for copy in range(self.copies):
-            part = stack[spare_above + copy * len(rows) :][: len(rows)]
+            part = stack[copy * len(rows) :][: len(rows)]
             part[:, : self.n_terms] = self.terms(rows, copy)
             part[:, self.n_terms :] = self.targets[rows]
             if self.weights is not None:
@@ -84,19 +82,15 @@ def is_wide(n_terms: int, n_stacked_rows: int) -> bool:
 
 
 def triangular_factor(problem: RidgeProblem, rows: Rows) -> Array:
-    """Return [R | QᵀY], by Householder QR over blocks of rows."""
+    """Return [R | QᵀY], by Householder QR: start from √b·I, and take in each block of rows."""
     size = problem.n_terms
-    factor = np.empty((0, size + problem.targets.shape[1]))
-    parts = problem.blocks(rows)
-    for block in parts:
-        # The small ridge rows come last, where round-off in the large rows harms them least.
-        ridge_rows = size if block is parts[-1] else 0
-        stack = problem.augmented(block, len(factor), ridge_rows)
-        stack[: len(factor)] = factor
-        np.fill_diagonal(stack[len(stack) - ridge_rows :], sqrt(problem.ridge))
-        packed = lapack.dgeqrf(stack, lwork=64 * stack.shape[1], overwrite_a=True)[0]
-        factor = np.triu(packed[:size])
-    return factor
+    width = size + problem.targets.shape[1]
+    factor = np.zeros((width, width), order="F")
+    np.fill_diagonal(factor[:size, :size], sqrt(problem.ridge))
+    panel = min(width, 16 if width < 500 else 48)
+    for block in problem.blocks(rows):
+        lapack.dtpqrt(0, panel, factor, problem.augmented(block), overwrite_a=1, overwrite_b=1)
+    return factor[:size]
 
 
 def conditioning(problem: RidgeProblem, R: Array) -> float:
