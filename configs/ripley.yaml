@@ -36,7 +36,8 @@ drawings:
   rm-invsig-s: {params: {order: 5, alpha: 0.1, rho: 0.2}, preprocessing: none}
   mlp:
     params: {hidden_layer_sizes: [2], activation: logistic, solver: lbfgs, max_iter: 1000}
-    preprocessing: none
+    # From unscaled inputs, its optimiser can stop at once on a plateau.
+    preprocessing: train
   svm-rbf: {preprocessing: none}
   rm2-6: {use: rm2, params: {order: 6, alpha: 0.1}, preprocessing: none}
   rm-invsig-s-6: {use: rm-invsig-s, params: {order: 6, alpha: 0.1, rho: 0.2}, preprocessing: none}

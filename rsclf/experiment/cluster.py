@@ -5,7 +5,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import cloudpickle
@@ -40,11 +40,17 @@ class Cluster(Workers):
                 '--cluster needs Dask.\nIn the checkout, run: pip install ".[cluster]"'
             ) from None
         self._address, self._killed = address, distributed.KilledWorker
+        self._cleanup = ExitStack()
+        # Dask logs a traceback for each lost connection; what matters comes back as an error.
+        for name in ("distributed", "distributed.client"):
+            self._cleanup.callback(logging.getLogger(name).setLevel, logging.getLogger(name).level)
+            logging.getLogger(name).setLevel(logging.CRITICAL + 1)
         try:
             self._client = distributed.Client(
                 address, timeout=_CONNECT_SECONDS, set_as_default=False
             )
         except (OSError, ValueError) as error:
+            self._cleanup.close()
             raise InputError(
                 f"No Dask scheduler answers at {address}. {describe_exception(error)}\n"
                 "Start one with `dask scheduler`, and give the address that it prints."
@@ -125,8 +131,9 @@ class Cluster(Workers):
         return isinstance(error, self._killed)
 
     def close(self) -> None:
-        self._executor.shutdown(wait=False)
-        self._client.close()
+        with self._cleanup, suppress(OSError):
+            self._executor.shutdown(wait=False)
+            self._client.close()
 
 
 class _Call:

@@ -81,6 +81,9 @@ def make_plan(request: Request) -> Plan:
     # Before the data, which may be slow to fetch.
     defaults = {m: None if m.missing_extra else m.set_up(None, seed) for m in methods}
 
+    config = request.config
+    if config.splits == "holdout" and "repeats" in config.model_fields_set and config.repeats > 1:
+        log.warning("splits: holdout is a single split. To repeat it, use splits: subsample.")
     datasets, missing = load_datasets(request)
     data = []
     while datasets:

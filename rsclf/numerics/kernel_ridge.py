@@ -162,8 +162,8 @@ def _from_the_inverse(
     lengths = problem.points.lengths(model.reference)
     for holdout in holdouts:
         test = holdout.test
-        block = H[test[:, None], test].T
-        norm = np.abs(block).sum(axis=0).max()
+        block = H.reshape(-1).take(test[:, None] * np.int64(len(H)) + test, mode="clip").T
+        norm = lapack.dlange("1", block)
         L, errors, failed = lapack.dposv(block, model.dual[test], lower=1, overwrite_a=1)
         # At the floor a refit is no more accurate than the shortcut, so only failure counts.
         if failed or not (model.flags or lapack.dpocon(L, norm, uplo="L")[0] > _MIN_FOLD_RCOND):

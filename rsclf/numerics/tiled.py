@@ -14,7 +14,7 @@ from scipy.linalg import blas, lapack
 
 from rsclf.numerics.arrays import Array
 
-_PANEL = 384
+_PANEL = 256
 _TILE = 2 * _PANEL
 
 
