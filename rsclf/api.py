@@ -7,13 +7,13 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from rsclf.errors import RsclfError
+from rsclf.experiment.clock import Progress
 from rsclf.experiment.computing import compute_cells
 from rsclf.experiment.drawings import drawn_methods, score_grids
 from rsclf.experiment.loading import describe_missing
 from rsclf.experiment.plan import Plan, make_plan
 from rsclf.experiment.recording import record_run
 from rsclf.experiment.request import Request, make_request
-from rsclf.experiment.scheduler import Progress
 from rsclf.report.build import write_report
 from rsclf.runs.folder import check_usable, claim
 from rsclf.runs.run import Run, StoredRun

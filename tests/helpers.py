@@ -14,6 +14,7 @@ from sklearn.model_selection import KFold
 from rsclf.estimators.base import winners
 from rsclf.estimators.fold_scoring import Labelled
 from rsclf.numerics.holdout import Holdout
+from rsclf.support.threads import single_blas_thread
 
 
 def blobs(n_rows=90, n_features=4, n_classes=3, seed=0):
@@ -41,9 +42,11 @@ def assert_shortcut_equals_refit(model, X, y, holdouts, candidates=({},), atol=1
         for position, fast in zip(models, scores, strict=True):
             seen.append((holdout, position))
             plain = clone(model).set_params(**candidates[position])
-            plain.fit(X[holdout.train], y[holdout.train])
+            with single_blas_thread():
+                plain.fit(X[holdout.train], y[holdout.train])
+                expected = plain.predict(X[holdout.test])
             predicted = classes[winners(fast, model._tie_tolerance)]
-            np.testing.assert_array_equal(predicted, plain.predict(X[holdout.test]))
+            np.testing.assert_array_equal(predicted, expected)
             if atol is not None and len(plain.classes_) == len(classes):
                 expected = plain.decision_function(X[holdout.test]).reshape(len(predicted), -1)
                 np.testing.assert_allclose(fast.T, expected, atol=atol, rtol=atol)

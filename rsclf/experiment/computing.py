@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import joblib
 
 from rsclf.errors import TooLargeError
+from rsclf.experiment.clock import Progress
 from rsclf.experiment.cluster import Cluster
 from rsclf.experiment.costs import CostModel
 from rsclf.experiment.evaluate import Part
 from rsclf.experiment.plan import Cell, Plan
-from rsclf.experiment.scheduler import Progress, Task, run_tasks
+from rsclf.experiment.scheduler import Task, run_tasks
 from rsclf.experiment.workers import InProcess, LocalPool, Workers
-from rsclf.flags import Flag
 from rsclf.runs.cells import CellResult, SavedCells
 from rsclf.runs.folder import private_folder
 from rsclf.support.memory import available_memory, require_memory
@@ -101,7 +101,7 @@ def _make_tasks(
             continue
         for share in cost.shares:
             part = Part(share.splits, share.candidates, config.metric, config.seed)
-            tasks.append(Task(cell, part, share.seconds, cost.bytes))
+            tasks.append(Task(cell, cell.setup, part, share.seconds, cost.bytes))
     return tasks, terms
 
 
@@ -117,8 +117,5 @@ def _tell(cell: Cell, result: CellResult) -> None:
     if result.status != "ok":
         verb = "failed" if result.status == "failed" else "is skipped"
         log.warning("%s %s. %s", cell.title, verb, result.reason)
-    for note in result.notes:
-        # Leaving out ill-conditioned orders is routine, and has its flag in the tables.
-        routine = note.endswith(Flag.ILL_CONDITIONED) or "top edge" in note
-        if not routine:
-            log.warning("%s: %s", cell.title, note)
+    for warning in result.warnings:
+        log.warning("%s: %s", cell.title, warning)

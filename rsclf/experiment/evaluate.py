@@ -154,12 +154,15 @@ def combine(setup: Setup, n_splits: int, parts: Sequence[PartResult]) -> CellRes
     ]
     flags |= {flag for flag, cause in raised if cause}
     warned = sorted({line for part in parts for line in part.warnings})[:_MAX_NOTES]
+    routine = {at: why for at, why in left_out.items() if why == Flag.ILL_CONDITIONED}
+    failed = {at: why for at, why in left_out.items() if at not in routine}
     active = [choice.active_terms for choice in choices if choice.active_terms is not None]
     return CellResult(
         status="ok",
         seconds=seconds,
         flags=sorted(map(str, flags)),
-        notes=[*edges, *_left_out_notes(left_out, candidates), *(f"Warned: {w}" for w in warned)],
+        notes=[*edges, *_left_out_notes(routine, candidates)],
+        warnings=[*_left_out_notes(failed, candidates), *warned],
         active_terms=round(float(np.mean(active)), 2) if active else None,
         predictions=CellPredictions(np.concatenate([c.classes for c in choices]), plain(tuned)),
     )

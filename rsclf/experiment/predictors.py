@@ -67,7 +67,7 @@ class Predictor:
                 data, members, self.candidates, skip_ill_conditioned=self.lenient
             ):
                 if scores is None:
-                    yield Predicted(holdout, models, None, reason="ill-conditioned")
+                    yield Predicted(holdout, models, None, reason=Flag.ILL_CONDITIONED)
                 else:
                     yield Predicted(
                         holdout, models, winners(scores, estimator._tie_tolerance), flags

@@ -89,5 +89,5 @@ def _cell_record(cell: Cell, computed: Computed) -> CellRecord:
         active_terms=result.active_terms,
         seconds=result.seconds,
         flags=[*result.flags, *([Flag.UNLIKE_PAPER.value] if unlike else [])],
-        notes=result.notes,
+        notes=[*result.notes, *result.warnings],
     )

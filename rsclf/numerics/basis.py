@@ -102,7 +102,7 @@ class Basis:
         return fold_of_row if covered == self.n_rows and fold_of_row.min() >= 0 else None
 
     def _cross(self, n_folds: int) -> bool:
-        rows = self.problem.copies * self.n_rows / n_folds**2
+        rows: float = self.problem.copies * self.n_rows / n_folds**2
         return rows >= _FEWEST_ROWS_TO_CROSS and rows * self.width**2 >= _FEWEST_FLOPS_TO_CROSS
 
     def _crossed_grams(self, first: Rows, second: Rows) -> list[Array]:

@@ -24,6 +24,9 @@ _MIN_FOLD_RCOND = 1e-10
 # The shortcut finds a score as a difference from a target of size 1, so it loses smaller ones.
 _SMALLEST_SCORE = 1e-9
 _MAX_EXPONENT = 300.0
+# A fold is refitted if a prediction is within this many times its estimated error of changing.
+_SAFETY = 10.0
+_PROBES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +58,8 @@ class Points:
 
     def lengths(self, reference: float) -> Array:
         """√K(x, x), relative to a common length that cancels out of the scores."""
-        return np.exp((self.log_lengths - reference).clip(-_MAX_EXPONENT, _MAX_EXPONENT))
+        exponents: Array = (self.log_lengths - reference).clip(-_MAX_EXPONENT, _MAX_EXPONENT)
+        return np.exp(exponents)
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,18 +160,40 @@ def cross_validate_kernel_ridge(
 def _from_the_inverse(
     problem: KernelProblem, holdouts: Sequence[Holdout], threads: int
 ) -> Iterator[HeldOutScores]:
-    """Yield the holdouts that the shortcut can score safely."""
+    """Yield the holdouts that the shortcut can score safely.
+
+    Round-off in the kernel matrix acts like noise of size ε‖HY‖ on the targets. Held-out scores
+    of random targets show how much of such noise reaches each test row.
+    """
     H, model = _factorise(problem, threads)
     tiled.invert_from_cholesky(H, threads)
-    lengths = problem.points.lengths(model.reference)
+    lengths = problem.points.lengths(model.reference)[:, None]
+    n_outputs = problem.targets.shape[1]
+    probes = np.random.RandomState(0).choice([-1.0, 1.0], (len(H), _PROBES))
+    targets = np.hstack([problem.targets / lengths, probes])
+    duals = np.hstack([model.dual, H @ probes])
+    noise = EPSILON * np.linalg.norm(model.dual, axis=0).max()
     for holdout in holdouts:
         test = holdout.test
         block = H.reshape(-1).take(test[:, None] * np.int64(len(H)) + test, mode="clip").T
         norm = lapack.dlange("1", block)
-        L, errors, failed = lapack.dposv(block, model.dual[test], lower=1, overwrite_a=1)
-        # At the floor a refit is no more accurate than the shortcut, so only failure counts.
-        if failed or not (model.flags or lapack.dpocon(L, norm, uplo="L")[0] > _MIN_FOLD_RCOND):
+        L, errors, failed = lapack.dposv(block, duals[test], lower=1, overwrite_a=1)
+        if failed:
             continue
-        scores = problem.targets[test] - errors * lengths[test, None]
+        scaled, probed = np.hsplit(targets[test] - errors, [n_outputs])
+        # At the floor a refit is no more accurate than the shortcut, and the flag says so.
+        if not model.flags:
+            doubt = _SAFETY * noise * np.sqrt(1.0 + (probed**2).mean(axis=1))
+            sound = lapack.dpocon(L, norm, uplo="L")[0] > _MIN_FOLD_RCOND
+            if not (sound and (_margins(scaled) > doubt).all()):
+                continue
+        scores = scaled * lengths[test]
         if np.abs(scores).max(axis=1).min() > _SMALLEST_SCORE:
             yield HeldOutScores(holdout, [0], scores.T[None], model.flags)
+
+
+def _margins(scores: Array) -> Array:
+    """How far each row's best class is ahead of the next."""
+    if scores.shape[1] == 1:
+        return np.abs(scores[:, 0])
+    return np.diff(np.sort(scores, axis=1)[:, -2:])[:, 0]

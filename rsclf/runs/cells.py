@@ -21,6 +21,8 @@ class CellResult:
     seconds: float = 0.0
     flags: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # Notes that the user should also see while the run goes on.
+    warnings: list[str] = field(default_factory=list)
     active_terms: float | None = None
     predictions: CellPredictions | None = None
 

@@ -1,5 +1,8 @@
 from concurrent.futures import Future
 
+import pytest
+
+from rsclf.experiment.clock import Clock
 from rsclf.experiment.costs import CostModel
 from rsclf.experiment.evaluate import Part, evaluate
 from rsclf.experiment.plan import make_plan
@@ -27,7 +30,7 @@ def test_longest_first_within_the_memory():
 
     sizes = {1: 1, 2: 1, 3: 6, 4: 6}
     tasks = [
-        Task(cell, Part(range(10), (0,), "accuracy", seed=seconds), seconds, size)
+        Task(cell, cell.setup, Part(range(10), (0,), "accuracy", seed=seconds), seconds, size)
         for cell, (seconds, size) in zip(cells("rm,rm2,glm,rm-invsig"), sizes.items(), strict=True)
     ]
     finished = list(run_tasks(tasks, Recording(), lambda _: rounds.append([])))
@@ -49,3 +52,15 @@ def test_a_containers_limit_caps_the_memory(tmp_path):
     assert available_memory(tmp_path) == 500
     (tmp_path / "memory.max").write_text("max\n")
     assert available_memory(tmp_path) > 10**6
+
+
+def test_the_time_left_learns_from_finished_tasks_and_counts_down(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr("time.monotonic", lambda: now[0])
+    clock = Clock([("slow", 9.9)] * 3)
+    clock.start("first", "slow", 9.9)
+    clock.finish("first", 19.9)
+    assert clock.progress(1, 3, slots=1).seconds_left == pytest.approx(39.6)
+    clock.start("second", "slow", 9.9)
+    now[0] = 5.0
+    assert clock.progress(1, 3, slots=1).seconds_left == pytest.approx(34.6)

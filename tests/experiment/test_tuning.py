@@ -119,7 +119,7 @@ def test_a_failed_candidate_is_left_out_and_named():
     )
     assert {json.dumps(one) for one in some.predictions.tuned} == {'{"n_neighbors": 3}'}
     assert some.flags == ["candidates-left-out"]
-    assert "n_neighbors=999" in some.notes[0]
+    assert "n_neighbors=999" in some.warnings[0]
     none = run_cell(
         problem, Setup(KNeighborsClassifier(), {"n_neighbors": [999, 0]}, "train", True)
     )

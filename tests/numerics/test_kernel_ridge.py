@@ -3,6 +3,12 @@ import numpy as np
 import pytest
 
 from rsclf import ReciprocalSigmoidKernelClassifier as KernelClassifier
+from rsclf import load_dataset
+from rsclf.experiment.config import Config
+from rsclf.experiment.preprocessing import as_in_the_paper
+from rsclf.experiment.problem import Problem
+from rsclf.experiment.splits import make_splits
+from rsclf.experiment.tuning import holdout_of
 from rsclf.flags import Flag
 from rsclf.numerics import kernel_ridge, tiled
 from rsclf.support.threads import single_blas_thread
@@ -63,3 +69,14 @@ def test_tiles_equal_lapack_and_any_thread_count_gives_the_same_bits(monkeypatch
     np.testing.assert_allclose(inverses[0], np.linalg.inv(A), atol=1e-12)
     np.testing.assert_array_equal(*inverses)
     assert not tiled.cholesky(-A)
+
+
+@pytest.mark.parametrize(("name", "degree"), [("bupa", "n_features"), ("votes", 3)])
+def test_a_prediction_within_round_off_of_changing_is_refitted(mirror, name, degree):
+    data = load_dataset(name, mirror=mirror)
+    problem = as_in_the_paper(Problem.of(data, make_splits(data, Config())[1]))
+    holdouts = [holdout_of(split) for split in problem.splits]
+    model = KernelClassifier(degree=degree, scaling=None)
+    assert not assert_shortcut_equals_refit(
+        model, problem.values, problem.codes, holdouts, atol=None
+    )
