@@ -102,3 +102,9 @@ def mylab(tmp_path, monkeypatch):
 def no_report(monkeypatch):
     """Skip the figures, which take most of a small run's time."""
     monkeypatch.setattr("rsclf.api.write_report", lambda run: [])
+
+
+@pytest.fixture
+def soon_wide(monkeypatch):
+    """Let problems that are small enough to test take the path for very many terms."""
+    monkeypatch.setattr("rsclf.numerics.ridge_problem._MIN_WIDE_TERMS", 200)

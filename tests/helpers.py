@@ -45,7 +45,7 @@ def assert_shortcut_equals_refit(model, X, y, holdouts, candidates=({},), atol=1
             with single_blas_thread():
                 plain.fit(X[holdout.train], y[holdout.train])
                 expected = plain.predict(X[holdout.test])
-            predicted = classes[winners(fast, model._tie_tolerance)]
+            predicted = classes[winners(fast, model._tie_tolerance(X.shape[1]))]
             np.testing.assert_array_equal(predicted, expected)
             if atol is not None and len(plain.classes_) == len(classes):
                 expected = plain.decision_function(X[holdout.test]).reshape(len(predicted), -1)

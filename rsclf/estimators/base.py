@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from math import inf, isfinite
 from numbers import Integral, Real
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -99,7 +99,10 @@ class ScoringClassifier(ClassifierMixin, BaseEstimator):
     """A classifier that scales its input, scores each class, and predicts the highest."""
 
     scaling: str | None
-    _tie_tolerance: ClassVar[float] = 1e-10
+
+    def _tie_tolerance(self, n_features: int) -> float:
+        """Scores closer than this differ only by round-off."""
+        return 1e-10
 
     def _check_params(self) -> None:
         check_choice("scaling", self.scaling, self._scalings())
@@ -189,7 +192,7 @@ class ScoringClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """Return the class with the largest score. A tie goes to the first class."""
-        codes = winners(self._finite_scores(X).T, self._tie_tolerance)
+        codes = winners(self._finite_scores(X).T, self._tie_tolerance(self.n_features_in_))
         return np.asarray(self.classes_.take(codes, mode="clip"))
 
 

@@ -26,8 +26,8 @@ from rsclf.numerics.kernel_ridge import (
     cross_validate_kernel_ridge,
     fit_kernel_ridge,
 )
-from rsclf.numerics.ridge import RidgeProblem
 from rsclf.numerics.ridge_cv import cross_validate_ridge
+from rsclf.numerics.ridge_problem import RidgeProblem
 from rsclf.support.split import Rows
 from rsclf.support.threads import single_blas_thread
 
@@ -51,9 +51,6 @@ class ReciprocalSigmoidKernelClassifier(WeightedClassifier, FoldScorer):
         The labels, sorted.
     """
 
-    # With a large degree all scores can be tiny, and still differ for good reason.
-    _tie_tolerance = 0.0
-
     def __init__(
         self,
         *,
@@ -75,6 +72,10 @@ class ReciprocalSigmoidKernelClassifier(WeightedClassifier, FoldScorer):
 
     def _degree(self, n_features: int) -> int:
         return n_features if self.degree == "n_features" else int(self.degree)
+
+    def _tie_tolerance(self, n_features: int) -> float:
+        # With a large degree all scores can be tiny, and still differ for good reason.
+        return 0.0 if self._degree(n_features) > 100 else super()._tie_tolerance(n_features)
 
     def _explicit_terms(self, n_rows: int, n_features: int) -> int | None:
         """The width of the kernel's own feature map, if writing that out is the cheaper way."""

@@ -66,6 +66,10 @@ class LogisticGLMClassifier(FoldScorer):
         check_rho(self.rho)
         check_whole("max_iter", self.max_iter)
 
+    def _tie_tolerance(self, n_features: int) -> float:
+        # Newton's method stops short of the optimum by more than round-off.
+        return 1e-7
+
     def _footprint(self, n_rows: int, n_features: int, n_classes: int) -> Footprint:
         terms, rows = n_features + 1, len(scaling_space(self.rho)) * n_rows
         fits = n_classes if n_classes > 2 else 1

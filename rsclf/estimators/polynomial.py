@@ -22,8 +22,8 @@ from rsclf.flags import Flag
 from rsclf.numerics.arrays import Array
 from rsclf.numerics.expansions import EXPANSIONS, count_terms, expand, reciprocal_sigmoid
 from rsclf.numerics.holdout import HeldOutScores
-from rsclf.numerics.ridge import RidgeProblem
 from rsclf.numerics.ridge_cv import cross_validate_ridge
+from rsclf.numerics.ridge_problem import RidgeProblem
 from rsclf.numerics.scaling import scaling_space
 from rsclf.support.split import Rows
 

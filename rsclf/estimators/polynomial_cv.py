@@ -161,7 +161,7 @@ class ReciprocalSigmoidClassifierCV(ScoringClassifier):
                 continue
             test = holdout.test
             weights = None if data.weights is None else data.weights[test]
-            predicted = winners(scores, self._tie_tolerance)
+            predicted = winners(scores, self._tie_tolerance(self.n_features_in_))
             if scorer is None:
                 totals[list(models)] += np.average(predicted == data.codes[test], 1, weights)
                 continue

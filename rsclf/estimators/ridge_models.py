@@ -7,7 +7,8 @@ import numpy as np
 from rsclf.estimators.base import Footprint
 from rsclf.numerics.arrays import Array, block_rows
 from rsclf.numerics.basis import MAX_STORED_VALUES
-from rsclf.numerics.ridge import RidgeFit, RidgeProblem, TermOverflowError, fit_ridge, is_wide
+from rsclf.numerics.ridge import RidgeFit, TermOverflowError, fit_ridge
+from rsclf.numerics.ridge_problem import RidgeProblem, is_wide
 
 
 def fit_all_rows(problem: RidgeProblem) -> RidgeFit:

@@ -63,15 +63,14 @@ class Predictor:
                 by_coding[coder.learn(holdout.train)].append(holdout)
         for coding, members in by_coding.items():
             data = Labelled(coder.apply(coding), problem.codes, problem.classes)
+            tolerance = estimator._tie_tolerance(data.X.shape[1])
             for holdout, models, scores, flags in estimator._score_folds(
                 data, members, self.candidates, skip_ill_conditioned=self.lenient
             ):
                 if scores is None:
                     yield Predicted(holdout, models, None, reason=Flag.ILL_CONDITIONED)
                 else:
-                    yield Predicted(
-                        holdout, models, winners(scores, estimator._tie_tolerance), flags
-                    )
+                    yield Predicted(holdout, models, winners(scores, tolerance), flags)
 
     def _fit_by_fit(self, problem: Problem, holdouts: Sequence[Holdout]) -> Iterator[Predicted]:
         table = self.table(problem)

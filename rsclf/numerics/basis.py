@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from rsclf.numerics.arrays import Array
-from rsclf.numerics.ridge import RidgeProblem
+from rsclf.numerics.ridge_problem import RidgeProblem
 from rsclf.support.split import Rows
 
 MAX_STORED_VALUES = 2**24

@@ -25,7 +25,7 @@ _MIN_FOLD_RCOND = 1e-10
 _SMALLEST_SCORE = 1e-9
 _MAX_EXPONENT = 300.0
 # A fold is refitted if a prediction is within this many times its estimated error of changing.
-_SAFETY = 10.0
+_SAFETY = 30.0
 _PROBES = 4
 
 

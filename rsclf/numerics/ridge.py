@@ -4,9 +4,7 @@ PᵀP is singular in float64 from about order 6, so it is never formed. R is the
 of P stacked on √b·I.
 """
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Iterable, Sequence
 from math import sqrt
 from typing import NamedTuple
 
@@ -15,14 +13,15 @@ from scipy import linalg
 from scipy.linalg import lapack
 
 from rsclf.flags import Flag
-from rsclf.numerics.arrays import EPSILON, Array, block_rows, blocks
+from rsclf.numerics.arrays import EPSILON, Array
+from rsclf.numerics.ridge_problem import RidgeProblem, is_wide, merge_twins, reduce_terms
 from rsclf.support.split import Rows
 
 # Below these reciprocal condition numbers, even a direct fit can depend on round-off.
 MIN_RCOND = 1e-13
 MIN_RCOND_WITHOUT_RIDGE = 1e-12
-# The reduction of a wide problem holds all its terms for all its rows at once.
-_MAX_WIDE_TERMS = 250_000
+# With more rows than this for each term, a model is far from fitting every row.
+_MERGE_ROWS_PER_TERM = 3
 
 
 class TermOverflowError(ValueError):
@@ -30,55 +29,9 @@ class TermOverflowError(ValueError):
         super().__init__("The terms overflow float64. Scale the features, or lower the order.")
 
 
-@dataclass(frozen=True, eq=False)
-class RidgeProblem:
-    """A design matrix that is made on demand, a block of rows at a time.
-
-    ``terms(rows, copy)`` returns those rows of P. In scaling space each row trains ``copies``
-    times with the same target, and copy 0 is the row itself.
-    """
-
-    terms: Callable[[Rows, int], Array]
-    n_terms: int
-    targets: Array
-    ridge: float
-    copies: int = 1
-    weights: Array | None = None
-    # Set once the columns have been rotated: their norms then say nothing about round-off.
-    rotated: bool = False
-
-    def leading(self, size: int) -> "RidgeProblem":
-        if size == self.n_terms:
-            return self
-        return replace(self, terms=lambda rows, c: self.terms(rows, c)[:, :size], n_terms=size)
-
-    def augmented(self, rows: Rows) -> Array:
-        """Return √w·[P | Y] for every copy of the rows, in column-major layout."""
-        stack = np.empty((self.copies * len(rows), self.n_terms + self.targets.shape[1]), order="F")
-        for copy in range(self.copies):
-            part = stack[copy * len(rows) :][: len(rows)]
-            part[:, : self.n_terms] = self.terms(rows, copy)
-            part[:, self.n_terms :] = self.targets[rows]
-            if self.weights is not None:
-                part *= np.sqrt(self.weights[rows])[:, None]
-        return stack
-
-    @cached_property
-    def _block_rows(self) -> int:
-        return block_rows(self.n_terms) // self.copies + 1
-
-    def blocks(self, rows: Rows) -> list[Rows]:
-        return blocks(rows, self._block_rows)
-
-
 class RidgeFit(NamedTuple):
     coefficients: Array
     flags: frozenset[Flag]
-
-
-def is_wide(n_terms: int, n_stacked_rows: int) -> bool:
-    """Whether it pays to reduce the terms to as many as there are rows."""
-    return max(2 * n_stacked_rows, 200) < n_terms <= _MAX_WIDE_TERMS
 
 
 def triangular_factor(problem: RidgeProblem, rows: Rows) -> Array:
@@ -97,7 +50,7 @@ def conditioning(problem: RidgeProblem, R: Array) -> float:
     """The reciprocal condition number that limits the accuracy, or 0 after an overflow."""
     if problem.ridge > 0 and not problem.rotated:
         R = R / np.sqrt(np.einsum("ij,ij->j", R, R))
-    rcond = lapack.dtrcon(R)[0] if np.isfinite(R).all() else 0.0
+    rcond = lapack.dtrcon(R)[0] if np.isfinite(R).all() and not problem.noisy else 0.0
     return float(rcond)
 
 
@@ -114,6 +67,8 @@ def fit_ridge(problem: RidgeProblem, rows: Rows, sizes: Sequence[int]) -> list[R
     """Fit the leading ``size`` columns, for each of the ascending sizes. None means overflow."""
     if problem.weights is not None:
         rows = rows[problem.weights[rows] > 0]
+    if len(rows) <= _MERGE_ROWS_PER_TERM * sizes[-1]:
+        problem, rows = merge_twins(problem, rows)
     narrow = [size for size in sizes if not is_wide(size, problem.copies * len(rows))]
     fits = dict(zip(narrow, _fit_narrow(problem, rows, narrow), strict=True))
     return [fits[s] if s in fits else _fit_wide(problem.leading(s), rows) for s in sizes]
@@ -150,30 +105,3 @@ def _fit_wide(problem: RidgeProblem, rows: Rows) -> RidgeFit | None:
         return None
     deficient = {Flag.RANK_DEFICIENT} if problem.ridge == 0 else set()
     return RidgeFit(rotation @ fit.coefficients, fit.flags | deficient)
-
-
-def reduce_terms(problem: RidgeProblem, rows: Rows) -> tuple[RidgeProblem, Array] | None:
-    """Rotate K terms into as many as there are rows. None means overflow.
-
-    With Pᵀ = VT and V orthonormal, Θ = VΘ′ where Θ′ is the ridge solution for Tᵀ: the penalty
-    does not change under rotation. The new problem numbers the given rows from 0.
-    """
-    P = np.concatenate([problem.terms(rows, copy) for copy in range(problem.copies)])
-    magnitudes = np.abs(P).max(axis=0)
-    if not np.isfinite(magnitudes).all():
-        return None
-    # Sorting and pivoting keep the small terms accurate beside the huge ones.
-    by_size = np.argsort(-magnitudes, kind="stable")
-    V, T, pivots = linalg.qr(
-        P[:, by_size].T, mode="economic", pivoting=True, overwrite_a=True, check_finite=False
-    )
-    reduced = T.T[np.argsort(pivots)].reshape(problem.copies, len(rows), -1)
-    new_problem = replace(
-        problem,
-        terms=lambda wanted, copy: reduced[copy, wanted],
-        n_terms=reduced.shape[2],
-        targets=problem.targets[rows],
-        weights=None if problem.weights is None else problem.weights[rows],
-        rotated=True,
-    )
-    return new_problem, V[np.argsort(by_size)]

@@ -11,15 +11,13 @@ from rsclf.numerics.arrays import EPSILON, Array
 from rsclf.numerics.basis import Basis
 from rsclf.numerics.holdout import HeldOutScores, Holdout
 from rsclf.numerics.ridge import (
-    RidgeProblem,
     TermOverflowError,
     conditioning,
     count_well_conditioned,
     fit_ridge,
-    is_wide,
-    reduce_terms,
     triangular_factor,
 )
+from rsclf.numerics.ridge_problem import RidgeProblem, is_wide, reduce_terms
 
 # Sharing a factorisation costs about as much as two refits.
 _FEWEST_TO_SHARE = 3

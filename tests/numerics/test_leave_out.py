@@ -7,7 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rsclf import PolynomialClassifier, ReciprocalSigmoidClassifier
+from rsclf import (
+    LogisticGLMClassifier,
+    PolynomialClassifier,
+    ReciprocalSigmoidClassifier,
+    ReciprocalSigmoidKernelClassifier,
+)
 from rsclf.estimators.fold_scoring import Labelled
 from rsclf.flags import Flag
 from rsclf.numerics import arrays, basis, leave_out, ridge_cv
@@ -50,9 +55,17 @@ def test_many_rows_in_blocks_and_crossed_repeats(monkeypatch, refits, stored):
 
 
 @pytest.mark.parametrize("n_features", [12, 70])
-def test_more_terms_than_rows(n_features):
+def test_more_terms_than_rows_some_of_them_twins(soon_wide, n_features):
+    X, y = blobs(30, n_features)
+    X[:10] = X[10:20]
     model = ReciprocalSigmoidClassifier(scaling=None)
-    assert_shortcut_equals_refit(model, *blobs(30, n_features), holdouts_for(30), ORDERS, 1e-5)
+    assert not assert_shortcut_equals_refit(model, X, y, holdouts_for(30), ORDERS, 1e-5)
+
+
+def test_a_wide_problem_of_low_rank_is_flagged(soon_wide):
+    X, y = blobs(40, 2)
+    model = ReciprocalSigmoidClassifier(order=4, scaling=None).fit(np.tile(X, 30), y)
+    assert model._flags == {Flag.ILL_CONDITIONED}
 
 
 def test_a_fold_that_alone_holds_a_direction_is_refitted(refits):
@@ -77,12 +90,16 @@ def test_an_ill_conditioned_problem_is_refitted_and_flagged(refits):
     assert {(one.models[0], one.scores is None) for one in in_a_grid} == {(0, False), (1, True)}
 
 
-def test_an_exact_tie_goes_to_the_first_class():
-    X, y = np.ones((12, 2)), np.arange(12) % 3
-    holdouts = [Holdout(12, (np.arange(at, at + 3),)) for at in range(0, 12, 3)]
-    model = ReciprocalSigmoidClassifier()
+@pytest.mark.parametrize(
+    "model",
+    [ReciprocalSigmoidClassifier(), ReciprocalSigmoidKernelClassifier(), LogisticGLMClassifier()],
+    ids=repr,
+)
+def test_an_exact_tie_goes_to_the_first_class(model):
+    X, y = (np.arange(36) // 18)[:, None] * 1.0, np.arange(36) % 3
+    holdouts = [Holdout(36, (np.arange(at, at + 3),)) for at in range(0, 36, 3)]
     assert_shortcut_equals_refit(model, X, y, holdouts)
-    assert model.fit(X, y).predict(X).tolist() == [0] * 12
+    assert model.fit(X, y).predict(X).tolist() == [0] * 36
 
 
 def test_a_far_test_row_neither_overflows_nor_taints_the_model():

@@ -4,9 +4,10 @@ import pytest
 
 from rsclf import PolynomialClassifier, ReciprocalSigmoidClassifier
 from rsclf.flags import Flag
-from rsclf.numerics import arrays, ridge
+from rsclf.numerics import arrays, ridge_problem
 from rsclf.numerics.expansions import expand, reciprocal_sigmoid
-from rsclf.numerics.ridge import RidgeProblem, fit_ridge
+from rsclf.numerics.ridge import fit_ridge
+from rsclf.numerics.ridge_problem import RidgeProblem
 from tests.helpers import blobs
 
 
@@ -23,9 +24,13 @@ def exact_scores(P, y, b, test):
         return np.array((T * (A.T * dual)).tolist(), dtype=float)
 
 
-@pytest.mark.parametrize(("n_features", "order"), [(3, 2), (4, 7), (8, 6), (40, 4)])
+pytestmark = pytest.mark.usefixtures("soon_wide")
+
+
+@pytest.mark.parametrize(("n_features", "order"), [(3, 2), (4, 7), (8, 6), (12, 7), (40, 4)])
 def test_matches_high_precision_arithmetic(n_features, order):
     X, y = blobs(40, n_features, 2)
+    X[1] = X[0]  # with another label
     P, Y = expand(reciprocal_sigmoid(X), "rm2", order), 2.0 * y[:30, None] - 1
     found = fit(P[:30], Y, 1e-4)
     assert not found.flags
@@ -65,6 +70,6 @@ def test_reducing_a_wide_problem_changes_nothing(monkeypatch):
     X, y = blobs(30, 60)
     weights = 1.0 + np.arange(30) % 3
     reduced = ReciprocalSigmoidClassifier(rho=0.2).fit(X, y, weights).decision_function(1 - X)
-    monkeypatch.setattr(ridge, "_MAX_WIDE_TERMS", 0)
+    monkeypatch.setattr(ridge_problem, "_MAX_WIDE_TERMS", 0)
     plain = ReciprocalSigmoidClassifier(rho=0.2).fit(X, y, weights).decision_function(1 - X)
     np.testing.assert_allclose(reduced, plain, atol=1e-6)
