@@ -20,8 +20,8 @@ MEANINGS: dict[str, str] = {
     ),
     Flag.RANK_DEFICIENT: "Rank-deficient with no ridge: the minimum-norm solution was used.",
     Flag.RIDGE_FLOOR: (
-        "The ridge was raised to the round-off floor. The score depends on that floor, and up "
-        "to a tenth of the predictions on the solver."
+        "The ridge was raised to the round-off floor. The score depends on that floor, and a "
+        "tenth or so of the predictions can depend on the solver."
     ),
     Flag.ITERATION_CAP: "Some fits reached the iteration cap before they converged.",
     Flag.UNLIKE_PAPER: "The data or the split is unlike the paper's.",

@@ -6,7 +6,7 @@ from typing import Any
 PAPER = "paper"
 PAPER_RETUNED = "paper-retuned"
 
-# What "paper" means on a data set that the paper does not have. 36 of its 40 orders are up to 6.
+# What "paper" means on a data set that the paper does not have. 37 of its 40 orders are up to 6.
 DEFAULT_GRID: dict[str, list[Any]] = {"order": [1, 2, 3, 4, 5, 6], "rho": [0, 0.1, 0.2, 0.3, 0.4]}
 
 
