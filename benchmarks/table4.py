@@ -1,4 +1,8 @@
-"""Table 4's cross-validated cells, against scikit-learn's Ridge and against cvmatrix."""
+"""Table 4's cross-validated cells, against scikit-learn's Ridge and against cvmatrix.
+
+The plain way to do ρ = 0 is three copies of the rows. The peers are timed like that, and also with
+our shortcut of a third of the ridge.
+"""
 
 import warnings
 
@@ -19,6 +23,8 @@ from cvmatrix.cvmatrix import CVMatrix
 from scipy.linalg import lapack
 from sklearn.linear_model import Ridge
 
+ROUNDS = 3
+
 
 def stacked_problem(cell, fold_rho_zero):
     """With ``fold_rho_zero``, ρ = 0 is a third of the ridge, as in rsclf, and not three copies."""
@@ -34,7 +40,7 @@ def stacked_problem(cell, fold_rho_zero):
     return P, np.tile(targets(codes), (len(factors), 1)), alpha, offsets, splits
 
 
-def with_ridge(cell, fold_rho_zero=True):
+def with_ridge(cell, fold_rho_zero):
     P, Y, alpha, offsets, splits = stacked_problem(cell, fold_rho_zero)
     predictions = []
     for train, test in splits:
@@ -44,8 +50,8 @@ def with_ridge(cell, fold_rho_zero=True):
     return predictions
 
 
-def with_cvmatrix(cell):
-    P, Y, alpha, offsets, splits = stacked_problem(cell, fold_rho_zero=True)
+def with_cvmatrix(cell, fold_rho_zero):
+    P, Y, alpha, offsets, splits = stacked_problem(cell, fold_rho_zero)
     products = CVMatrix(center_X=False, center_Y=False, scale_X=False, scale_Y=False, copy=False)
     products.fit(P, Y)
     ridge, predictions = alpha * np.eye(P.shape[1]), []
@@ -56,39 +62,35 @@ def with_cvmatrix(cell):
     return predictions
 
 
-def best_of(times, work, *args):
-    return min((timed(work, *args) for _ in range(times)), key=lambda pair: pair[1])
+def compare(cell):
+    """Each time is the best of a few rounds, taken in turn so that noise falls on all alike."""
+    work = {
+        "ours": (run_ours, cell),
+        "Ridge": (with_ridge, cell, False),
+        "Ridge with shortcut": (with_ridge, cell, True),
+        "cvmatrix": (with_cvmatrix, cell, False),
+        "cvmatrix with shortcut": (with_cvmatrix, cell, True),
+    }
+    row, found = {"cell": cell.title}, {}
+    for _ in range(ROUNDS):
+        for name, call in work.items():
+            found[name], seconds = timed(*call)
+            row[f"{name} s"] = min(seconds, row.get(f"{name} s", seconds))
+    for peer in ("Ridge", "cvmatrix"):
+        row[f"{peer} differs"] = differences(found["ours"][1], found[peer])
+    return {**row, "cvmatrix failed folds": sum(one is None for one in found["cvmatrix"])}
 
 
 def main():
     options = start(__doc__)
     warnings.simplefilter("ignore")
-    rows = []
-    for cell in cells("paper", "rm-invsig,rm-invsig-s", options.datasets):
-        (_, ours), seconds = best_of(3, run_ours, cell)
-        cvmatrix, cvmatrix_seconds = best_of(3, with_cvmatrix, cell)
-        ridge, ridge_seconds = timed(with_ridge, cell)
-        tripled = cell.setup.estimator.rho == 0
-        rows.append(
-            {
-                "cell": cell.title,
-                "ours s": seconds,
-                "Ridge s": ridge_seconds,
-                "Ridge, rows tripled s": timed(with_ridge, cell, False)[1]
-                if tripled
-                else ridge_seconds,
-                "cvmatrix s": cvmatrix_seconds,
-                "Ridge differs": differences(ours, ridge),
-                "cvmatrix differs": differences(ours, cvmatrix),
-                "cvmatrix failed folds": sum(one is None for one in cvmatrix),
-            }
-        )
+    rows = [compare(cell) for cell in cells("paper", "rm-invsig,rm-invsig-s", options.datasets)]
     total = {key: sum(row[key] for row in rows) for key in list(rows[0])[1:]}
     show([*rows, {"cell": "total", **total}])
-    for peer in ("Ridge", "Ridge, rows tripled", "cvmatrix"):
-        print(f"{peer}: {total[f'{peer} s'] / total['ours s']:.2f} times our time")
-    slower = [row["cell"] for row in rows if row["ours s"] > row["cvmatrix s"]]
-    print(f"cvmatrix is faster on {len(slower)} of {len(rows)} cells")
+    for key in [key for key in total if key.endswith(" s")][1:]:
+        faster = sum(row[key] < row["ours s"] for row in rows)
+        ratio = total[key] / total["ours s"]
+        print(f"{key[:-2]}: {ratio:.2f} times our time; faster on {faster} of {len(rows)} cells")
 
 
 if __name__ == "__main__":
