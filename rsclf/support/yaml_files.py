@@ -19,6 +19,8 @@ MAX_DEPTH = 50
 MAX_VALUES = 200_000
 
 _TELLING = {"extra_forbidden": 2, "value_error": 2, "missing": 1}  # more so than a wrong type
+# Text pasted from a web page has them where YAML needs a plain space, and they look the same.
+_NO_BREAK_SPACE = re.compile(r"(^ *-?|[:,])\xa0", re.MULTILINE)
 _TAG = "tag:yaml.org,2002:"
 # The plain values of YAML 1.2. PyYAML's own are 1.1's, where `no` is false and 1e-4 is text.
 _PLAIN_VALUES = {
@@ -39,8 +41,22 @@ class _Loader(yaml.SafeLoader):
 
 def load_yaml(path: Path, model: type[M]) -> M:
     where = printable(path)
+    text = _read(path, where)
     try:
-        loader = _Loader(_read(path, where))
+        return _parse(text, model, where)
+    except InputError as error:
+        pasted = _NO_BREAK_SPACE.search(text)
+        if pasted is None:
+            raise
+        line = text.count("\n", 0, pasted.end()) + 1
+        raise InputError(
+            f"{error}\nLine {line} holds a no-break space, which YAML reads as text. Retype it."
+        ) from None
+
+
+def _parse(text: str, model: type[M], where: str) -> M:
+    try:
+        loader = _Loader(text)
         root = _compose(loader, where)
         content = loader.construct_document(root)
     except InputError:

@@ -57,6 +57,8 @@ def test_anchors_can_be_merged_and_overridden(load):
 ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(40))
 MISTAKES = {
     "folds: 3\nfolds: 4": 'line 2: the key "folds" is already given on line 1',
+    "strict: no\nfolds:\xa03\nitems: []": "Line 2 holds a no-break space",
+    "items:\n\xa0\xa0- a": "Line 2 holds a no-break space",
     "strict: no\nfold: 3": 'line 2: unknown key "fold".\nDid you mean "folds"?',
     "zzz: 3": "The keys are items, folds, strict, metric and anything.",
     "items:\n - a\n - path: p\n   targt: t": 'line 4: items[1]: unknown key "targt".\nDid you mean',
