@@ -17,7 +17,8 @@ def _describe(progress: "Progress") -> str:
     if progress.cells_done == progress.cells:
         return f"{cells} done"
     minutes, seconds = divmod(round(progress.seconds_left) + 1, 60)
-    return f"{cells}, about {minutes}:{seconds:02} remaining"
+    left = f"{minutes}:{seconds:02}" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+    return f"{cells}, about {left} remaining"
 
 
 @contextmanager

@@ -13,11 +13,12 @@ from rsclf.experiment.config import Config
 from rsclf.experiment.fingerprints import digest, environment, plain
 from rsclf.experiment.loading import load_datasets
 from rsclf.experiment.methods import Method, Setup, select_control, select_methods
+from rsclf.experiment.preprocessing import ROWS_TO_RECUR, Coder
 from rsclf.experiment.problem import Problem
 from rsclf.experiment.request import Request
 from rsclf.experiment.splits import make_splits, split_fingerprint
 from rsclf.runs.records import DatasetRecord, MissingDataset, PaperRow
-from rsclf.support.text import printable
+from rsclf.support.text import printable, quoted
 
 log = logging.getLogger(__name__)
 
@@ -126,6 +127,13 @@ def _prepare(dataset: Dataset, config: Config) -> PreparedData:
     kind, splits = make_splits(dataset, config)
     problem = Problem.of(dataset, splits)
     repeats = len({split.repeat for split in splits})
+    coding_notes = [
+        f"One-hot coding leaves out the levels of {quoted(name)} that have fewer than "
+        f"{ROWS_TO_RECUR} training rows, because it has so many."
+        for name in Coder(problem).id_like_columns()
+    ]
+    for note in coding_notes:
+        log.info("%s: %s", printable(dataset.name), note)
     record = DatasetRecord(
         name=dataset.name,
         rows=len(problem.codes),
@@ -147,7 +155,7 @@ def _prepare(dataset: Dataset, config: Config) -> PreparedData:
         licence=dataset.licence,
         unlike_paper=dataset.unlike_paper,
         caveats=list(dataset.caveats),
-        notes=list(dataset.notes),
+        notes=[*dataset.notes, *coding_notes],
         warnings=list(dataset.warnings),
     )
     return PreparedData(record, problem, dataset.paper)

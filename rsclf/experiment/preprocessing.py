@@ -1,9 +1,13 @@
 """The three ways to turn a table into numbers: ``train``, ``paper`` and ``none``."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
@@ -14,6 +18,11 @@ from rsclf.numerics.arrays import Array
 from rsclf.numerics.scaling import learn_scaling
 from rsclf.support.split import Rows
 
+# An id or free text would get a column for nearly every row, and a run would take days. In such a
+# column, only the levels that recur are coded.
+_MANY_LEVELS = 50
+ROWS_TO_RECUR = 5
+
 
 def as_in_the_paper(problem: Problem) -> Problem:
     """Code levels 1, 2, 3, …, and divide each column by its largest size over all rows."""
@@ -23,13 +32,40 @@ def as_in_the_paper(problem: Problem) -> Problem:
     return replace(problem, values=scale(values), levels={})
 
 
+def _is_id_like(counts: Rows, n_missing: int) -> bool:
+    """``counts`` is the training rows of each level, and missing is one of the levels."""
+    return bool(np.count_nonzero(counts) > max(_MANY_LEVELS, (counts.sum() - n_missing) / 2))
+
+
+def _levels_to_code(counts: Rows, n_missing: int) -> NDArray[np.bool_]:
+    return counts >= (ROWS_TO_RECUR if _is_id_like(counts, n_missing) else 1)
+
+
+class _OneHot(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """scikit-learn's one-hot coding, less the rare levels of id-like columns."""
+
+    def fit(self, X: pd.DataFrame, y: object = None) -> Self:
+        self.fit_transform(X)
+        return self
+
+    def fit_transform(self, X: pd.DataFrame, y: object = None) -> Any:
+        self.encoder_ = OneHotEncoder(handle_unknown="ignore")
+        coded = self.encoder_.fit_transform(X)
+        ends = np.cumsum([len(levels) for levels in self.encoder_.categories_])
+        counts = np.split(np.bincount(coded.indices), ends[:-1])
+        self.kept_ = np.concatenate(list(map(_levels_to_code, counts, X.isna().sum())))
+        return coded[:, self.kept_].toarray()
+
+    def transform(self, X: pd.DataFrame) -> Any:
+        return self.encoder_.transform(X)[:, self.kept_].toarray()
+
+
 def train_transformer(problem: Problem, *, standardise: bool) -> Any:
     """``preprocessing: train``, for the problem's data frame. Our methods scale for themselves."""
     impute = SimpleImputer(strategy="median", keep_empty_features=True)
     numeric = make_pipeline(impute, StandardScaler()) if standardise else impute
-    nominal = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
     return ColumnTransformer(
-        [("numeric", numeric, problem.numeric), ("nominal", nominal, list(problem.levels))]
+        [("numeric", numeric, problem.numeric), ("nominal", _OneHot(), list(problem.levels))]
     )
 
 
@@ -38,13 +74,14 @@ class Coding:
     """What ``train_transformer`` learns. Folds with equal codings share one matrix."""
 
     medians: tuple[float, ...] = ()
-    levels_seen: tuple[bytes, ...] = ()
+    levels_coded: tuple[bytes, ...] = ()
 
 
 class Coder:
     """The shortcut for ``train_transformer(problem, standardise=False)``."""
 
     def __init__(self, problem: Problem) -> None:
+        self._problem = problem
         self._values, self._numeric = problem.values, problem.numeric
         gappy = np.isnan(problem.values.min(axis=0))
         self._gappy = [at for at in self._numeric if gappy[at]]
@@ -61,30 +98,48 @@ class Coder:
 
     @property
     def width(self) -> int:
-        """The most columns that any coding gives."""
-        return len(self._numeric) + sum(len(np.unique(ranks)) for ranks, _ in self._ranks)
+        """The most columns that any split's coding gives."""
+        return len(self._numeric) + sum(
+            max(int(_levels_to_code(counts, counts[-1]).sum()) for counts in self._counts(*column))
+            for column in self._ranks
+        )
+
+    def id_like_columns(self) -> list[str]:
+        """The columns whose rare levels are left out in some split."""
+        return [
+            self._problem.columns[at]
+            for at, column in zip(self._problem.levels, self._ranks, strict=True)
+            if any(_is_id_like(counts, counts[-1]) for counts in self._counts(*column))
+        ]
+
+    def _counts(self, ranks: Rows, n_levels: int) -> Iterator[Rows]:
+        """Level counts in each split's training rows. With few levels, all rows stand for them."""
+        if n_levels <= _MANY_LEVELS:
+            yield np.bincount(ranks, minlength=n_levels)
+            return
+        for split in self._problem.splits:
+            yield np.bincount(ranks[split.train], minlength=n_levels)
 
     def learn(self, rows: Rows) -> Coding:
         known = (
             column[~np.isnan(column)] for column in (self._values[rows, at] for at in self._gappy)
         )
+        counts = (np.bincount(ranks[rows], minlength=n) for ranks, n in self._ranks)
         return Coding(
             tuple(float(np.median(column)) if len(column) else 0.0 for column in known),
-            tuple(
-                (np.bincount(ranks[rows], minlength=n) > 0).tobytes() for ranks, n in self._ranks
-            ),
+            tuple(_levels_to_code(column, column[-1]).tobytes() for column in counts),
         )
 
     def apply(self, coding: Coding) -> Array:
         if self.changes_nothing:
             return self._values
-        seen = [np.frombuffer(levels, dtype=bool) for levels in coding.levels_seen]
+        coded = [np.frombuffer(levels, dtype=bool) for levels in coding.levels_coded]
         start = len(self._numeric)
-        X = np.zeros((len(self._values), start + sum(int(levels.sum()) for levels in seen)))
+        X = np.zeros((len(self._values), start + sum(int(levels.sum()) for levels in coded)))
         X[:, :start] = self._values[:, self._numeric]
         for at, median in zip(self._gappy, coding.medians, strict=True):
             X[np.isnan(self._values[:, at]), self._numeric.index(at)] = median
-        for (ranks, _), levels in zip(self._ranks, seen, strict=True):
+        for (ranks, _), levels in zip(self._ranks, coded, strict=True):
             rows = np.flatnonzero(levels[ranks])
             X[rows, start + (np.cumsum(levels) - 1)[ranks[rows]]] = 1.0
             start += int(levels.sum())

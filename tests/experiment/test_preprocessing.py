@@ -1,10 +1,12 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import OneHotEncoder
 
-from rsclf import ReciprocalSigmoidClassifier, StretchyClassifier, load_dataset
+from rsclf import ReciprocalSigmoidClassifier, StretchyClassifier, load_dataset, load_run
 from rsclf.experiment.methods import Setup
 from rsclf.experiment.predictors import Predictor
 from rsclf.experiment.preprocessing import Coder, as_in_the_paper, train_transformer
@@ -17,8 +19,40 @@ def problem(tmp_path):
     return Problem.of(load_dataset(write_table(tmp_path / "churn.csv")), [])
 
 
-def test_the_coder_equals_scikit_learns_transformer(problem):
-    for one in (problem, Problem.of(load_dataset("tic-tac-toe"), [])):
+@pytest.fixture
+def guests(tmp_path):
+    rows = range(300)
+    columns = {
+        "age": np.random.RandomState(0).rand(len(rows)),
+        "name": [f"guest {at}" for at in rows],
+        "room": ["" if at % 2 else "hall" if at % 50 == 0 else f"r{at}" for at in rows],
+        "postcode": [f"p{at % 75}" for at in rows],
+        "left": ["yes" if at % 7 < 3 else "no" for at in rows],
+    }
+    pd.DataFrame(columns).to_csv(tmp_path / "guests.csv", index=False)
+    return tmp_path / "guests.csv"
+
+
+def test_only_id_like_columns_lose_their_rare_levels(guests):
+    problem = Problem.of(load_dataset(guests), [])
+    frame = problem.frame()
+    postcodes = OneHotEncoder(sparse_output=False).fit_transform(frame[["postcode"]])
+    expected = np.column_stack([frame.age, frame.room == "hall", frame.room.isna(), postcodes])
+    coded = train_transformer(problem, standardise=False).fit_transform(frame)
+    np.testing.assert_array_equal(coded, expected)
+
+
+def test_an_id_column_changes_no_count_and_the_run_says_so(guests, cli, no_report):
+    run = ["bench", "-d", guests, "-m", "rm-invsig,logistic", "--repeats", 1, "--folds", 3]
+    result = cli(*run, "--drop", "room,postcode", "--out", "with")
+    assert 'leaves out the levels of "name"' in result.stderr
+    assert "leaves out" not in cli(*run, "--drop", "room,postcode,name", "--out", "without").stderr
+    pd.testing.assert_frame_equal(load_run("with").folds, load_run("without").folds)
+
+
+def test_the_coder_equals_scikit_learns_transformer(problem, guests):
+    others = [Problem.of(load_dataset(source), []) for source in ("tic-tac-toe", guests)]
+    for one in (problem, *others):
         coder, frame = Coder(one), one.frame()
         for holdout in holdouts_for(len(frame)):
             plain = train_transformer(one, standardise=False).fit(frame.iloc[holdout.train])
