@@ -11,7 +11,7 @@ from sklearn.base import clone
 from rsclf.estimators.base import Footprint
 from rsclf.experiment.methods import Setup, is_ours
 from rsclf.experiment.predictors import has_shortcut
-from rsclf.experiment.preprocessing import Coder
+from rsclf.experiment.preprocessing import Coder, coded_width
 from rsclf.experiment.problem import Problem
 from rsclf.numerics.scaling import learn_scaling
 
@@ -54,7 +54,7 @@ class CostModel:
 
     @cached_property
     def _coded_width(self) -> int:
-        return self._coder.width
+        return coded_width(self._problem)
 
     @cached_property
     def _unshared(self) -> float:

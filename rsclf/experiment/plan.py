@@ -13,7 +13,7 @@ from rsclf.experiment.config import Config
 from rsclf.experiment.fingerprints import digest, environment, plain
 from rsclf.experiment.loading import load_datasets
 from rsclf.experiment.methods import Method, Setup, select_control, select_methods
-from rsclf.experiment.preprocessing import ROWS_TO_RECUR, Coder
+from rsclf.experiment.preprocessing import ROWS_TO_RECUR, id_like_columns
 from rsclf.experiment.problem import Problem
 from rsclf.experiment.request import Request
 from rsclf.experiment.splits import make_splits, split_fingerprint
@@ -130,7 +130,7 @@ def _prepare(dataset: Dataset, config: Config) -> PreparedData:
     coding_notes = [
         f"One-hot coding leaves out the levels of {quoted(name)} that have fewer than "
         f"{ROWS_TO_RECUR} training rows, because it has so many."
-        for name in Coder(problem).id_like_columns()
+        for name in id_like_columns(problem)
     ]
     for note in coding_notes:
         log.info("%s: %s", printable(dataset.name), note)

@@ -41,6 +41,43 @@ def _levels_to_code(counts: Rows, n_missing: int) -> NDArray[np.bool_]:
     return counts >= (ROWS_TO_RECUR if _is_id_like(counts, n_missing) else 1)
 
 
+def _level_positions(problem: Problem, at: int) -> Rows:
+    """Each cell's position among its column's levels. Missing is a level, and comes last."""
+    return np.nan_to_num(problem.values[:, at], nan=len(problem.levels[at])).astype(np.intp)
+
+
+def _has_many_levels(problem: Problem, at: int) -> bool:
+    return len(problem.levels[at]) + 1 > _MANY_LEVELS
+
+
+def _level_counts(problem: Problem, at: int) -> Iterator[Rows]:
+    """Level counts in each split's training rows. With few levels, all rows stand for them."""
+    positions, n_levels = _level_positions(problem, at), len(problem.levels[at]) + 1
+    if not _has_many_levels(problem, at):
+        yield np.bincount(positions, minlength=n_levels)
+        return
+    for split in problem.splits:
+        yield np.bincount(positions[split.train], minlength=n_levels)
+
+
+def coded_width(problem: Problem) -> int:
+    """The most columns that any split's coding gives."""
+    return len(problem.numeric) + sum(
+        max(int(_levels_to_code(counts, counts[-1]).sum()) for counts in _level_counts(problem, at))
+        for at in problem.levels
+    )
+
+
+def id_like_columns(problem: Problem) -> list[str]:
+    """The columns whose rare levels are left out in some split."""
+    return [
+        problem.columns[at]
+        for at in problem.levels
+        if _has_many_levels(problem, at)
+        and any(_is_id_like(counts, counts[-1]) for counts in _level_counts(problem, at))
+    ]
+
+
 class _OneHot(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """scikit-learn's one-hot coding, less the rare levels of id-like columns."""
 
@@ -81,7 +118,6 @@ class Coder:
     """The shortcut for ``train_transformer(problem, standardise=False)``."""
 
     def __init__(self, problem: Problem) -> None:
-        self._problem = problem
         self._values, self._numeric = problem.values, problem.numeric
         gappy = np.isnan(problem.values.min(axis=0))
         self._gappy = [at for at in self._numeric if gappy[at]]
@@ -89,36 +125,11 @@ class Coder:
         self._ranks: list[tuple[Rows, int]] = []
         for at, levels in problem.levels.items():
             rank = np.append(np.argsort(np.argsort(np.array(levels, dtype=object))), len(levels))
-            positions = np.nan_to_num(problem.values[:, at], nan=len(levels)).astype(np.intp)
-            self._ranks.append((rank[positions].astype(np.int32), len(rank)))
+            self._ranks.append((rank[_level_positions(problem, at)].astype(np.int32), len(rank)))
 
     @property
     def changes_nothing(self) -> bool:
         return not (self._gappy or self._ranks)
-
-    @property
-    def width(self) -> int:
-        """The most columns that any split's coding gives."""
-        return len(self._numeric) + sum(
-            max(int(_levels_to_code(counts, counts[-1]).sum()) for counts in self._counts(*column))
-            for column in self._ranks
-        )
-
-    def id_like_columns(self) -> list[str]:
-        """The columns whose rare levels are left out in some split."""
-        return [
-            self._problem.columns[at]
-            for at, column in zip(self._problem.levels, self._ranks, strict=True)
-            if any(_is_id_like(counts, counts[-1]) for counts in self._counts(*column))
-        ]
-
-    def _counts(self, ranks: Rows, n_levels: int) -> Iterator[Rows]:
-        """Level counts in each split's training rows. With few levels, all rows stand for them."""
-        if n_levels <= _MANY_LEVELS:
-            yield np.bincount(ranks, minlength=n_levels)
-            return
-        for split in self._problem.splits:
-            yield np.bincount(ranks[split.train], minlength=n_levels)
 
     def learn(self, rows: Rows) -> Coding:
         known = (
