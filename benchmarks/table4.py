@@ -67,16 +67,19 @@ def compare(cell):
     work = {
         "ours": (run_ours, cell),
         "Ridge": (with_ridge, cell, False),
-        "Ridge with shortcut": (with_ridge, cell, True),
         "cvmatrix": (with_cvmatrix, cell, False),
-        "cvmatrix with shortcut": (with_cvmatrix, cell, True),
     }
+    if cell.setup.estimator.rho == 0:
+        work["Ridge with shortcut"] = (with_ridge, cell, True)
+        work["cvmatrix with shortcut"] = (with_cvmatrix, cell, True)
     row, found = {"cell": cell.title}, {}
     for _ in range(ROUNDS):
         for name, call in work.items():
             found[name], seconds = timed(*call)
             row[f"{name} s"] = min(seconds, row.get(f"{name} s", seconds))
     for peer in ("Ridge", "cvmatrix"):
+        # At any other ρ the shortcut is the same work.
+        row.setdefault(f"{peer} with shortcut s", row[f"{peer} s"])
         row[f"{peer} differs"] = differences(found["ours"][1], found[peer])
     return {**row, "cvmatrix failed folds": sum(one is None for one in found["cvmatrix"])}
 
