@@ -17,6 +17,7 @@ from rsclf.data.options import FileOptions
 from rsclf.errors import InputError, RsclfError
 from rsclf.evaluation.answers import predict
 from rsclf.metrics import Answer
+from rsclf.notices import log_notices
 from rsclf.planning.plan import Cell
 from rsclf.refit import Refit
 from rsclf.report.formats.spreadsheet import inert
@@ -54,9 +55,8 @@ def _read(refit: Refit, path: Path, options: FileOptions, keep: Sequence[str]) -
         unseen = _unseen_levels(rows.X, features)
     else:
         rows, unseen = read_raw_rows(path, options, features, raw, keep), []
-    for note in rows.notes:
-        log.info("%s: %s", printable(path), note)
-    for warning in (*rows.warnings, *unseen):
+    log_notices(log, printable(path), rows.notices)
+    for warning in unseen:
         log.warning("%s: %s", printable(path), warning)
     return rows
 

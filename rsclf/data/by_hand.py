@@ -29,9 +29,7 @@ def normalised(dataset: Dataset) -> Dataset:
         y=made.y,
         groups=made.groups,
         fixed_splits=made.fixed_splits,
-        notes=(*dataset.notes, *made.notes),
-        warnings=(*dataset.warnings, *made.warnings),
-    )
+    ).with_notices([*dataset.notices, *made.notices])
     if dataset.reading is None:
         X, y = dataset.X, table.frame[roles.target]
         labelled = has_label(y)

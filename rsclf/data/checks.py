@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from rsclf.data.dataset import Dataset
 from rsclf.data.files.numbers import MISSING, MISSING_NUMBER, Numbers, is_number, value_of
 from rsclf.data.files.table import RawTable
 from rsclf.data.leaks import give_away
+from rsclf.notices import Notice, NoticeKind
 from rsclf.support.text import counted, listed, quoted
 
 RARE_CLASS = 10  # fewer rows than the usual number of folds
@@ -39,7 +40,7 @@ class _Batch:
 
 def with_warnings(dataset: Dataset, table: RawTable | None = None) -> Dataset:
     """Given the ``table`` that it was read from, a warning also says what to do."""
-    found, classes = list(dataset.warnings), pd.factorize(dataset.y)[0]
+    found, classes = list(dataset.notices), pd.factorize(dataset.y)[0]
     row_hashes, random = pd.util.hash_array(classes), np.random.default_rng(0)
     for batch in _batches(dataset.X):
         found += _about_columns(batch, classes, table)
@@ -47,7 +48,7 @@ def with_warnings(dataset: Dataset, table: RawTable | None = None) -> Dataset:
     found += _about_levels(dataset.X)
     found += _about_copies(row_hashes)
     found += _about_classes(dataset.y)
-    return replace(dataset, warnings=tuple(dict.fromkeys(found)))
+    return dataset.with_notices(found)
 
 
 def id_columns(dataset: Dataset) -> list[str]:
@@ -75,17 +76,21 @@ def _batches(X: pd.DataFrame) -> Iterator[_Batch]:
 
 def _about_columns(
     batch: _Batch, classes: NDArray[np.intp], table: RawTable | None
-) -> Iterator[str]:
+) -> Iterator[Notice]:
     ids, leaks = _ids(batch), _leaks(batch, classes)
     for name, leak in zip(batch.names, leaks, strict=True):
         if name in ids:
-            problem = f"looks like {ids[name]}: a method can only memorise it"
+            kind, problem = (
+                NoticeKind.ID_COLUMN,
+                f"looks like {ids[name]}: a method can only memorise it",
+            )
         elif leak:
+            kind = NoticeKind.LEAK
             problem = "gives away the target: it alone predicts almost every label"
         else:
             continue
         remedy = f" To leave it out, {table.remedy('--drop', name)}." if table else ""
-        yield f"Column {quoted(name)} {problem}.{remedy}"
+        yield Notice(kind, f"Column {quoted(name)} {problem}.{remedy}", name)
 
 
 def _ids(batch: _Batch) -> dict[str, str]:
@@ -118,15 +123,17 @@ def _leaks(batch: _Batch, classes: NDArray[np.intp]) -> NDArray[np.bool_]:
     return leaks
 
 
-def _about_levels(X: pd.DataFrame) -> Iterator[str]:
+def _about_levels(X: pd.DataFrame) -> Iterator[Notice]:
     dtypes = {n: dtype for n, dtype in X.dtypes.items() if isinstance(dtype, pd.CategoricalDtype)}
     few = {dtype for dtype in dtypes.values() if len(dtype.categories) <= 1000}
     alike = {dtype: _spelt_alike(dtype.categories) for dtype in few}
     if names := [name for name, dtype in dtypes.items() if dtype in few and alike[dtype]]:
         others = f" So it is in {listed(map(quoted, names[1:]))}." if names[1:] else ""
-        yield (
+        yield Notice(
+            NoticeKind.SIMILAR_LEVELS,
             f"In column {quoted(names[0])}, the levels {listed(alike[dtypes[names[0]]])} look "
-            f"like one, but are kept apart.{others}"
+            f"like one, but are kept apart.{others}",
+            names[0],
         )
 
 
@@ -136,28 +143,35 @@ def _row_hashes(batch: _Batch, random: np.random.Generator) -> NDArray[np.uint64
     return np.asarray(random.integers(2**64, size=len(hashes), dtype=np.uint64) @ hashes)
 
 
-def _about_copies(row_hashes: NDArray[np.uint64]) -> Iterator[str]:
+def _about_copies(row_hashes: NDArray[np.uint64]) -> Iterator[Notice]:
     if copies := len(row_hashes) - len(pd.unique(row_hashes)):
-        yield (
+        yield Notice(
+            NoticeKind.DUPLICATE_ROWS,
             f"Found {counted(copies, 'duplicate row')} among {len(row_hashes):,}. A copy in the "
-            "training rows makes its twin in the test rows look easy."
+            "training rows makes its twin in the test rows look easy.",
         )
 
 
-def _about_classes(y: pd.Series) -> Iterator[str]:
+def _about_classes(y: pd.Series) -> Iterator[Notice]:
     sizes = y.value_counts().sort_index()
     if len(rare := sizes[sizes < RARE_CLASS]):
         named = listed(f"{quoted(label)} ({size})" for label, size in rare.items())
-        yield (
+        yield Notice(
+            NoticeKind.CLASSES,
             f"Rare classes, with fewer than {RARE_CLASS} rows: {named}. "
-            "Some folds will not test them."
+            "Some folds will not test them.",
         )
     labels = [str(label) for label in sizes.index]
     for label in labels:
         if _is_like_a_gap(label, labels):
-            yield f"{quoted(label)} is read as a class. If it means no label, empty those cells."
+            yield Notice(
+                NoticeKind.CLASSES,
+                f"{quoted(label)} is read as a class. If it means no label, empty those cells.",
+            )
     if alike := _spelt_alike(labels):
-        yield f"The classes {listed(alike)} look like one, but are kept apart."
+        yield Notice(
+            NoticeKind.CLASSES, f"The classes {listed(alike)} look like one, but are kept apart."
+        )
 
 
 def _is_like_a_gap(label: str, labels: list[str]) -> bool:

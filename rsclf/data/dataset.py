@@ -1,10 +1,12 @@
 """A labelled table, with its raw values and where it came from."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 
+from rsclf.notices import Notice, NoticeKind, note_texts, warning_texts
 from rsclf.support.paper_settings import PaperSettings
 from rsclf.support.split import Split
 
@@ -72,6 +74,23 @@ class Dataset:
     given: tuple[pd.DataFrame | None, pd.Series] | None = field(
         default=None, repr=False, kw_only=True
     )
+    # The kind and the subject of each note and warning that rsclf itself gave.
+    _notices: tuple[Notice, ...] = field(default=(), repr=False, kw_only=True)
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        """The notes and then the warnings, each with its kind and subject."""
+        known = {notice.text: notice for notice in self._notices}
+        return (
+            *(known.get(text, Notice(NoticeKind.NOTE, text)) for text in self.notes),
+            *(known.get(text, Notice(NoticeKind.WARNING, text)) for text in self.warnings),
+        )
+
+    def with_notices(self, notices: Iterable[Notice]) -> "Dataset":
+        """Return a copy that has these notices in place of its own."""
+        unique = tuple(dict.fromkeys(notices))
+        notes, warnings = note_texts(unique), warning_texts(unique)
+        return replace(self, notes=notes, warnings=warnings, _notices=unique)
 
     @property
     def nominal(self) -> list[str]:

@@ -14,6 +14,7 @@ from rsclf.data.dataset import Dataset
 from rsclf.data.problem import Problem
 from rsclf.errors import InputError, suggest
 from rsclf.methods.pipeline import Setup
+from rsclf.notices import Notice, NoticeKind
 from rsclf.planning.config import Config
 from rsclf.planning.request import Request, make_request
 from rsclf.support.shell import shell_word
@@ -124,15 +125,26 @@ def without_ids(dataset: Dataset, keep: set[str]) -> tuple[Dataset, list[str]]:
     ids = [] if dataset.paper else [name for name in id_columns(dataset) if name not in keep]
     if not ids or len(ids) == dataset.X.shape[1]:
         return dataset, []
-    notes = [
-        f"Left out {quoted(name)}, which looks like an id or free text. "
-        f"To keep it, pass --keep {shell_word(name)}."
+    left_out = [
+        Notice(
+            NoticeKind.COLUMN_LEFT_OUT,
+            f"Left out {quoted(name)}, which looks like an id or free text. "
+            f"To keep it, pass --keep {shell_word(name)}.",
+            name,
+        )
         for name in ids
     ]
-    about_them = tuple(f"Column {quoted(name)} " for name in ids)
-    warnings = [text for text in dataset.warnings if not text.startswith(about_them)]
-    smaller = replace(dataset, X=dataset.X.drop(columns=ids), notes=(*dataset.notes, *notes))
-    # Rows that differed only in their ids are now seen to be duplicates.
-    repeated = [text for text in with_warnings(smaller).warnings if "duplicate row" in text]
-    others = [text for text in warnings if "duplicate row" not in text]
-    return replace(smaller, warnings=(*others, *repeated[-1:])), ids
+    # Rows that differed only in their ids are duplicates too, so they are counted again.
+    still_true = [
+        notice
+        for notice in dataset.notices
+        if notice.kind is not NoticeKind.DUPLICATE_ROWS
+        and not (notice.is_warning and notice.subject in ids)
+    ]
+    smaller = replace(dataset, X=dataset.X.drop(columns=ids))
+    duplicates = [
+        notice
+        for notice in with_warnings(smaller.with_notices(())).notices
+        if notice.kind is NoticeKind.DUPLICATE_ROWS
+    ]
+    return smaller.with_notices([*still_true, *left_out, *duplicates]), ids

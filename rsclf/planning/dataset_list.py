@@ -15,6 +15,7 @@ from rsclf.data.dataset import Dataset
 from rsclf.data.load import Loader
 from rsclf.data.options import FileOptions
 from rsclf.errors import InputError, UnavailableError
+from rsclf.notices import log_notices
 from rsclf.planning import compare
 from rsclf.planning.config import DatasetSpec
 from rsclf.planning.request import Request
@@ -51,10 +52,7 @@ def load_datasets(request: Request) -> tuple[list[Loaded], list[MissingDataset]]
     if request.command == "compare":
         datasets = _without_ids(datasets, request)
     for dataset, _ in datasets:
-        for note in dataset.notes:
-            log.info("%s: %s", printable(dataset.name), note)
-        for warning in dataset.warnings:
-            log.warning("%s: %s", printable(dataset.name), warning)
+        log_notices(log, printable(dataset.name), dataset.notices)
     return datasets, sources.missing
 
 

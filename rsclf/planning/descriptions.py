@@ -14,6 +14,7 @@ from rsclf.errors import InputError, suggest
 from rsclf.methods.method import Method
 from rsclf.methods.pipeline import Setup
 from rsclf.methods.preprocessing import ROWS_TO_RECUR, id_like_columns
+from rsclf.notices import Notice, NoticeKind, log_notices
 from rsclf.planning import compare
 from rsclf.planning.dataset_list import Loaded
 from rsclf.planning.pitfalls import about_accuracy, about_time, copies
@@ -61,17 +62,12 @@ def _describe(
     kind, splits = make_splits(dataset, config)
     problem = Problem.of(dataset, splits, config.positive)
     problem = replace(problem, is_forward=kind == "forward")
-    notes = list(_coding_notes(problem)) if one_hot else []
-    warnings: list[str] = []
+    notices = list(_coding_notes(problem)) if one_hot else []
     if not dataset.paper:
-        warnings += about_accuracy(problem) if by_accuracy else []
-        warnings += about_time(dataset, problem, kind)
-    for note in notes:
-        log.info("%s: %s", printable(dataset.name), note)
-    for warning in warnings:
-        log.warning("%s: %s", printable(dataset.name), warning)
-    notes, warnings = [*dataset.notes, *notes], [*dataset.warnings, *warnings]
-    return _record(dataset, problem, kind, origin, notes, warnings), problem
+        notices += about_accuracy(problem) if by_accuracy else []
+        notices += about_time(dataset, problem, kind)
+    log_notices(log, printable(dataset.name), notices)
+    return _record(dataset, problem, kind, origin, [*dataset.notices, *notices]), problem
 
 
 def _record(
@@ -79,8 +75,7 @@ def _record(
     problem: Problem,
     kind: SplitKind,
     origin: Origin | None,
-    notes: list[str],
-    warnings: list[str],
+    notices: list[Notice],
 ) -> DatasetRecord:
     splits = problem.splits
     repeats = len({split.repeat for split in splits})
@@ -105,18 +100,19 @@ def _record(
         licence=dataset.licence,
         unlike_paper=dataset.unlike_paper,
         caveats=list(dataset.caveats),
-        notes=notes,
-        warnings=warnings,
+        notices=notices,
         positive=None if problem.positive is None else str(problem.classes[problem.positive]),
         origin=origin,
     )
 
 
-def _coding_notes(problem: Problem) -> Iterator[str]:
+def _coding_notes(problem: Problem) -> Iterator[Notice]:
     for name in id_like_columns(problem):
-        yield (
+        yield Notice(
+            NoticeKind.LEVELS_LEFT_OUT,
             f"One-hot coding leaves out the levels of {quoted(name)} that have fewer than "
-            f"{ROWS_TO_RECUR} training rows, because it has so many."
+            f"{ROWS_TO_RECUR} training rows, because it has so many.",
+            name,
         )
 
 

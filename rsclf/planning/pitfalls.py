@@ -10,6 +10,7 @@ import pandas as pd
 from rsclf.data.dataset import Dataset
 from rsclf.data.files.raw import dates_in_order
 from rsclf.data.problem import Problem
+from rsclf.notices import Notice, NoticeKind
 from rsclf.runs.records import SplitKind
 from rsclf.support.text import quoted
 
@@ -23,34 +24,40 @@ _USE_FORWARD = (
 )
 
 
-def about_accuracy(problem: Problem) -> Iterator[str]:
+def about_accuracy(problem: Problem) -> Iterator[Notice]:
     shares = np.bincount(problem.codes) / len(problem.codes)
     if shares.max() >= _LOPSIDED:
-        yield (
+        yield Notice(
+            NoticeKind.IMBALANCE,
             f"The classes are lopsided: always saying {quoted(problem.classes[shares.argmax()])} "
             f"has an accuracy of {shares.max():.0%}. Consider --metric roc-auc or "
-            "balanced-accuracy."
+            "balanced-accuracy.",
         )
 
 
-def about_time(dataset: Dataset, problem: Problem, kind: SplitKind) -> Iterator[str]:
+def about_time(dataset: Dataset, problem: Problem, kind: SplitKind) -> Iterator[Notice]:
     dates = dates_in_order(dataset)
     name = next(iter(dates), None)
     newest_first = name is not None and "rising" not in dates.values()
     if kind == "forward" and newest_first:
-        yield (
+        yield Notice(
+            NoticeKind.TIME_ORDER,
             f"By {quoted(name)} the newest rows come first, so forward splits train on the future. "
-            "Sort the file from the oldest."
+            "Sort the file from the oldest.",
+            name,
         )
     if kind in ("forward", "fixed") or problem.groups is not None:
         return
     if name is not None:
         advice = ", with the oldest rows first" if newest_first else ""
-        yield f"The rows are in the order of {quoted(name)}. {_USE_FORWARD}{advice}."
+        text = f"The rows are in the order of {quoted(name)}. {_USE_FORWARD}{advice}."
+        yield Notice(NoticeKind.TIME_ORDER, text, name)
     elif (name := _drifting_column(problem)) is not None:
-        yield (
+        yield Notice(
+            NoticeKind.TIME_ORDER,
             f"The rows look ordered in time: {quoted(name)} changes little from one to the next. "
-            f"{_USE_FORWARD}."
+            f"{_USE_FORWARD}.",
+            name,
         )
 
 

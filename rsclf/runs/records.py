@@ -2,12 +2,13 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, ConfigDict, computed_field
 
 from rsclf.metrics import Answer, metric_named, usual_positive
+from rsclf.notices import Notice, note_texts, warning_texts
 from rsclf.support.paper_settings import PaperSettings
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 Status = Literal["ok", "failed", "skipped"]
 MetricName = Annotated[str, AfterValidator(lambda name: metric_named(name).name)]
@@ -50,8 +51,7 @@ class DatasetRecord(Record):
     licence: str = ""
     unlike_paper: str = ""
     caveats: list[str] = []
-    notes: list[str] = []
-    warnings: list[str] = []
+    notices: list[Notice] = []
     positive: str | None = None
     # None for data that was given in memory.
     origin: Origin | None = None
@@ -59,6 +59,17 @@ class DatasetRecord(Record):
     copy_of: str | None = None
     # The default methods of `rsclf compare` that were not run on it, with the reasons.
     left_out_methods: dict[str, str] = {}
+
+    # Stored too, for programs that read run.json as it was before notices had kinds.
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def notes(self) -> list[str]:
+        return list(note_texts(self.notices))
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def warnings(self) -> list[str]:
+        return list(warning_texts(self.notices))
 
     @property
     def positive_position(self) -> int | None:

@@ -15,6 +15,7 @@ from rsclf.runs.folder import MANIFEST, unfinished_marker
 from rsclf.runs.predictions import Predictions
 from rsclf.runs.records import FORMAT_VERSION, Manifest
 from rsclf.runs.tables import RESTORE
+from rsclf.runs.upgrade import upgraded
 from rsclf.support.split import Rows, Split
 
 Key = tuple[str, str]  # (data set, method)
@@ -150,7 +151,7 @@ def read_manifest(folder: Path) -> Manifest:
             "Upgrade rsclf."
         )
     try:
-        return Manifest.model_validate(content)
+        return upgraded(Manifest.model_validate(content), content)
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))

@@ -16,6 +16,7 @@ from rsclf.data.files.numbers import BLANK
 from rsclf.data.files.roles import Roles
 from rsclf.data.files.table import RawTable
 from rsclf.errors import InputError
+from rsclf.notices import Notice, NoticeKind
 from rsclf.support.split import Split
 from rsclf.support.text import counted, listed, quoted
 
@@ -31,7 +32,7 @@ def assemble(
     limits.check_shape(table.source, *table.frame.shape)
     if table.frame.empty:
         raise InputError(f"{table.source} has no rows of data.")
-    table = replace(table, notes=[*table.notes, *roles.notes])
+    table = replace(table, notices=[*table.notices, *roles.notices])
     if not (labelled := has_label(table.frame[roles.target])).all():
         table = _without_unlabelled(table, labelled, roles.target)
         splits = tuple(_among(split, labelled) for split in splits) if splits else splits
@@ -50,11 +51,9 @@ def assemble(
         groups=None if roles.groups is None else _groups(table, roles.groups),
         fixed_splits=splits,
         source=table.source,
-        notes=(*table.notes, *typer.notes),
-        warnings=(*table.warnings, *typer.warnings),
         reading=reading,
         dates=table.frame[typer.dates].reset_index(drop=True) if typer.dates else None,
-    )
+    ).with_notices([*table.notices, *typer.notices])
 
 
 def _without_unlabelled(table: RawTable, labelled: NDArray[np.bool_], target: str) -> RawTable:
@@ -63,11 +62,12 @@ def _without_unlabelled(table: RawTable, labelled: NDArray[np.bool_], target: st
             f"{table.source}: the target {quoted(target)} is empty.\n"
             "Name the column of labels with --target."
         )
-    note = (
+    notice = Notice(
+        NoticeKind.ROWS_LEFT_OUT,
         f"Dropped {counted(int((~labelled).sum()), 'row')} with no label "
-        f"(first at {table.unit} {table.frame.index[labelled.argmin()]})."
+        f"(first at {table.unit} {table.frame.index[labelled.argmin()]}).",
     )
-    return replace(table, frame=table.frame[labelled], notes=[*table.notes, note])
+    return replace(table, frame=table.frame[labelled], notices=[*table.notices, notice])
 
 
 def _features(typer: ColumnTyper, roles: Roles) -> pd.DataFrame:
@@ -90,7 +90,12 @@ def _features(typer: ColumnTyper, roles: Roles) -> pd.DataFrame:
     if not kept:
         raise InputError(f"{table.source} has no feature: its columns are empty or hold dates.")
     if names := [quoted(name) for name in roles.features if name in empty]:
-        typer.notes.append(f"Left out {counted(len(names), 'empty column')}: {listed(names)}.")
+        typer.notices.append(
+            Notice(
+                NoticeKind.COLUMN_LEFT_OUT,
+                f"Left out {counted(len(names), 'empty column')}: {listed(names)}.",
+            )
+        )
     X = pd.concat([ready.reset_index(drop=True), _frame_of(typed, len(ready))], axis=1)
     return X if X.columns.tolist() == kept else X[kept]
 

@@ -14,6 +14,7 @@ from rsclf.data.files.cells import Cells
 from rsclf.data.files.numbers import Numbers
 from rsclf.data.files.table import RawTable
 from rsclf.errors import InputError
+from rsclf.notices import Notice, NoticeKind
 from rsclf.support.text import counted, listed, quoted
 
 FEW = 10
@@ -29,8 +30,7 @@ class NumberReader:
     def __init__(self, table: RawTable, decimal: str | None, usual_mark: str | None = None) -> None:
         self.table, self.decimal, self.usual_mark = table, decimal, usual_mark
         self.marks_used = set(table.evident_mark or "")
-        self.notes: list[str] = []
-        self.warnings: list[str] = []
+        self.notices: list[Notice] = []
 
     def error_at(self, cells: Cells, spelling: str, problem: str) -> InputError:
         place = self.table.place(cells.first_place(spelling))
@@ -82,9 +82,13 @@ class NumberReader:
             )
         values = numbers.written_numbers(cells.spellings, mark)
         example = max(cells.filled, key=len)
-        self.notes.append(
-            f"In column {quoted(cells.name)}, {quoted(example)} is read as "
-            f"{values[cells.spellings.index(example)]:.15g}."
+        self.notices.append(
+            Notice(
+                NoticeKind.READING,
+                f"In column {quoted(cells.name)}, {quoted(example)} is read as "
+                f"{values[cells.spellings.index(example)]:.15g}.",
+                cells.name,
+            )
         )
         return values
 
@@ -106,9 +110,14 @@ class NumberReader:
             )
         bare = next((each for each in cells.filled if re.fullmatch(r"-?[1-9]\d{0,2}", each)), None)
         if bare and "." in example:
-            self.warnings.append(
-                f"Column {quoted(cells.name)} holds {quoted(example)} beside {quoted(bare)}, and "
-                "its point is read as a decimal mark. If it marks thousands, pass --decimal ,"
+            self.notices.append(
+                Notice(
+                    NoticeKind.DOUBTFUL_READING,
+                    f"Column {quoted(cells.name)} holds {quoted(example)} beside {quoted(bare)}, "
+                    "and its point is read as a decimal mark. "
+                    "If it marks thousands, pass --decimal ,",
+                    cells.name,
+                )
             )
         return "."
 
@@ -159,18 +168,27 @@ class ColumnTyper(NumberReader):
             self._check_mixture(cells)
         gaps = {each for each in cells.spellings if each.lower() in numbers.MISSING}
         if words := gaps.difference(numbers.BLANK):
-            self.notes.append(
-                f"In column {quoted(cells.name)}, {listed(map(quoted, sorted(words)))} is read as "
-                f"missing. If it is a level, {self.table.remedy('--nominal', cells.name)}."
+            self.notices.append(
+                Notice(
+                    NoticeKind.READING,
+                    f"In column {quoted(cells.name)}, {listed(map(quoted, sorted(words)))} is read "
+                    f"as missing. If it is a level, "
+                    f"{self.table.remedy('--nominal', cells.name)}.",
+                    cells.name,
+                )
             )
         return cells.nominal(numbers.MISSING)
 
     def _leave_out_dates(self, name: str) -> pd.Categorical | None:
         """Whether a date matters as an age, a weekday or not at all is the user's to say."""
         self.dates.append(name)
-        self.warnings.append(
-            f"Left out column {quoted(name)}, which holds dates or times. "
-            f"Turn them into numbers, or {self.table.remedy('--nominal', name)}."
+        self.notices.append(
+            Notice(
+                NoticeKind.DATES_LEFT_OUT,
+                f"Left out column {quoted(name)}, which holds dates or times. "
+                f"Turn them into numbers, or {self.table.remedy('--nominal', name)}.",
+                name,
+            )
         )
         return None
 
@@ -195,10 +213,15 @@ class ColumnTyper(NumberReader):
                 cells, first, f"but {rest} values are numbers.\nFix the cell, or {remedy}."
             )
         if share < 0.5 or not few_numbers:
-            self.warnings.append(
-                f"Column {quoted(cells.name)} is read as nominal: it has "
-                f"{counted(n_numbers, 'number')} but also {n_words:,} values like {quoted(first)} "
-                f"({self.table.unit} {cells.first_place(first)}). If that is right, {remedy}."
+            self.notices.append(
+                Notice(
+                    NoticeKind.DOUBTFUL_READING,
+                    f"Column {quoted(cells.name)} is read as nominal: it has "
+                    f"{counted(n_numbers, 'number')} but also {n_words:,} values like "
+                    f"{quoted(first)} ({self.table.unit} {cells.first_place(first)}). "
+                    f"If that is right, {remedy}.",
+                    cells.name,
+                )
             )
 
 

@@ -21,6 +21,7 @@ from rsclf.data.files.readers.streams import DataFile, on_disk
 from rsclf.data.files.table import RawTable, column_names, find_columns
 from rsclf.data.options import FileOptions
 from rsclf.errors import InputError, suggest
+from rsclf.notices import Notice, NoticeKind
 from rsclf.support.text import counted, listed, printable, quoted
 
 _MISSING_TO_PANDAS = {"None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan"}
@@ -67,8 +68,7 @@ class NewRows:
 
     X: pd.DataFrame
     kept: pd.DataFrame
-    notes: tuple[str, ...]
-    warnings: tuple[str, ...]
+    notices: tuple[Notice, ...]
 
 
 def read_rows(
@@ -88,11 +88,14 @@ def typed_rows(
     kept = find_columns(list(table.frame), keep, "--keep", table.source)
     text = pd.DataFrame({name: as_text(table.frame[name]).array for name in kept}, X.index)
     if (empty := X.isna().all(axis=1).to_numpy()).any():
-        reader.warnings.append(
-            f"Every feature is missing in {counted(int(empty.sum()), 'row')} "
-            f"(first at {table.unit} {table.frame.index[empty.argmax()]})."
+        reader.notices.append(
+            Notice(
+                NoticeKind.DOUBTFUL_READING,
+                f"Every feature is missing in {counted(int(empty.sum()), 'row')} "
+                f"(first at {table.unit} {table.frame.index[empty.argmax()]}).",
+            )
         )
-    return NewRows(X, text, (*table.notes, *reader.notes), (*table.warnings, *reader.warnings))
+    return NewRows(X, text, (*table.notices, *reader.notices))
 
 
 def read_named(

@@ -9,6 +9,7 @@ from rsclf.data.files.cells import as_text
 from rsclf.data.files.table import RawTable, find_column, find_columns
 from rsclf.data.options import FileOptions
 from rsclf.errors import InputError
+from rsclf.notices import Notice, NoticeKind
 from rsclf.support.text import listed, quoted
 
 
@@ -18,7 +19,7 @@ class Roles:
     features: list[str]
     nominal: list[str]
     groups: str | None = None
-    notes: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
 
 
 def assign_roles(table: RawTable, options: FileOptions) -> Roles:
@@ -27,22 +28,33 @@ def assign_roles(table: RawTable, options: FileOptions) -> Roles:
     nominal = find_columns(names, options.nominal, "--nominal", source)
     groups = find_column(names, options.groups, "--groups", source) if options.groups else None
     target = _stated_target(table, options, dropped, groups)
-    extras, notes = _unnamed_extras(table, {target, groups, *nominal, *dropped})
+    extras, notices = _unnamed_extras(table, {target, groups, *nominal, *dropped})
     taken = {target, groups, *dropped, *extras}
     features = [name for name in names if name not in taken]
     if target is None and features:
         target = features.pop()
         which = "last column" if target == names[-1] else "last column that is left"
-        notes.append(f"The target is {quoted(target)}, the {which}. --target names another.")
+        notices.append(
+            Notice(
+                NoticeKind.READING,
+                f"The target is {quoted(target)}, the {which}. --target names another.",
+                target,
+            )
+        )
     if ignored := [quoted(name) for name in features if name in table.not_features]:
-        notes.append(f"Left out {listed(ignored)}, as {table.source} says to.")
+        notices.append(
+            Notice(
+                NoticeKind.COLUMN_LEFT_OUT,
+                f"Left out {listed(ignored)}, as {table.source} says to.",
+            )
+        )
         features = [name for name in features if name not in table.not_features]
     if target is None or not features:
         raise InputError(
             f"{source} needs a column of labels and at least one of features.\n"
             + ("Drop fewer columns." if options.drop else "If it has them, check --sep.")
         )
-    return Roles(target, features, nominal, groups, tuple(notes))
+    return Roles(target, features, nominal, groups, tuple(notices))
 
 
 def _stated_target(
@@ -60,9 +72,9 @@ def _stated_target(
     return target
 
 
-def _unnamed_extras(table: RawTable, claimed: set[str | None]) -> tuple[set[str], list[str]]:
+def _unnamed_extras(table: RawTable, claimed: set[str | None]) -> tuple[set[str], list[Notice]]:
     """Return the columns with no name that are empty or a row index, and notes on them."""
-    extras, notes = set(), []
+    extras, notices = set(), []
     for position, name in enumerate(table.frame, 1):
         unnamed = name in table.unnamed or re.fullmatch(r"Unnamed: \d+(\.\d+)?", name)
         if unnamed and name not in claimed:
@@ -71,8 +83,14 @@ def _unnamed_extras(table: RawTable, claimed: set[str | None]) -> tuple[set[str]
                 extras.add(name)
             elif position <= 3 and _is_row_index(text):
                 extras.add(name)
-                notes.append(f"Left out column {position}, a row index with no name.")
-    return extras, notes
+                notices.append(
+                    Notice(
+                        NoticeKind.COLUMN_LEFT_OUT,
+                        f"Left out column {position}, a row index with no name.",
+                        name,
+                    )
+                )
+    return extras, notices
 
 
 def _is_row_index(text: pd.Series) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from rsclf.errors import InputError, suggest
+from rsclf.notices import Notice
 from rsclf.support.shell import shell_word
 from rsclf.support.text import listed, printable, quoted
 
@@ -22,8 +23,7 @@ class RawTable:
     unit: str = "line"
     has_header: bool = True
     takes_options: bool = True
-    notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
 
     # Of text files and sheets.
     unnamed: Collection[str] = ()  # the columns whose header cell is empty

@@ -10,6 +10,7 @@ from rsclf.data.files.table import RawTable, column_names
 from rsclf.data.openml.client import OpenMLClient, RefusalError, field
 from rsclf.data.options import FileOptions
 from rsclf.errors import InputError, UnavailableError
+from rsclf.notices import Notice, NoticeKind
 
 
 def parquet_table(
@@ -33,9 +34,12 @@ def parquet_table(
     table.frame = table.frame.astype(dict.fromkeys(nominal, "category"))
     table.dates = [name for name, kind in kinds.items() if kind == "date"]
     checked = "the names and types of its columns" if kinds else "the name of its target"
-    table.warnings.append(
-        f"Its ARFF file cannot be had ({no_arff}), so its Parquet file is used. That has no "
-        f"published checksum, and only {checked} could be checked."
+    table.notices.append(
+        Notice(
+            NoticeKind.SOURCE,
+            f"Its ARFF file cannot be had ({no_arff}), so its Parquet file is used. That has no "
+            f"published checksum, and only {checked} could be checked.",
+        )
     )
     return table
 

@@ -21,6 +21,7 @@ from rsclf.data.openml.client import OpenMLClient, field
 from rsclf.data.openml.parquet import parquet_table
 from rsclf.data.options import FileOptions
 from rsclf.errors import InputError, UnavailableError
+from rsclf.notices import Notice, NoticeKind
 from rsclf.support.split import Split
 from rsclf.support.text import listed, printable, quoted
 
@@ -96,8 +97,8 @@ def describe(client: OpenMLClient, data_id: int, target: str | None = None) -> O
     others = [name for name in table.frame if name != target]
     features = [name for name in others if name not in marked]
     ignored = [quoted(name) for name in others if name in marked]
-    notes = (f"Left out {listed(ignored)}, as OpenML says to.",) if ignored else ()
-    roles = Roles(target, features, [], notes=notes)
+    notice = Notice(NoticeKind.COLUMN_LEFT_OUT, f"Left out {listed(ignored)}, as OpenML says to.")
+    roles = Roles(target, features, [], notices=(notice,) if ignored else ())
     return OpenMLSet(record, field(client.reply(endpoint), "status"), table, roles)
 
 
@@ -114,19 +115,21 @@ def _dataset(data: OpenMLSet, reference: str, splits: tuple[Split, ...] | None =
     dataset = assemble(name, data.table, data.roles, ".", splits)
     makers = [record.creator] if isinstance(record.creator, str) else record.creator or []
     credit = [*makers, f"OpenML data set {record.id}, {record.name} version {record.version}"]
-    warnings = list(dataset.warnings)
+    notices = list(dataset.notices)
     if data.status not in ("active", None):
-        warnings.append(
-            f"Its status on OpenML is {quoted(data.status)}, which often means a fault in the "
-            "data. Look for a newer version."
+        notices.append(
+            Notice(
+                NoticeKind.SOURCE,
+                f"Its status on OpenML is {quoted(data.status)}, which often means a fault in the "
+                "data. Look for a newer version.",
+            )
         )
     return replace(
         dataset,
         source=reference,
         credit=printable("; ".join(filter(None, credit)) + "."),
         licence=printable(record.licence or ""),
-        warnings=tuple(warnings),
-    )
+    ).with_notices(notices)
 
 
 def _splits(client: OpenMLClient, procedure: dict[str, Any], n_rows: int) -> tuple[Split, ...]:

@@ -54,7 +54,7 @@ class RegistrySources:
             unlike_paper=entry.unlike_paper,
             caveats=entry.caveats,
         )
-        return replace(dataset, notes=(), warnings=()) if item.shipped else with_warnings(dataset)
+        return dataset.with_notices(()) if item.shipped else with_warnings(dataset)
 
     def path_of(self, item: Registered, file: SourceFile) -> Path:
         if file.urls:

@@ -10,6 +10,7 @@ from rsclf.data.files.readers.streams import ZIP_MAGIC, DataFile
 from rsclf.data.files.readers.workbook import read_workbook
 from rsclf.data.files.table import RawTable
 from rsclf.errors import InputError
+from rsclf.notices import Notice, NoticeKind
 
 _XLS_MAGIC = b"\xd0\xcf\x11\xe0"
 _ARFF_START = re.compile(r"^[ \t]*@(relation|attribute)\s", re.IGNORECASE | re.MULTILINE)
@@ -48,5 +49,10 @@ def _read_text(file: DataFile) -> RawTable:
             "Name its encoding with --encoding, or save it as UTF-8."
         ) from None
     if file.encoding == "cp1252" and file.options.encoding is None:
-        table.notes.append("It is not UTF-8, so it is read as Windows-1252. See --encoding.")
+        table.notices.append(
+            Notice(
+                NoticeKind.READING,
+                "It is not UTF-8, so it is read as Windows-1252. See --encoding.",
+            )
+        )
     return table

@@ -17,6 +17,7 @@ from rsclf.data.files.readers.blocks import Block, gather
 from rsclf.data.files.readers.streams import DataFile
 from rsclf.data.files.table import RawTable, column_names, find_columns
 from rsclf.errors import InputError
+from rsclf.notices import Notice, NoticeKind
 from rsclf.support.text import counted, listed, quoted
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -61,7 +62,12 @@ def read_arff(file: DataFile) -> RawTable:
     table.frame = pd.concat(parts, axis=1)[names]
     table.dates = {name for name, each in declared.items() if each.kind == "date"}
     if rows.weighted:
-        table.notes.append(f"The weights of {counted(len(rows.weighted), 'row')} are ignored.")
+        table.notices.append(
+            Notice(
+                NoticeKind.READING,
+                f"The weights of {counted(len(rows.weighted), 'row')} are ignored.",
+            )
+        )
     inputs = find_columns(names, roles["input"], "@inputs", file.source)
     outputs = find_columns(names, roles["output"], "@outputs", file.source)
     table.target = outputs[-1] if outputs else None

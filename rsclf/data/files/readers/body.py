@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -17,20 +18,26 @@ from rsclf.data.files.readers.streams import DataFile
 from rsclf.data.files.table import RawTable
 from rsclf.data.options import WHITESPACE
 from rsclf.errors import InputError
+from rsclf.notices import Notice, NoticeKind
 from rsclf.support.text import counted, quoted
 
-# What can be said about some lines. Those that could be wrong are warnings.
-_REMARKS = "Skipped {lines} of remarks (first at line {first})."
-_LONG = "A quoted cell spans lines in {rows} (first at line {first})."
-_SWALLOWED = (
+# What can be said about some lines. Body.report fills in the counts.
+_REMARKS = Notice(NoticeKind.ROWS_LEFT_OUT, "Skipped {lines} of remarks (first at line {first}).")
+_LONG = Notice(NoticeKind.READING, "A quoted cell spans lines in {rows} (first at line {first}).")
+_SWALLOWED = Notice(
+    NoticeKind.DOUBTFUL_READING,
     "In {rows} (first at line {first}), a quoted cell spans lines that could each be a row. "
-    "If they are, remove the stray quotes."
+    "If they are, remove the stray quotes.",
 )
-_HASH_DATA = (
+_HASH_DATA = Notice(
+    NoticeKind.DOUBTFUL_READING,
     'Read {lines} that start with "#" as data, since they fit the table (first at line {first}). '
-    "If they are remarks, remove them."
+    "If they are remarks, remove them.",
 )
-_SHORT = "The last cells are omitted in {rows} (first at line {first}), and are read as missing."
+_SHORT = Notice(
+    NoticeKind.DOUBTFUL_READING,
+    "The last cells are omitted in {rows} (first at line {first}), and are read as missing.",
+)
 
 
 class Body:
@@ -41,7 +48,7 @@ class Body:
         self.width = len(layout.header)
         # Between spaces or with no header, nothing shows which cell is the omitted one.
         self.least_cells = least_cells if layout.has_header and sep != WHITESPACE else self.width
-        self._seen: dict[str, set[int]] = {}
+        self._seen: dict[Notice, set[int]] = {}
         self._footer: Row | None = None
         self._short: Row | None = None
 
@@ -59,13 +66,14 @@ class Body:
             raise self._misfit(*self._short)
 
     def report(self, table: RawTable) -> None:
-        for message, lines in self._seen.items():
+        for notice, lines in self._seen.items():
             counts = {"lines": counted(len(lines), "line"), "rows": counted(len(lines), "row")}
-            told = table.notes if message in (_REMARKS, _LONG) else table.warnings
-            told.append(message.format(first=min(lines), **counts))
+            table.notices.append(
+                replace(notice, text=notice.text.format(first=min(lines), **counts))
+            )
 
-    def _note(self, message: str, line: int) -> None:
-        self._seen.setdefault(message, set()).add(line)
+    def _note(self, notice: Notice, line: int) -> None:
+        self._seen.setdefault(notice, set()).add(line)
 
     def _split_quickly(self, lines: list[str], first_line: int) -> Block | None:
         """Split a block in Arrow, if its rows are regular and have only simple quotes."""

@@ -11,6 +11,7 @@ from rsclf.data.files.readers.separators import detect_separator, first_rows
 from rsclf.data.files.readers.streams import DataFile
 from rsclf.data.files.table import RawTable, find_column, find_columns
 from rsclf.errors import InputError
+from rsclf.notices import Notice, NoticeKind
 from rsclf.support.text import quoted
 
 _C45_ENDING = r"\.\s*(\|.*)?$"
@@ -88,4 +89,9 @@ def _drop_c45_comments(table: RawTable, last: str) -> None:
     cells = table.frame[last]
     if cells.str.contains("|", regex=False).any() and cells.str.match(f".*{_C45_ENDING}").all():
         table.frame[last] = cells.str.replace(_C45_ENDING, "", regex=True)
-        table.notes.append('Each row ends at its full stop, and "|" starts a comment, as in C4.5.')
+        table.notices.append(
+            Notice(
+                NoticeKind.READING,
+                'Each row ends at its full stop, and "|" starts a comment, as in C4.5.',
+            )
+        )

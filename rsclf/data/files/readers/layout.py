@@ -15,6 +15,7 @@ from rsclf.data.files.numbers import MISSING_NUMBER, is_number
 from rsclf.data.files.readers.streams import DataFile
 from rsclf.data.files.table import RawTable, column_names
 from rsclf.errors import InputError
+from rsclf.notices import Notice, NoticeKind
 from rsclf.support.text import counted, quoted
 
 SAMPLE_ROWS = 200
@@ -30,7 +31,7 @@ class Layout:
     first_row: int
     has_header: bool
     numeric: list[int]  # the positions of some columns that hold numbers
-    notes: list[str]
+    notices: list[Notice]
 
     @cached_property
     def names(self) -> list[str]:
@@ -44,7 +45,7 @@ class Layout:
     def table(self, source: str, frame: pd.DataFrame, unit: str) -> RawTable:
         pairs = zip(self.names, self.header, strict=True)
         unnamed = {name for name, cell in pairs if self.has_header and not cell}
-        return RawTable(source, frame, unit, self.has_header, notes=self.notes, unnamed=unnamed)
+        return RawTable(source, frame, unit, self.has_header, notices=self.notices, unnamed=unnamed)
 
 
 def usual_width(rows: Sequence[Row]) -> tuple[int, float]:
@@ -62,19 +63,34 @@ def find_layout(rows: Sequence[Row], file: DataFile, unit: str) -> Layout:
     limits.check_shape(file.source, 0, usual_width(rows)[0])
     find_start = _start_by_name if file.known else _start_by_content
     start, first, width, has_header = find_start(rows, file, unit)
-    place, notes = rows[start][0], []
+    place, notices = rows[start][0], []
     if start:
         title = " ".join(filter(None, rows[0][1]))
-        notes.append(f"Skipped {counted(start, unit)} above the table, from {quoted(title)}.")
+        notices.append(
+            Notice(
+                NoticeKind.READING,
+                f"Skipped {counted(start, unit)} above the table, from {quoted(title)}.",
+            )
+        )
     guessed = not (file.known or file.options.header or file.options.no_header)
     if guessed and not has_header:
-        notes.append("It has no header, so the columns are x1, x2, ... If it has, pass --header.")
+        notices.append(
+            Notice(
+                NoticeKind.READING,
+                "It has no header, so the columns are x1, x2, ... If it has, pass --header.",
+            )
+        )
     elif guessed and any(map(is_number, first)):
-        notes.append(f"The header, {unit} {place}, holds numbers. If it is data, pass --no-header.")
+        notices.append(
+            Notice(
+                NoticeKind.READING,
+                f"The header, {unit} {place}, holds numbers. If it is data, pass --no-header.",
+            )
+        )
     data = [cells for _, cells in rows[start + has_header :] if not cells[0].startswith("#")]
     numeric = [i for i in range(width)[:_JUDGED_COLUMNS] if _holds_numbers(i, data)]
     header = [*first, *[""] * width][: max(width, _filled(first))] if has_header else [""] * width
-    return Layout(header, place + has_header, has_header, numeric, notes)
+    return Layout(header, place + has_header, has_header, numeric, notices)
 
 
 class _Start(NamedTuple):

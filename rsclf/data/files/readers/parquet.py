@@ -10,6 +10,7 @@ from rsclf.data import limits
 from rsclf.data.files.readers.streams import DataFile
 from rsclf.data.files.table import RawTable, column_names
 from rsclf.errors import InputError
+from rsclf.notices import Notice, NoticeKind
 from rsclf.support.text import printable, quoted
 
 
@@ -35,12 +36,18 @@ def _read(parquet: Any, source: str) -> RawTable:
     index = (schema.pandas_metadata or {}).get("index_columns", [])
     # pandas stores its index last, where it would be taken for the target.
     fields = sorted(schema, key=lambda field: field.name not in index)
-    names, notes, uses = {}, [], Counter(schema.names)
+    names, notices, uses = {}, [], Counter(schema.names)
     for name, field in zip(column_names(each.name for each in fields), fields, strict=True):
         if field.name.startswith("__index_level_"):
-            notes.append("Left out the row index that pandas stored.")
+            notices.append(Notice(NoticeKind.READING, "Left out the row index that pandas stored."))
         elif pa.types.is_nested(field.type):
-            notes.append(f"Left out column {quoted(name)}, which holds lists or records.")
+            notices.append(
+                Notice(
+                    NoticeKind.COLUMN_LEFT_OUT,
+                    f"Left out column {quoted(name)}, which holds lists or records.",
+                    name,
+                )
+            )
         elif uses[field.name] > 1:
             raise InputError(f"{source} has two columns named {quoted(name)}.\nRename one.")
         else:
@@ -53,7 +60,7 @@ def _read(parquet: Any, source: str) -> RawTable:
             columns[names[name]] = _values(column)
     pa.default_memory_pool().release_unused()
     frame = pd.DataFrame(columns, index=pd.RangeIndex(1, metadata.num_rows + 1), copy=False)
-    return RawTable(source, frame, "row", notes=notes, declares_types=True)
+    return RawTable(source, frame, "row", notices=notices, declares_types=True)
 
 
 def _values(column: pa.ChunkedArray) -> object:

@@ -14,6 +14,7 @@ from rsclf.data.files.readers.layout import SAMPLE_ROWS, Row, find_layout
 from rsclf.data.files.readers.streams import DataFile
 from rsclf.data.files.table import RawTable
 from rsclf.errors import InputError
+from rsclf.notices import Notice, NoticeKind
 from rsclf.support.text import listed, printable, quoted
 
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,9})"[^>]*(?<!/)>')
@@ -27,7 +28,7 @@ def read_workbook(file: DataFile) -> RawTable:
         if zipfile.is_zipfile(content):
             _check_size(zipfile.ZipFile(content), file.source)
         content.seek(0)
-        rows, notes = _read_sheet(CalamineWorkbook.from_filelike(content), file)
+        rows, notices = _read_sheet(CalamineWorkbook.from_filelike(content), file)
     except InputError:
         raise
     except _DAMAGE as error:
@@ -46,7 +47,7 @@ def read_workbook(file: DataFile) -> RawTable:
     cut = [cells[:width] for cells in body.values()]
     frame = pd.DataFrame(cut, index=list(body), columns=layout.names, dtype="str")
     table = layout.table(file.source, frame, "row")
-    table.notes[:0] = notes
+    table.notices[:0] = notices
     return table
 
 
@@ -76,14 +77,14 @@ def _column_number(letters: bytes) -> int:
     return number
 
 
-def _read_sheet(workbook: CalamineWorkbook, file: DataFile) -> tuple[list[Row], list[str]]:
+def _read_sheet(workbook: CalamineWorkbook, file: DataFile) -> tuple[list[Row], list[Notice]]:
     names, wanted = workbook.sheet_names, file.options.sheet
     if not names:
         raise CalamineError("it has no sheets")
     if wanted is None:
-        sheet, notes = _largest_sheet(workbook)
+        sheet, notices = _largest_sheet(workbook)
     elif wanted in names:
-        sheet, notes = workbook.get_sheet_by_name(wanted), []
+        sheet, notices = workbook.get_sheet_by_name(wanted), []
     else:
         raise InputError(
             f"{file.source} has no sheet {quoted(wanted)}.\n"
@@ -92,10 +93,10 @@ def _read_sheet(workbook: CalamineWorkbook, file: DataFile) -> tuple[list[Row], 
     limits.check_shape(file.source, sheet.height, sheet.width)
     first_row = sheet.start[0] + 1 if sheet.start else 1
     spelt = ([_spelling(cell, file.options.decimal) for cell in row] for row in sheet.to_python())
-    return [row for row in enumerate(spelt, first_row) if any(row[1])], notes
+    return [row for row in enumerate(spelt, first_row) if any(row[1])], notices
 
 
-def _largest_sheet(workbook: CalamineWorkbook) -> tuple[CalamineSheet, list[str]]:
+def _largest_sheet(workbook: CalamineWorkbook) -> tuple[CalamineSheet, list[Notice]]:
     """Prefer one that is visible. Return it with a note, if there was a choice."""
     shown = {s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible}
     sheets = [workbook.get_sheet_by_name(name) for name in workbook.sheet_names]
@@ -105,7 +106,8 @@ def _largest_sheet(workbook: CalamineWorkbook) -> tuple[CalamineSheet, list[str]
     if len(filled) < 2:
         return largest, []
     which = "largest sheet" if len(choice) == len(filled) else "largest visible sheet"
-    return largest, [f"Read the {which}, {quoted(largest.name)}. --sheet names another."]
+    text = f"Read the {which}, {quoted(largest.name)}. --sheet names another."
+    return largest, [Notice(NoticeKind.READING, text)]
 
 
 def _spelling(cell: object, decimal: str | None) -> str:
