@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from rsclf.analysis.findings import Findings
 from rsclf.errors import RsclfError
 from rsclf.evaluation.drawings import drawn_methods, score_grids
 from rsclf.execution.budget import within_budget
@@ -61,13 +62,14 @@ def run_benchmark(
     'tuned'
     """
     request = make_request(config, datasets, methods, {**options, "out": out})
-    run = execute(request)
+    run = execute(request).run
     if request.config.strict and fell_short(run, strict=True):
         raise RsclfError(f"Some cells failed or were skipped.\nSee the report in {run.path}.")
     return Run(run, request)
 
 
-def execute(request: Request, report: Callable[[Progress], None] = lambda _: None) -> StoredRun:
+def execute(request: Request, report: Callable[[Progress], None] = lambda _: None) -> Findings:
+    """Compute the run, store it and write its report. Return what the report was made from."""
     started = time.perf_counter()
     plan = checked_plan(request)
     drawings = drawn_methods(plan)
@@ -75,16 +77,17 @@ def execute(request: Request, report: Callable[[Progress], None] = lambda _: Non
         try:
             work = compute_cells(plan, report)
             record_run(work, score_grids(plan, drawings), time.perf_counter() - started)
-            run, formats = StoredRun(request.out), formats_named(request.config.format)
+            findings = Findings(StoredRun(request.out))
+            formats = formats_named(request.config.format)
             if set(formats) != set(FORMATS):
                 remove_report(request.out)
-            write_report(run, STUDY, formats=formats, jobs=request.config.jobs)
+            write_report(findings, STUDY, formats=formats)
         except KeyboardInterrupt as interrupt:
             raise type(interrupt)(_how_to_go_on(plan)) from None
         except OSError as error:
             error.add_note(_how_to_go_on(plan))
             raise
-    return run
+    return findings
 
 
 def checked_plan(request: Request) -> Plan:

@@ -12,13 +12,12 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
-from rsclf.analysis.findings import Findings
-from rsclf.analysis.leaderboard import best_method
+from rsclf.analysis.advice import method_to_fit
 from rsclf.data.dataset import Dataset
 from rsclf.data.files.matching import Features
 from rsclf.data.files.raw import own_labels, raw_frame
 from rsclf.data.problem import Problem
-from rsclf.errors import InputError, RsclfError
+from rsclf.errors import RsclfError
 from rsclf.evaluation.tuning import choose_on_all_rows
 from rsclf.methods.pipeline import Setup
 from rsclf.methods.preprocessing import paper_scaling
@@ -32,7 +31,7 @@ from rsclf.planning.stored_method import require_same, stored_method, stored_set
 from rsclf.runs.frames import require_result
 from rsclf.runs.run import StoredRun
 from rsclf.support.failures import describe_exception
-from rsclf.support.text import counted, printable
+from rsclf.support.text import counted
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +48,7 @@ class Refit:
         sources: Mapping[str, Any] | None = None,
     ) -> None:
         record, self.dataset = training_data(run, dataset, request, sources or {})
-        label = _best(run, record.name) if label is None else label
+        label = method_to_fit(run, record.name) if label is None else label
         require_result(run, record.name, label)
         method = stored_method(run, record.name, label, request)
         self._setup = stored_setup(run, method, record).for_labels(own_labels(self.dataset))
@@ -84,16 +83,6 @@ class Refit:
         if not (are_ours and hasattr(model, "__sklearn_tags__") and hasattr(model, "classes_")):
             model = Relabelled.around(model, spellings)
         return Pipeline([*steps, (name, model)])
-
-
-def _best(run: StoredRun, dataset: str) -> str:
-    label = best_method(Findings(run), dataset)
-    if label is None:
-        raise InputError(
-            f"No method in {run.path} has a value for {run.manifest.metric} on "
-            f"{printable(dataset)}.\nName one with -m."
-        )
-    return label
 
 
 def _pipeline(setup: Setup, problem: Problem, dataset: Dataset) -> Any:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from rsclf.analysis.choices import value_text
+from rsclf.analysis.tuning import value_text
 from rsclf.runs.records import CellRecord
 from rsclf.runs.run import StoredRun
 

@@ -2,13 +2,13 @@
 
 from functools import cached_property
 
-from rsclf.analysis.across import AcrossTests, Ranking, compare_across, rank_methods
-from rsclf.analysis.choices import Tuning
+from rsclf.analysis.across_datasets import AcrossTests, Ranking, compare_across, rank_methods
 from rsclf.analysis.integrity import disagreements, fold_counts
 from rsclf.analysis.leaderboard import Leaders, beats_guessing, find_leaders, guessing_score
 from rsclf.analysis.scores import Scores
 from rsclf.analysis.sweeps import Sweep, find_sweeps
-from rsclf.analysis.within import PairTest, WithinTests, compare_within
+from rsclf.analysis.tuning import Tuning
+from rsclf.analysis.within_dataset import PairTest, WithinTests, compare_within
 from rsclf.errors import InputError, suggest
 from rsclf.metrics import METRICS
 from rsclf.runs.run import StoredRun

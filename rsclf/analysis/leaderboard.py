@@ -3,17 +3,13 @@
 from dataclasses import dataclass
 from itertools import combinations
 from math import sqrt
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rsclf.analysis.scores import Scores
 from rsclf.analysis.significance import LEVEL, holm
-from rsclf.analysis.within import PairTest, Untestable
+from rsclf.analysis.within_dataset import PairTest, Untestable
 from rsclf.metrics import METRICS, OF_LABELS, Scored, Totals
-
-if TYPE_CHECKING:
-    from rsclf.analysis.findings import Findings
 
 # A lead over guessing counts from this many standard errors.
 STANDARD_ERRORS = 2
@@ -28,11 +24,6 @@ class Leaders:
     # Those of them that are not shown to be worse than another. Empty if there was no test.
     unbeaten: list[str]
     why_untested: str = ""
-
-
-def best_method(findings: "Findings", dataset: str) -> str | None:
-    """The first on the leaderboard, if any method has a value. A tie goes to the earlier one."""
-    return next(iter(findings.scores.best_first(dataset)), None)
 
 
 def find_leaders(scores: Scores, dataset: str, test: PairTest) -> Leaders:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from rsclf.analysis.across import complete_block
-from rsclf.analysis.choices import value_text
+from rsclf.analysis.across_datasets import complete_block
 from rsclf.analysis.scores import Scores, average
+from rsclf.analysis.tuning import value_text
 from rsclf.runs.records import MethodRecord
 
 

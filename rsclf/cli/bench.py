@@ -62,7 +62,7 @@ def run_and_print(request: "Request", *, dry_run: bool = False) -> None:
         click.echo(forecast(request))
         return
     with showing_progress() as report:
-        run = execute(request, report)
-    click.echo(summary(run))
-    if fell_short(run, strict=request.config.strict):
+        findings = execute(request, report)
+    click.echo(summary(findings))
+    if fell_short(findings.run, strict=request.config.strict):
         raise click.exceptions.Exit(1)

@@ -16,15 +16,15 @@ import click
 )
 @click.option("--control", metavar="METHOD", help="Test the others against this method.")
 @click.option("--metric", metavar="NAME", help="Rank and test by this, such as roc-auc or f1.")
-@click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Cores.  [default: all]")
-def report(
-    run: Path, formats: tuple[str, ...], control: str | None, metric: str | None, jobs: int | None
-) -> None:
+# It has no effect, and is accepted for the scripts that pass it.
+@click.option("--jobs", type=click.IntRange(min=1), hidden=True, expose_value=False)
+def report(run: Path, formats: tuple[str, ...], control: str | None, metric: str | None) -> None:
     """Rebuild the tables, figures and reports of a stored run.
 
     RUN is a folder that `rsclf bench` or `rsclf compare` wrote. Nothing is fitted again, and the
     stored results stay as they are. The control and the metric default to the run's own.
     """
+    from rsclf.analysis.findings import Findings
     from rsclf.report.build import write_report
     from rsclf.runs.folder import claim, private_folder
     from rsclf.runs.run import StoredRun, read_manifest
@@ -35,13 +35,7 @@ def report(
     if not private_folder(run).is_dir():
         read_manifest(run)  # Claiming would turn a mistyped path into a new folder.
     with claim(run):
-        written = write_report(
-            StoredRun(run),
-            STUDY,
-            formats=chosen,
-            control=control,
-            metric=metric,
-            jobs=jobs,
-        )
+        findings = Findings(StoredRun(run), control=control, metric=metric)
+        written = write_report(findings, STUDY, formats=chosen)
     for path in dict.fromkeys(p if p.parent == run else p.parent for p in written):
         click.echo(path)

@@ -4,17 +4,15 @@ from pathlib import Path
 
 import click
 
-from rsclf.analysis.leaderboard import best_method
+from rsclf.analysis.findings import Findings
 from rsclf.api import checked_plan
 from rsclf.execution.forecast import by_method, total
 from rsclf.execution.outcomes import local_workload
 from rsclf.planning.request import Request
-from rsclf.report.document import Box, Column, Table
+from rsclf.report.document import Column, Entry, Table
 from rsclf.report.formats import plain
-from rsclf.report.outline import assess
 from rsclf.report.sections.procedure import protocol
 from rsclf.report.terminal import terminal_summary
-from rsclf.runs.run import StoredRun
 from rsclf.studies import STUDY
 from rsclf.support.shell import shell_word
 from rsclf.support.text import counted, listed
@@ -30,15 +28,14 @@ def forecast(request: Request) -> str:
     if any("?" in row[-2] for row in rows):
         caption += " ? is a guess from the table's size alone."
     columns = [Column(name, is_text=at == 0) for at, name in enumerate(titles)]
-    table = Table("plan", title, columns, [list(map(Box, row)) for row in rows], caption=caption)
+    table = Table("plan", title, columns, [list(map(Entry, row)) for row in rows], caption=caption)
     return f"{plain.render_table(table)}\n\n{plain.wrap(total(work))}"
 
 
-def summary(run: StoredRun) -> str:
-    lines = [terminal_summary(run, STUDY), ""]
-    findings, _ = assess(run, STUDY, None, None)
+def summary(findings: Findings) -> str:
+    run, lines = findings.run, [terminal_summary(findings, STUDY), ""]
     dataset = next(iter(run.datasets))
-    if findings.is_compare and best_method(findings, dataset):
+    if findings.is_compare and findings.scores.best_first(dataset):
         choice = ["-d", dataset] if len(run.datasets) > 1 else []
         arguments = " ".join(map(shell_word, [run.path.as_posix(), "NEW.csv", *choice]))
         lines.append(f"Next:   rsclf predict {arguments} --out predictions.csv")

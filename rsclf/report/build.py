@@ -6,12 +6,12 @@ from collections.abc import Callable, Collection
 from functools import cache, partial
 from pathlib import Path
 
+from rsclf.analysis.findings import Findings
+from rsclf.report import canvas
 from rsclf.report.document import Document
-from rsclf.report.figures.parallel import render_all
-from rsclf.report.formats import html, latex, latex_tables, markdown, spreadsheet
-from rsclf.report.outline import Study, assess, compose, no_study
+from rsclf.report.formats import html, latex, markdown, spreadsheet
+from rsclf.report.outline import Study, compose, no_study
 from rsclf.report.sections.results import MAIN_TABLE
-from rsclf.runs.run import StoredRun
 from rsclf.support.atomic import write_atomically
 from rsclf.support.formats import FORMATS
 
@@ -26,17 +26,10 @@ _Plan = dict[str, tuple[set[str], Callable[[], str | bytes]]]
 
 
 def write_report(
-    run: StoredRun,
-    study: Study = no_study,
-    *,
-    formats: Collection[str] = FORMATS,
-    control: str | None = None,
-    metric: str | None = None,
-    jobs: int | None = 1,
+    findings: Findings, study: Study = no_study, *, formats: Collection[str] = FORMATS
 ) -> list[Path]:
     """Write the report into the run's folder, which the caller has claimed. Return its files."""
-    findings, added = assess(run, study, control, metric)
-    plan = _plan(compose(findings, lambda _: added), jobs)
+    run, plan = findings.run, _plan(compose(findings, study))
     # Everything is rendered first, so that a failure leaves the earlier report whole.
     made = {name: make() for name, (wanted_by, make) in plan.items() if wanted_by & set(formats)}
     ledger = _remove_stale(run.path, keep=plan)
@@ -54,16 +47,12 @@ def remove_report(folder: Path) -> None:
     _remove_stale(folder, keep=())
 
 
-def _plan(document: Document, jobs: int | None) -> _Plan:
+def _plan(document: Document) -> _Plan:
     figures = {figure.name: figure for figure in document.figures}
-
-    @cache
-    def drawn() -> dict[str, dict[str, bytes]]:
-        files = render_all([figure.draw for figure in figures.values()], jobs)
-        return dict(zip(figures, files, strict=True))
+    drawn = cache(lambda name: canvas.render(figures[name].draw))
 
     def picture(name: str, suffix: str) -> bytes:
-        return drawn()[name][suffix]
+        return drawn(name)[suffix]
 
     def page() -> str:
         return html.render(document, {name: picture(name, "png") for name in figures})
@@ -77,7 +66,7 @@ def _plan(document: Document, jobs: int | None) -> _Plan:
         plan[f"tables/{table.name}.md"] = ({"md"}, partial(markdown.render_table, table))
         plan[f"tables/{table.name}.csv"] = ({"csv"}, partial(spreadsheet.render_table, table))
         if table.name == MAIN_TABLE:
-            fragment = partial(latex_tables.render_fragment, table)
+            fragment = partial(latex.render_fragment, table)
             plan[f"tables/{table.name}.tex"] = ({"tex"}, fragment)
     for name in figures:
         for suffix in ("png", "pdf"):

@@ -1,14 +1,12 @@
 """The document that every format renders. All its strings are plain text, never markup."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 from string import ascii_lowercase
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Canvas
+from rsclf.report.canvas import Draw
 
 MARKS = {1: "▲", -1: "▼", 0: ""}
 
@@ -22,7 +20,7 @@ class Note:
 
 
 @dataclass(frozen=True)
-class Box:
+class Entry:
     """One place in a table. With a ``value`` it is a number. ``mark`` is a key of MARKS."""
 
     text: str = ""
@@ -48,7 +46,7 @@ class Column:
         return f"{self.group} {self.title}".strip()
 
 
-Row = Sequence[Box]
+Row = Sequence[Entry]
 
 
 @dataclass(frozen=True)
@@ -72,7 +70,9 @@ class Table:
 
     @cached_property
     def letters(self) -> dict[Note, str]:
-        notes = dict.fromkeys(note for row in self.all_rows for box in row for note in box.notes)
+        notes = dict.fromkeys(
+            note for row in self.all_rows for entry in row for note in entry.notes
+        )
         return {note: ascii_lowercase[at % 26] * (at // 26 + 1) for at, note in enumerate(notes)}
 
     @property
@@ -82,10 +82,10 @@ class Table:
     @cached_property
     def std_columns(self) -> dict[int, str]:
         """A sample from each column that has deviations: a number with none leaves that room."""
-        return {at: box.std for row in self.all_rows for at, box in enumerate(row) if box.std}
+        return {at: entry.std for row in self.all_rows for at, entry in enumerate(row) if entry.std}
 
-    def letters_of(self, box: Box) -> str:
-        return ",".join(sorted(self.letters[note] for note in box.notes))
+    def letters_of(self, entry: Entry) -> str:
+        return ",".join(sorted(self.letters[note] for note in entry.notes))
 
     def spans(self, positions: Sequence[int] | None = None) -> list[tuple[str, list[int]]]:
         """Neighbouring columns of the same group, by its title."""
@@ -113,7 +113,7 @@ class Figure:
     name: str
     title: str
     caption: str
-    draw: Callable[["Canvas"], None]
+    draw: Draw
 
 
 @dataclass(frozen=True)

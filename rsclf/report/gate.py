@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 from rsclf.analysis import gate
 from rsclf.analysis.gate import CellCheck, Check, Ruling
 from rsclf.metrics import METRICS, OF_LABELS
-from rsclf.report.document import Block, Box, Bullets, Column, Document, Section, Table
+from rsclf.report import entries
+from rsclf.report.document import Block, Bullets, Column, Document, Entry, Section, Table
 from rsclf.report.formats import markdown
-from rsclf.report.sections import boxes
 from rsclf.support.text import (
     capital,
     counted,
@@ -55,16 +55,16 @@ def _counts(check: Check) -> str:
 
 
 def _table(check: Check, metric: str, changed: list[CellCheck]) -> Table:
-    columns = [boxes.DATASET, boxes.METHOD, Column("Outcome", is_text=True)]
+    columns = [entries.DATASET, entries.METHOD, Column("Outcome", is_text=True)]
     columns += map(Column, ["Baseline", "Run", "Change", "Tolerance"])
     columns += [Column("Details", is_text=True)]
     rows = [
         [
-            *(Box(cell.dataset), Box(cell.method)),
-            Box(cell.ruling, bold=not cell.ruling.passes),
-            *(boxes.number(cell.before, 6), boxes.number(cell.after, 6)),
-            *(boxes.difference(cell.change, 6), boxes.number(cell.tolerance, 6)),
-            Box(_details(cell, _MOST_FOLDS)),
+            *(Entry(cell.dataset), Entry(cell.method)),
+            Entry(cell.ruling, bold=not cell.ruling.passes),
+            *(entries.number(cell.before, 6), entries.number(cell.after, 6)),
+            *(entries.difference(cell.change, 6), entries.number(cell.tolerance, 6)),
+            Entry(_details(cell, _MOST_FOLDS)),
         ]
         for cell in changed
     ]

@@ -2,22 +2,20 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from rsclf.analysis.findings import Findings
 from rsclf.report.document import Block, Bullets, Document, Figure, Section, Table
 from rsclf.report.sections import (
     conclusion,
-    diagnostics,
+    curves,
     leaderboard,
     procedure,
     ranking,
     results,
     surfaces,
     sweeps,
-    tuned,
+    tuning,
 )
-from rsclf.runs.run import StoredRun
 from rsclf.support.text import counted, listed
 
 
@@ -55,25 +53,16 @@ def no_study(findings: Findings) -> Additions:
     return Additions()
 
 
-@lru_cache(maxsize=1)
-def assess(
-    run: StoredRun, study: Study, control: str | None, metric: str | None
-) -> tuple[Findings, Additions]:
-    """The last answer is kept, so that the terminal's summary shares the report's work."""
-    findings = Findings(run, control=control, metric=metric)
-    return findings, study(findings)
-
-
 def compose(findings: Findings, study: Study = no_study) -> Document:
     run, added = findings.run, study(findings)
     main, sweep_blocks = results.blocks(findings), sweeps.blocks(findings)
     general: dict[str, Sequence[Block]] = {
         "Conclusion": [Bullets(conclusion.sentences(findings, added.conclusions))],
-        "Curves and errors": diagnostics.blocks(findings) if findings.is_compare else [],
+        "Curves and errors": curves.blocks(findings) if findings.is_compare else [],
         "Results": sweep_blocks + main if findings.is_only_sweeps else main + sweep_blocks,
         "Across data sets" if len(run.datasets) > 1 else "Ranks and time": ranking.blocks(findings),
         "Problems and notes": results.problem_blocks(run),
-        "Tuning": tuned.blocks(findings),
+        "Tuning": tuning.blocks(findings),
         "Decision surfaces": surfaces.blocks(run),
     }
     sections = {

@@ -6,16 +6,15 @@ from dataclasses import replace
 from rsclf.analysis.findings import Findings
 from rsclf.report.document import Table
 from rsclf.report.formats import plain
-from rsclf.report.outline import Additions, Study, assess, headline, no_study
+from rsclf.report.outline import Additions, Study, headline, no_study
 from rsclf.report.sections import conclusion, leaderboard, ranking, results, sweeps
-from rsclf.runs.run import StoredRun
 
 _UNBEATEN = "* the best, or cannot be told from it"
 
 
-def terminal_summary(run: StoredRun, study: Study = no_study) -> str:
+def terminal_summary(findings: Findings, study: Study = no_study) -> str:
     """Plain text that fits the window, without a final line break."""
-    findings, added = assess(run, study, None, None)
+    run, added = findings.run, study(findings)
     has_boards = findings.is_compare and len(run.datasets) <= leaderboard.MOST_DATASETS
     remarks = [*results.problems(run), *results.left_out_defaults(run)]
     if has_boards:
@@ -50,9 +49,9 @@ def _leaderboard(findings: Findings, dataset: str) -> str:
 
 
 def _legend(table: Table, findings: Findings) -> list[str]:
-    boxes = [box for row in table.rows for box in row]
-    legend = [_UNBEATEN] if any(box.bold for box in boxes) else []
-    if any(box.mark for box in boxes):
+    entries = [entry for row in table.rows for entry in row]
+    legend = [_UNBEATEN] if any(entry.bold for entry in entries) else []
+    if any(entry.mark for entry in entries):
         legend.append(f"+ and - significantly better and worse than {findings.control}")
     if findings.scores.direction < 0:
         legend.append(f"lower {findings.metric_name} is better")

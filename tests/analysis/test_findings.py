@@ -8,9 +8,8 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import balanced_accuracy_score, f1_score
 
-from rsclf.analysis.across import alike_groups
+from rsclf.analysis.across_datasets import alike_groups
 from rsclf.analysis.findings import Findings
-from rsclf.analysis.leaderboard import best_method
 from rsclf.analysis.scores import Tally
 from rsclf.errors import InputError
 from rsclf.metrics import METRICS, OF_SCORES, Answer
@@ -189,7 +188,7 @@ def test_ranks_and_tests_follow_each_metrics_direction(tmp_path, metric):
     assert findings.ranking.standings["good"].against_control == Tally(7, 0, 0)
     assert findings.across.verdicts["good"].outcome == 1
     assert findings.within.verdicts["d0", "good"].outcome == 1
-    assert findings.leaders["d0"].unbeaten == [best_method(findings, "d0")] == ["good"]
+    assert findings.leaders["d0"].unbeaten == ["good"]
 
 
 def test_copies_count_once(tmp_path):

@@ -7,11 +7,11 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import confusion_matrix
 
 from rsclf import run_benchmark
-from rsclf.analysis import diagnostics
+from rsclf.analysis import curves as error_curves
 from rsclf.analysis.findings import Findings
 from rsclf.analysis.leaderboard import find_leaders, score_from_class_counts
 from rsclf.analysis.significance import LEVEL
-from rsclf.analysis.within import PairTest
+from rsclf.analysis.within_dataset import PairTest
 from rsclf.metrics import METRICS, Answer
 from rsclf.runs.run import StoredRun
 from tests.report.synthetic import make_run
@@ -90,11 +90,11 @@ def test_the_class_counts_tell_what_majority_scores(real, metric):
 def test_the_areas_under_the_curves_are_the_metrics(real):
     run, name = real
     for method in run.methods:
-        curves = diagnostics.curves_of(run, name, method)
+        curves = error_curves.curves_of(run, name, method)
         heights = {"roc-auc": curves.true_positive_rates, "average-precision": curves.precisions}
         for metric, height in heights.items():
             expected = float(Findings(run, metric=metric).scores.mean(name, method))
-            assert np.trapezoid(height, diagnostics.GRID) == pytest.approx(expected, abs=2e-3)
+            assert np.trapezoid(height, error_curves.GRID) == pytest.approx(expected, abs=2e-3)
 
 
 def test_calibration_and_confusion_equal_scikit_learns(tmp_path):
@@ -104,6 +104,6 @@ def test_calibration_and_confusion_equal_scikit_learns(tmp_path):
     predicted = np.concatenate([one.classes for *_, one in folds])
     given = np.concatenate([one.scores[1] for *_, one in folds])
     shares, means = calibration_curve(true[:100], given[:100], n_bins=10, strategy="quantile")
-    assert np.allclose(diagnostics.curves_of(run, "x", "a").calibration, (means, shares))
-    matrix = diagnostics.confusion_matrix(run, "x", "a")
+    assert np.allclose(error_curves.curves_of(run, "x", "a").calibration, (means, shares))
+    matrix = error_curves.confusion_matrix(run, "x", "a")
     assert np.array_equal(matrix, confusion_matrix(true, predicted))

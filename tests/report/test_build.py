@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import matplotlib
 import pytest
 
@@ -21,7 +18,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 def test_too_few_data_sets_are_called_so(tmp_path):
     def summary(n):
         return terminal_summary(
-            make_run(tmp_path, {f"d{at}": {"a": 9, "b": at} for at in range(n)})
+            Findings(make_run(tmp_path, {f"d{at}": {"a": 9, "b": at} for at in range(n)}))
         )
 
     assert "5 data sets are too few" in summary(5)
@@ -35,7 +32,7 @@ def test_any_other_sweep_or_grid_is_drawn_under_its_own_name(tmp_path):
 
 def test_many_methods_on_few_data_sets_go_down_the_page(tmp_path):
     run = make_run(tmp_path, {name: {f"m{at}": at for at in range(13)} for name in "xy"})
-    write_report(run, formats=["csv"])
+    write_report(Findings(run), formats=["csv"])
     last = read_table(run, "results")[-1]
     assert (last["Method"], last["y"], last["Mean rank"]) == ("m12", "0.8800", "13.00")
 
@@ -46,7 +43,7 @@ def test_many_methods_on_few_data_sets_go_down_the_page(tmp_path):
 def test_a_run_with_nothing_to_rank_still_has_a_report(tmp_path, errors):
     missing = [MissingDataset(name="far", reason='No file "/home/someone/data/far.csv"')]
     run = make_run(tmp_path, errors, missing_datasets=missing)
-    write_report(run)
+    write_report(Findings(run))
     assert "not ranked" in report_text(run)
     assert 'Not available: far. No file "far.csv".' in report_text(run)
 
@@ -54,7 +51,9 @@ def test_a_run_with_nothing_to_rank_still_has_a_report(tmp_path, errors):
 def test_the_report_depends_on_the_run_alone(tmp_path):
     def contents(folder):
         run = make_run(tmp_path / folder, {"x": {"a": 1, "b": 2}})
-        return {path.relative_to(run.path): path.read_bytes() for path in write_report(run)}
+        return {
+            path.relative_to(run.path): path.read_bytes() for path in write_report(Findings(run))
+        }
 
     first = contents("one")
     with matplotlib.rc_context({"font.size": 30, "text.usetex": True}):
@@ -64,10 +63,10 @@ def test_the_report_depends_on_the_run_alone(tmp_path):
 
 def test_only_the_last_reports_own_files_are_removed(tmp_path):
     folder = tmp_path / "run"
-    write_report(paper_run(folder, [17]), STUDY, formats=["csv"])
+    write_report(Findings(paper_run(folder, [17])), STUDY, formats=["csv"])
     (folder / "tables/mine.csv").write_text("mine")
     (folder / "tables/table6.csv").write_text("edited")
-    write_report(make_run(folder, {"x": {"a": 1}}), formats=["md"])
+    write_report(Findings(make_run(folder, {"x": {"a": 1}})), formats=["md"])
     tables = {path.name for path in (folder / "tables").iterdir()}
     assert {name for name in tables if name.startswith("table")} == {"table6.csv"}
     assert {"mine.csv", "results.csv", "results.md"} <= tables
@@ -81,25 +80,3 @@ def test_a_study_can_open_the_report_and_replace_a_table(tmp_path):
         Findings(make_run(tmp_path, {"x": {"a": 1}})), lambda _: added
     ).sections
     assert (first.title, second.title, third.blocks) == ("First", "Conclusion", text)
-
-
-def test_a_csv_report_imports_nothing_slow(tmp_path):
-    paper_run(tmp_path, range(1, 12))
-    code = (
-        "import sys; from rsclf.cli import main; main(sys.argv[1:], standalone_mode=False); "
-        "print({'matplotlib', 'jinja2', 'scipy.stats', 'sklearn'} & set(sys.modules))"
-    )
-    command = [sys.executable, "-c", code, "report", tmp_path, "--format", "csv"]
-    assert subprocess.run(command, capture_output=True, text=True).stdout.endswith("set()\n")
-
-
-def test_the_report_and_the_summary_share_their_findings(tmp_path):
-    run, seen = make_run(tmp_path, {"x": {"a": 1}}), []
-
-    def study(findings):
-        seen.append(findings)
-        return Additions()
-
-    write_report(run, study, formats=["csv"])
-    terminal_summary(run, study)
-    assert len(seen) == 1

@@ -11,9 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from rsclf.analysis.findings import Findings
 from rsclf.report.build import write_report
-from rsclf.report.document import Box, Bullets, Column, Document, Section, Table
-from rsclf.report.formats import latex_text, markdown
+from rsclf.report.document import Bullets, Column, Document, Entry, Section, Table
+from rsclf.report.formats import latex, markdown
 from rsclf.support.text import (
     message,
     printable,
@@ -26,7 +27,7 @@ PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     run = hostile_run(tmp_path_factory.mktemp("parent") / "run")
-    write_report(run)
+    write_report(Findings(run))
     return run.path
 
 
@@ -42,7 +43,7 @@ def texts(source):
     | st.text("a1.|\\`*_[]()<>&#~!-+=$", min_size=1)
 )
 def test_a_name_stays_text_in_markdown(name):
-    table = Table("t", name, [Column(name)], [[Box(name)]], caption=name)
+    table = Table("t", name, [Column(name)], [[Entry(name)]], caption=name)
     source = markdown.render(Document(name, name, [Section(name, [Bullets([name]), table])]))
     assert texts(source) == [printable(name)] * 8
 
@@ -74,7 +75,7 @@ def test_a_wide_table_is_cut_between_groups_and_repeats_its_keys():
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_the_latex_compiles_within_the_margins(folder, tmp_path):
     copy = shutil.copytree(folder, tmp_path / "run", ignore=shutil.ignore_patterns("critical*.pdf"))
-    everything = latex_text.escape(" ".join(map(chr, [*range(0x180), *range(0x391, 0x3CA)])))
+    everything = latex.escape(" ".join(map(chr, [*range(0x180), *range(0x391, 0x3CA)])))
     (copy / "paper.tex").write_text(
         r"\documentclass{article}\usepackage[margin=16mm]{geometry}\usepackage[T1]{fontenc}"
         r"\usepackage{lmodern,array,booktabs,graphicx}\begin{document}\input{tables/results}"

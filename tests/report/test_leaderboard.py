@@ -24,13 +24,13 @@ def compared(folder, errors=None, **options):
 
 
 def words(run):
-    return " ".join(terminal_summary(run).split())
+    return " ".join(terminal_summary(Findings(run)).split())
 
 
 def test_the_leaderboard_opens_the_report_and_the_advice_ends_the_summary(tmp_path):
     left_out = {"x": {"left_out_methods": {"svm-rbf": "it would take too long"}}}
     run = compared(tmp_path, datasets=left_out, methods={"best": {"grid": {"k": [1, 2]}}})
-    write_report(run)
+    write_report(Findings(run))
     rows = read_table(run, "leaderboard")
     assert [row["Method"] for row in rows] == ["best", "quick", "poor", "broken"]
     assert ["not shown worse" in row["Remarks"] for row in rows] == [True, True, False, False]
@@ -52,7 +52,7 @@ def test_the_leaderboard_opens_the_report_and_the_advice_ends_the_summary(tmp_pa
 def test_predictions_from_a_file_are_never_the_quickest(tmp_path):
     run = compared(tmp_path, methods={"quick": {"predictions": "theirs.csv"}})
     assert words(run).endswith("and is the quickest of those that cannot be told from it.")
-    write_report(run, formats=["csv"])
+    write_report(Findings(run), formats=["csv"])
     assert read_table(run, "leaderboard")[1]["Time (s)"] == "n/a"
 
 
@@ -66,7 +66,9 @@ def test_a_warning_when_no_method_beats_majority(tmp_path, command):
 @pytest.mark.parametrize(("metric", "window"), list(zip(METRICS, cycle([80, 200]))))
 def test_the_leaderboard_fits_under_every_metric(tmp_path, monkeypatch, metric, window):
     monkeypatch.setenv("COLUMNS", str(window))
-    summary = terminal_summary(compared(tmp_path, {"x": ERRORS | {HOSTILE[-1]: 9}}, metric=metric))
+    summary = terminal_summary(
+        Findings(compared(tmp_path, {"x": ERRORS | {HOSTILE[-1]: 9}}, metric=metric))
+    )
     assert summary.count("\nMethod") == 1
     assert "±" in summary.split("\nbest")[1].splitlines()[0]
     assert max(len(line) for line in summary.splitlines() if " " in line) <= min(window, 100)
@@ -92,7 +94,7 @@ def test_bold_crowns_no_winner_that_cannot_be_told_from_the_others(tmp_path):
     def bold(**options):
         run = make_run(tmp_path, {"x": {"a": 5, "b": 6, "c": 40}}, **options)
         (row,) = compose(Findings(run)).tables[0].rows
-        return [box.bold for box in row[1:]]
+        return [entry.bold for entry in row[1:]]
 
     assert bold() == [True, True, False]
     assert bold(significance=False) == [False, False, False]

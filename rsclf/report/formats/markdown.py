@@ -57,7 +57,7 @@ def _column(table: Table, at: int) -> list[str]:
         # Markdown has no spanning header: a group is named once, and the titles go in a first row.
         opens_group = at == 0 or table.columns[at - 1].group != column.group
         titles.insert(0, column.group if opens_group else "")
-    texts = [*map(escape, titles), *_boxes(table, at)]
+    texts = [*map(escape, titles), *_entries(table, at)]
     width = max(3, *map(cell_len, texts))
     gaps = [" " * (width - cell_len(text)) for text in texts]
     if column.is_text:
@@ -68,14 +68,14 @@ def _column(table: Table, at: int) -> list[str]:
     return [first, rule, *rest]
 
 
-def _boxes(table: Table, at: int) -> list[str]:
+def _entries(table: Table, at: int) -> list[str]:
     """What follows a number is padded to one width, so that the digits stay in line."""
     starts, ends = [], []
-    for box in (row[at] for row in table.all_rows):
-        stars = "**" if box.bold else ""
-        letters = f"({table.letters_of(box)})" if box.notes else ""
-        after = [f"± {box.std}" if box.std else "", MARKS[box.mark], letters]
-        starts.append(stars + escape(box.text))
+    for entry in (row[at] for row in table.all_rows):
+        stars = "**" if entry.bold else ""
+        letters = f"({table.letters_of(entry)})" if entry.notes else ""
+        after = [f"± {entry.std}" if entry.std else "", MARKS[entry.mark], letters]
+        starts.append(stars + escape(entry.text))
         ends.append(stars + "".join(f" {part}" for part in after if part))
     room = 0 if table.columns[at].is_text else max(map(len, ends), default=0)
     return [start + end.ljust(room) for start, end in zip(starts, ends, strict=True)]

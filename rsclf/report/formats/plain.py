@@ -10,7 +10,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from rsclf.report.document import Box, Table
+from rsclf.report.document import Entry, Table
 from rsclf.support.text import printable, shorten
 
 _LONGEST_LINE, _LONGEST_NAME = 100, 32
@@ -74,20 +74,20 @@ def _grid(table: Table, columns: list[list[str]], part: list[int]) -> str:
 
 def _column(table: Table, at: int, with_std: bool) -> list[str]:
     """The title, then each row. Marks hang to the right of the numbers, which stay in line."""
-    column, boxes = table.columns[at], [row[at] for row in table.all_rows]
-    width = 0 if column.is_text else max(len(box.text) for box in boxes)
+    column, entries = table.columns[at], [row[at] for row in table.all_rows]
+    width = 0 if column.is_text else max(len(entry.text) for entry in entries)
     texts = []
-    for box in boxes:
-        text = shorten(printable(box.text), _LONGEST_NAME).rjust(width)
-        std = f" ± {box.std}" if with_std and box.std else ""
-        texts.append(text + std + _suffix(table, box))
+    for entry in entries:
+        text = shorten(printable(entry.text), _LONGEST_NAME).rjust(width)
+        std = f" ± {entry.std}" if with_std and entry.std else ""
+        texts.append(text + std + _suffix(table, entry))
     title = shorten(printable(column.full_title), _LONGEST_NAME)
     least = _NARROWEST_TEXT_TITLE if column.is_text else _NARROWEST_TITLE
     room = max(least, *map(cell_len, [*texts, *re.split("(?<=-)| ", title)]))
     return [textwrap.fill(title, room), *texts]
 
 
-def _suffix(table: Table, box: Box) -> str:
-    signs = ("*" if box.bold else "") + _MARKS[box.mark]
-    letters = table.letters_of(box).replace(",", "")
-    return f"{signs} {letters}" if letters and box.value is None else signs + letters
+def _suffix(table: Table, entry: Entry) -> str:
+    signs = ("*" if entry.bold else "") + _MARKS[entry.mark]
+    letters = table.letters_of(entry).replace(",", "")
+    return f"{signs} {letters}" if letters and entry.value is None else signs + letters

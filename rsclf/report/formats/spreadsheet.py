@@ -4,7 +4,7 @@ import csv
 import io
 import re
 
-from rsclf.report.document import Box, Row, Table
+from rsclf.report.document import Entry, Row, Table
 from rsclf.support.text import printable
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -15,10 +15,10 @@ _MARKS = {1: "significantly better", -1: "significantly worse", 0: ""}
 def render_table(table: Table) -> str:
     columns: list[list[str]] = []
     for at, column in enumerate(table.columns):
-        boxes = [row[at] for row in table.all_rows]
-        columns.append([_text(column.full_title), *map(_field, boxes)])
+        entries = [row[at] for row in table.all_rows]
+        columns.append([_text(column.full_title), *map(_field, entries)])
         if at in table.std_columns:
-            columns.append([_text(f"{column.full_title} std"), *(box.std for box in boxes)])
+            columns.append([_text(f"{column.full_title} std"), *(entry.std for entry in entries)])
     remarks = [_remarks(table, row) for row in table.all_rows]
     if any(remarks):
         columns.append(["Remarks", *map(_text, remarks)])
@@ -28,8 +28,8 @@ def render_table(table: Table) -> str:
     return ("" if buffer.getvalue().isascii() else "\ufeff") + buffer.getvalue()
 
 
-def _field(box: Box) -> str:
-    return _text(box.text) if box.value is None else box.text.removeprefix("+")
+def _field(entry: Entry) -> str:
+    return _text(entry.text) if entry.value is None else entry.text.removeprefix("+")
 
 
 def _text(text: str) -> str:
@@ -46,8 +46,12 @@ def inert(value: str) -> str:
 def _remarks(table: Table, row: Row) -> str:
     """What the other formats show by bold type, marks and footnotes."""
     remarks = []
-    for column, box in zip(table.columns, row, strict=True):
-        tags = [table.bold_means if box.bold else "", _MARKS[box.mark], *(n.tag for n in box.notes)]
+    for column, entry in zip(table.columns, row, strict=True):
+        tags = [
+            table.bold_means if entry.bold else "",
+            _MARKS[entry.mark],
+            *(n.tag for n in entry.notes),
+        ]
         if any(tags):
             remarks.append(f"{column.full_title}: {', '.join(filter(None, tags))}")
     return "; ".join(remarks)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from rsclf.analysis.findings import Findings
 from rsclf.analysis.significance import LEVEL
-from rsclf.analysis.within import TEST_TITLES, Verdict
+from rsclf.analysis.within_dataset import TEST_TITLES, Verdict
 from rsclf.support.text import counted, decimal, listed, p_value
 
 

@@ -6,10 +6,10 @@ from statistics import pstdev
 
 from rsclf.analysis.findings import Findings
 from rsclf.analysis.significance import LEVEL
-from rsclf.analysis.within import TEST_TITLES
+from rsclf.analysis.within_dataset import TEST_TITLES
 from rsclf.metrics import METRICS, Metric
-from rsclf.report.document import Block, Box, Column, Note, Paragraph, Table
-from rsclf.report.sections import boxes
+from rsclf.report import entries
+from rsclf.report.document import Block, Column, Entry, Note, Paragraph, Table
 from rsclf.runs.records import DatasetRecord
 from rsclf.runs.run import StoredRun
 from rsclf.support.text import capital, decimal, listed, quoted
@@ -45,23 +45,26 @@ def table(findings: Findings, dataset: str, n_others: int = OTHER_METRICS) -> Ta
     rows = []
     for method in leaders.order + unranked:
         cell = run.cells[dataset, method]
-        row = [Box(method, notes=(_TUNED,) if cell.grid else ()), _score(findings, dataset, method)]
+        row = [
+            Entry(method, notes=(_TUNED,) if cell.grid else ()),
+            _score(findings, dataset, method),
+        ]
         if cell.status != "ok":
-            rows.append(row + [Box()] * (len(others) + 1))
+            rows.append(row + [Entry()] * (len(others) + 1))
             continue
         for metric in others:
             value = means.get((method, metric.name))
             is_absent = value is None
-            row.append(boxes.no_value(run, cell, metric) if is_absent else boxes.number(value))
-        rows.append([*row, boxes.seconds(findings.scores.seconds([dataset], method))])
+            row.append(entries.no_value(run, cell, metric) if is_absent else entries.number(value))
+        rows.append([*row, entries.seconds(findings.scores.seconds([dataset], method))])
     titles = [findings.metric_name, *(metric.title for metric in others), "time (s)"]
     return Table(
         f"leaderboard{suffix(run, dataset)}",
         f"Leaderboard on {dataset}",
-        [boxes.METHOD, *(Column(capital(title)) for title in titles)],
+        [entries.METHOD, *(Column(capital(title)) for title in titles)],
         rows,
         caption=" ".join(_caption(findings, dataset, others)),
-        bold_means=boxes.UNBEATEN,
+        bold_means=entries.UNBEATEN,
         is_appendix=len(run.datasets) > MOST_DATASETS,
     )
 
@@ -73,13 +76,13 @@ def _other_metrics(findings: Findings, record: DatasetRecord) -> list[Metric]:
     return [METRICS[name] for name in names if name in known]
 
 
-def _score(findings: Findings, dataset: str, method: str) -> Box:
-    box, leaders = boxes.score(findings.scores, dataset, method), findings.leaders[dataset]
+def _score(findings: Findings, dataset: str, method: str) -> Entry:
+    entry, leaders = entries.score(findings.scores, dataset, method), findings.leaders[dataset]
     if method not in leaders.order:
-        return box
+        return entry
     folds = findings.scores.by_fold(dataset, method) or {}
     std = decimal(pstdev(folds.values())) if len(folds) > 1 else ""
-    return replace(box, std=std, bold=len(leaders.order) > 1 and method in leaders.unbeaten)
+    return replace(entry, std=std, bold=len(leaders.order) > 1 and method in leaders.unbeaten)
 
 
 def _caption(findings: Findings, dataset: str, others: list[Metric]) -> Iterator[str]:
@@ -136,5 +139,5 @@ def advice(findings: Findings, dataset: str) -> str:
     return (
         f"{opening}; {quickest} is the quickest method that is not shown to be worse "
         f"({decimal(findings.scores.mean(dataset, quickest))}, in "
-        f"{boxes.seconds(times[quickest]).text} s)."
+        f"{entries.seconds(times[quickest]).text} s)."
     )

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from rsclf.analysis.choices import value_text
 from rsclf.analysis.findings import Findings
 from rsclf.analysis.significance import LEVEL
-from rsclf.analysis.within import BLOCK_T, CORRECTED_T, JACKKNIFE, MCNEMAR
+from rsclf.analysis.tuning import value_text
+from rsclf.analysis.within_dataset import BLOCK_T, CORRECTED_T, JACKKNIFE, MCNEMAR
 from rsclf.metrics import METRICS, Answer
-from rsclf.report.document import Block, Box, Bullets, Column, Paragraph, Table
-from rsclf.report.sections import boxes, leaderboard
+from rsclf.report import entries
+from rsclf.report.document import Block, Bullets, Column, Entry, Paragraph, Table
+from rsclf.report.sections import leaderboard
 from rsclf.runs.records import DatasetRecord, MethodRecord
 from rsclf.runs.run import StoredRun
 from rsclf.support.text import (
@@ -175,13 +176,13 @@ def _methods_table(findings: Findings) -> Table:
         families[method.family].append(method)
     rows = [
         [
-            Box(family),
-            Box(message(members[0].description or members[0].use)),
-            Box("; ".join(_settings(findings, members))),
+            Entry(family),
+            Entry(message(members[0].description or members[0].use)),
+            Entry("; ".join(_settings(findings, members))),
         ]
         for family, members in families.items()
     ]
-    columns = [boxes.METHOD, Column("What it is", is_text=True), Column("Settings", is_text=True)]
+    columns = [entries.METHOD, Column("What it is", is_text=True), Column("Settings", is_text=True)]
     caption = (
         'Settings not shown are the defaults, and "paper" is the value that the paper gives for '
         "each data set. run.json holds every parameter of every result."
@@ -216,10 +217,12 @@ def _datasets_table(run: StoredRun) -> Table:
     for d in run.datasets.values():
         shape = (d.rows, d.features, d.nominal_features, d.missing_cells, len(d.classes))
         rows.append(
-            [Box(d.name), *map(boxes.whole, (*shape, d.repeats, d.folds)), Box(d.split_kind)]
+            [Entry(d.name), *map(entries.whole, (*shape, d.repeats, d.folds)), Entry(d.split_kind)]
         )
-        rows[-1].append(Box("" if d.positive_position is None else d.classes[d.positive_position]))
-    columns = [boxes.DATASET, *map(Column, titles), Column("Splits", is_text=True)]
+        rows[-1].append(
+            Entry("" if d.positive_position is None else d.classes[d.positive_position])
+        )
+    columns = [entries.DATASET, *map(Column, titles), Column("Splits", is_text=True)]
     columns.append(Column("Positive class", is_text=True))
     caption = "Nominal counts features, and Missing counts values."
     return Table("datasets", "Data sets", columns, rows, caption=caption)

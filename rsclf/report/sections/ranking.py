@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from rsclf.analysis.across import AcrossTests, Ranking
+from rsclf.analysis.across_datasets import AcrossTests, Ranking
 from rsclf.analysis.findings import Findings
 from rsclf.analysis.significance import LEVEL
-from rsclf.report.document import Block, Box, Column, Figure, Paragraph, Table
-from rsclf.report.figures import ranking as figures
-from rsclf.report.sections import boxes
+from rsclf.report import canvas, entries
+from rsclf.report.canvas import Canvas
+from rsclf.report.document import Block, Column, Entry, Figure, Paragraph, Table
 from rsclf.support.text import (
     capital,
     counted,
@@ -36,7 +36,7 @@ def blocks(findings: Findings) -> list[Block]:
                 f"{capital(metric)} against time",
                 f"Over {counted(len(ranking.datasets), 'data set')}. {better} and further left "
                 "is better. The legend is in order of score.",
-                partial(figures.score_against_time, ranking, f"Mean {metric}"),
+                partial(score_against_time, ranking, f"Mean {metric}"),
             )
         )
     return found
@@ -63,19 +63,19 @@ def _table(findings: Findings) -> Table:
     against = ["p", "Holm p"] if verdicts else []
     if any(standing.against_control for standing in ranking.standings.values()):
         against = ["Wins", "Ties", "Losses", *against]
-    columns = [boxes.METHOD, Column(f"Mean {findings.metric_name}")]
+    columns = [entries.METHOD, Column(f"Mean {findings.metric_name}")]
     columns += [Column("Mean rank"), Column("Time (s)")]
     columns += [Column(title, f"Against {findings.control}") for title in against]
     rows = []
     for method, standing in ranking.standings.items():
-        row = [Box(method), boxes.number(standing.mean), boxes.number(standing.rank, 2)]
-        row.append(boxes.seconds(standing.seconds))
+        row = [Entry(method), entries.number(standing.mean), entries.number(standing.rank, 2)]
+        row.append(entries.seconds(standing.seconds))
         if standing.against_control:
-            row += boxes.tally(standing.against_control)
+            row += entries.tally(standing.against_control)
         if verdict := verdicts.get(method):
-            row.append(boxes.p_value(verdict.p))
-            row.append(replace(boxes.p_value(verdict.adjusted_p), mark=verdict.outcome))
-        rows.append(row + [Box()] * (len(columns) - len(row)))
+            row.append(entries.p_value(verdict.p))
+            row.append(replace(entries.p_value(verdict.adjusted_p), mark=verdict.outcome))
+        rows.append(row + [Entry()] * (len(columns) - len(row)))
     caption = (
         f"Over {counted(len(ranking.datasets), 'data set')}. Rank 1 is best, and a tie is an "
         "exactly equal score. The time is the compute time for all splits."
@@ -107,5 +107,66 @@ def _diagram(ranking: Ranking, tests: AcrossTests) -> Figure:
     if n_datasets < tests.needed_for_all_pairs:
         title += "\nToo few data sets for the tests of all pairs ever to reject"
         caption += f" Testing all pairs takes at least {tests.needed_for_all_pairs} data sets."
-    draw = partial(figures.critical_difference, ranking, tests, title)
+    draw = partial(critical_difference, ranking, tests, title)
     return Figure("critical-difference", "Critical-difference diagram", caption, draw)
+
+
+def critical_difference(ranking: Ranking, tests: AcrossTests, title: str, figure: Canvas) -> None:
+    rank = {method: float(standing.rank) for method, standing in ranking.standings.items()}
+    n_left = (len(rank) + 1) // 2
+    first_name = 1 + 0.5 * len(tests.groups)  # The vertical unit is a line of names.
+    depth = first_name + n_left - 0.4
+    longest = max(len(canvas.label(method)) for method in rank)
+    figure.set_size_inches(max(canvas.WIDTH, 4.8 + 0.14 * longest), 1.2 + 0.24 * depth)
+    figure.suptitle(title, fontsize=9)
+    axes = figure.subplots()
+    overhang = 0.04 * len(rank)
+    left, right = 1 - overhang, len(rank) + overhang
+    axes.set(xlim=(left, right), ylim=(depth, 0), xlabel="Mean rank (1 is best)")
+    axes.set_xticks(range(1, len(rank) + 1, 1 + len(rank) // 16))
+    axes.spines[:].set_visible(False)
+    axes.spines["top"].set(visible=True, bounds=(1, len(rank)))
+
+    # The names are tick labels of two y axes, so that the layout makes room for them.
+    methods = list(rank)
+    for side, edge, names in (
+        (axes, left, methods[:n_left]),
+        (axes.twinx(), right, methods[: n_left - 1 : -1]),
+    ):
+        rows = [first_name + at for at in range(len(names))]
+        side.set_ylim(depth, 0)
+        side.set_yticks(rows, [f"{canvas.label(name)}  ({rank[name]:.2f})" for name in names])
+        side.tick_params(axis="y", length=0)
+        for name, row in zip(names, rows, strict=True):
+            axes.plot([rank[name]] * 2 + [edge], [0, row, row], color=canvas.GREY, linewidth=0.9)
+        if side is not axes:
+            side.set_frame_on(False)
+    axes.xaxis.set(ticks_position="top", label_position="top")
+    for at, group in enumerate(tests.groups):
+        places = [rank[method] for method in group]
+        height = [0.55 + 0.5 * at] * len(group)
+        axes.plot(places, height, "o-", color=canvas.BLUE, linewidth=3, solid_capstyle="butt")
+
+
+def score_against_time(ranking: Ranking, metric: str, figure: Canvas) -> None:
+    figure.set_size_inches(canvas.WIDTH, 3.6)
+    axes = figure.subplots()
+    standings = ranking.standings
+    names = [name for name in ranking.by_mean if standings[name].seconds is not None]
+    handles = [
+        axes.plot(
+            standings[name].seconds or 0,
+            float(standings[name].mean),
+            linestyle="",
+            markersize=8,
+            markerfacecolor="none",  # Points often overlap.
+            markeredgewidth=1.4,
+            **canvas.marker(at),
+        )[0]
+        for at, name in enumerate(names)
+    ]
+    canvas.log_axis(axes, "x")
+    axes.set(xlabel="Compute time (s)", ylabel=metric)
+    axes.margins(y=0.1)
+    axes.grid()
+    canvas.legend(figure, handles, [canvas.label(name) for name in names], beside=True)

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from rsclf.analysis.findings import Findings
 from rsclf.analysis.significance import LEVEL
-from rsclf.report.document import Block, Box, Bullets, Column, Paragraph, Row, Table
-from rsclf.report.sections import boxes
+from rsclf.report import entries
+from rsclf.report.document import Block, Bullets, Column, Entry, Paragraph, Row, Table
 from rsclf.runs.run import StoredRun
 from rsclf.support.text import (
     capital,
@@ -35,16 +35,16 @@ def blocks(findings: Findings) -> list[Block]:
 
 def main_table(findings: Findings) -> Table:
     run = findings.run
-    columns = [boxes.DATASET, *map(Column, run.methods)]
-    grid = [[Box(name), *_scores(findings, name)] for name in run.datasets]
+    columns = [entries.DATASET, *map(Column, run.methods)]
+    grid = [[Entry(name), *_scores(findings, name)] for name in run.datasets]
     footer = list(_means(findings))
     if len(run.methods) > max(_MOST_COLUMNS, len(run.datasets)):
         titles, *sideways = zip(*grid, *footer, strict=True)
-        columns = [boxes.METHOD, *(Column(title.text) for title in titles)]
-        grid = [[Box(label), *row] for label, row in zip(run.methods, sideways, strict=True)]
+        columns = [entries.METHOD, *(Column(title.text) for title in titles)]
+        grid = [[Entry(label), *row] for label, row in zip(run.methods, sideways, strict=True)]
         footer = []
     title, caption = f"Test {findings.metric_name}", " ".join(_legend(findings, grid))
-    table = Table(MAIN_TABLE, title, columns, grid, footer, caption, bold_means=boxes.UNBEATEN)
+    table = Table(MAIN_TABLE, title, columns, grid, footer, caption, bold_means=entries.UNBEATEN)
     is_on_the_leaderboard = findings.is_compare and len(run.datasets) == 1
     return replace(table, is_appendix=findings.is_only_sweeps or is_on_the_leaderboard)
 
@@ -54,17 +54,20 @@ def _means(findings: Findings) -> Iterator[Row]:
     standings = [ranking.standings.get(label) for label in run.methods]
     if len(run.datasets) > 1 and ranking.standings:
         over = datasets_among(len(ranking.datasets), len(run.datasets))
-        yield [Box(f"Mean of {over}"), *(boxes.number(s.mean if s else None) for s in standings)]
+        yield [
+            Entry(f"Mean of {over}"),
+            *(entries.number(s.mean if s else None) for s in standings),
+        ]
     if len(run.datasets) > 1 and len(ranking.standings) > 1:
-        yield [Box("Mean rank"), *(boxes.number(s.rank if s else None, 2) for s in standings)]
+        yield [Entry("Mean rank"), *(entries.number(s.rank if s else None, 2) for s in standings)]
 
 
 def _legend(findings: Findings, grid: Sequence[Row]) -> Iterator[str]:
-    if any(box.std for row in grid for box in row):
+    if any(entry.std for row in grid for entry in row):
         yield "Mean ± standard deviation over the repeats."
     if findings.scores.direction < 0:
         yield "Lower is better."
-    if any(box.bold for row in grid for box in row):
+    if any(entry.bold for row in grid for entry in row):
         yield (
             "Bold marks the best on each data set and those that cannot be told from it, by tests "
             "of all pairs with Holm's correction."
@@ -76,7 +79,7 @@ def _legend(findings: Findings, grid: Sequence[Row]) -> Iterator[str]:
         )
 
 
-def _scores(findings: Findings, dataset: str) -> list[Box]:
+def _scores(findings: Findings, dataset: str) -> list[Entry]:
     run, scores = findings.run, findings.scores
     verdicts = findings.within.verdicts
     marks = {m: verdicts[dataset, m].outcome for m in run.methods if (dataset, m) in verdicts}
@@ -89,8 +92,8 @@ def _scores(findings: Findings, dataset: str) -> list[Box]:
     for label in run.methods:
         spread = scores.spreads.get((dataset, label))
         std = decimal(spread.std) if spread and with_std else ""
-        box = boxes.score(scores, dataset, label)
-        row.append(replace(box, std=std, bold=label in bold, mark=marks.get(label, 0)))
+        entry = entries.score(scores, dataset, label)
+        row.append(replace(entry, std=std, bold=label in bold, mark=marks.get(label, 0)))
     return row
 
 
@@ -102,16 +105,16 @@ def untested(findings: Findings) -> list[str]:
 
 
 def _tests_table(findings: Findings) -> Table:
-    columns = [boxes.DATASET, boxes.METHOD, Column("Test", is_text=True)]
+    columns = [entries.DATASET, entries.METHOD, Column("Test", is_text=True)]
     columns += map(Column, ["Difference", "p", "Holm p"])
     rows = [
         [
-            Box(dataset),
-            Box(method),
-            Box(verdict.test),
-            replace(boxes.difference(verdict.difference), mark=verdict.outcome),
-            boxes.p_value(verdict.p),
-            boxes.p_value(verdict.adjusted_p),
+            Entry(dataset),
+            Entry(method),
+            Entry(verdict.test),
+            replace(entries.difference(verdict.difference), mark=verdict.outcome),
+            entries.p_value(verdict.p),
+            entries.p_value(verdict.adjusted_p),
         ]
         for (dataset, method), verdict in findings.within.verdicts.items()
     ]
@@ -126,11 +129,16 @@ def _tests_table(findings: Findings) -> Table:
 
 def _terms_table(run: StoredRun) -> Table:
     rows = [
-        [Box(c.dataset), Box(c.method), boxes.whole(c.terms), boxes.number(c.active_terms, 1)]
+        [
+            Entry(c.dataset),
+            Entry(c.method),
+            entries.whole(c.terms),
+            entries.number(c.active_terms, 1),
+        ]
         for c in run.cells.values()
         if c.active_terms is not None
     ]
-    columns = [boxes.DATASET, boxes.METHOD, Column("Terms"), Column("That matter")]
+    columns = [entries.DATASET, entries.METHOD, Column("Terms"), Column("That matter")]
     caption = "The terms for each class, and the mean over the folds of how many matter."
     return Table("coefficients", "Coefficients that matter", columns, rows, (), caption, 2)
 
@@ -185,12 +193,12 @@ def problem_blocks(run: StoredRun) -> list[Block]:
     ]
     found: list[Block] = [Bullets(items)] if items else []
     rows = [
-        [Box(cell.dataset), Box(cell.method), Box(sentence(note))]
+        [Entry(cell.dataset), Entry(cell.method), Entry(sentence(note))]
         for cell in run.cells.values()
         for note in cell.notes
     ]
     if rows:
-        columns = [boxes.DATASET, boxes.METHOD, Column("Note", is_text=True)]
+        columns = [entries.DATASET, entries.METHOD, Column("Note", is_text=True)]
         title = "Notes on single results"
         found.append(Table("notes", title, columns, rows, n_keys=2, is_appendix=len(rows) > 15))
     return found

@@ -1,18 +1,26 @@
 """A table and a figure for each swept parameter."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
+from math import nan
+
+import numpy as np
 
 from rsclf.analysis.findings import Findings
-from rsclf.analysis.sweeps import Curve, Sweep
+from rsclf.analysis.sweeps import Curve, Point, Sweep
 from rsclf.metrics import METRICS
-from rsclf.report.document import Block, Box, Column, Figure, Note, Table
-from rsclf.report.figures import curves
-from rsclf.report.sections import boxes
+from rsclf.report import canvas, entries
+from rsclf.report.canvas import Canvas
+from rsclf.report.document import Block, Column, Entry, Figure, Note, Table
 from rsclf.runs.run import StoredRun
 from rsclf.support.text import datasets_among, decimal
 
 _BEST = Note("best", "The best in its row. It is not tested against the others.")
+
+
+Height = Callable[[Point], Fraction | float | None]
 
 
 def blocks(findings: Findings) -> list[Block]:
@@ -21,7 +29,7 @@ def blocks(findings: Findings) -> list[Block]:
         found.append(table(findings.run, sweep, f"Test {findings.metric_name}"))
         if drawn := [curve for curve in sweep.curves if curve.best]:
             metric = f"Mean {findings.metric_name}"
-            draw = partial(curves.sweep_curves, sweep, drawn, lambda point: point.mean, metric)
+            draw = partial(sweep_curves, sweep, drawn, lambda point: point.mean, metric)
             caption = "The values are spaced evenly. A gap is a value that lacks a result."
             found.append(Figure(sweep.name, f"{metric} against {sweep.parameter}", caption, draw))
     return found
@@ -31,22 +39,22 @@ def table(run: StoredRun, sweep: Sweep, quantity: str, digits: int = 4) -> Table
     metric = METRICS[sweep.metric]
     with_std = len(sweep.datasets) == 1 and run.datasets[sweep.datasets[0]].repeats > 1
 
-    def box(curve: Curve, value: str) -> Box:
+    def entry(curve: Curve, value: str) -> Entry:
         point = curve.points.get(value)
         if point is None:
-            return Box()
+            return Entry()
         cells = [cell for cell in run.cells.values() if cell.method == point.method]
         if point.mean is None:
             if cells and all(
                 cell.status == "ok" and not cell.answer.covers(metric.needs) for cell in cells
             ):
-                return boxes.no_value(run, cells[0], metric)
-            return Box(next((c.status for c in cells if c.status != "ok"), "incomplete"))
+                return entries.no_value(run, cells[0], metric)
+            return Entry(next((c.status for c in cells if c.status != "ok"), "incomplete"))
         std = decimal(point.std, digits) if with_std and point.std is not None else ""
-        notes = boxes.flag_notes(cell for cell in cells if cell.dataset in sweep.datasets)
+        notes = entries.flag_notes(cell for cell in cells if cell.dataset in sweep.datasets)
         if value in curve.best:
             notes = (_BEST, *notes)
-        return replace(boxes.number(point.mean, digits), std=std, notes=notes)
+        return replace(entries.number(point.mean, digits), std=std, notes=notes)
 
     over = datasets_among(len(sweep.datasets), len(run.datasets))
     if len(sweep.datasets) == 1:
@@ -55,7 +63,44 @@ def table(run: StoredRun, sweep: Sweep, quantity: str, digits: int = 4) -> Table
     return Table(
         sweep.name,
         f"{quantity} by {sweep.parameter}",
-        [boxes.METHOD, *(Column(value, sweep.parameter) for value in sweep.values)],
-        [[Box(c.name), *(box(c, value) for value in sweep.values)] for c in sweep.curves],
+        [entries.METHOD, *(Column(value, sweep.parameter) for value in sweep.values)],
+        [[Entry(c.name), *(entry(c, value) for value in sweep.values)] for c in sweep.curves],
         caption=f"{shown} over {over}.",
     )
+
+
+def sweep_curves(
+    sweep: Sweep,
+    curves: Sequence[Curve],
+    height: Height,
+    quantity: str,
+    figure: Canvas,
+    *,
+    band: Height | None = None,
+    log: bool = False,
+) -> None:
+    """The values are spaced evenly, since they may be powers of ten, or not numbers at all."""
+    figure.set_size_inches(canvas.WIDTH, 3.6)
+    axes = figure.subplots()
+    handles = []
+    for number, curve in enumerate(curves):
+        look = canvas.line(number)
+        places = [at for at, value in enumerate(sweep.values) if value in curve.points]
+        points = [curve.points[sweep.values[at]] for at in places]
+        heights = _floats(height, points)
+        handles += axes.plot(places, heights, **look)
+        if band is not None:
+            low, high = heights - _floats(band, points), heights + _floats(band, points)
+            axes.fill_between(places, low, high, color=look["color"], alpha=0.16, linewidth=0)
+    axes.set_xticks(*canvas.spaced_ticks(sweep.values))
+    if sum(len(tick.get_text()) + 2 for tick in axes.get_xticklabels()) > 70:
+        axes.tick_params(axis="x", labelrotation=90)
+    axes.set(xlabel=canvas.label(sweep.parameter), ylabel=quantity)
+    if log:
+        canvas.log_axis(axes, "y")
+    axes.grid()
+    canvas.legend(figure, handles, [canvas.label(curve.name) for curve in curves], beside=True)
+
+
+def _floats(height: Height, points: Sequence[Point]) -> np.ndarray:
+    return np.array([nan if value is None else float(value) for value in map(height, points)])

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
-from rsclf.report.document import Block, Box, Column, Figure, Paragraph, Table
-from rsclf.report.sections import boxes
+from rsclf.report import entries
+from rsclf.report.document import Block, Column, Entry, Figure, Paragraph, Table
 from rsclf.studies.toh2006 import figures, tables
 from rsclf.studies.toh2006.published import N_DATASETS, PLAIN, SCALED
 from rsclf.studies.toh2006.reproduction import CLOSE, Reproduction
@@ -70,13 +70,13 @@ def agreement_table(reproduction: Reproduction) -> Table | None:
     titles = ["Data sets", "Ours", "Paper", "Diff", "Median gap", f"Within {float(CLOSE)}"]
     rows = [
         [
-            Box(method),
-            boxes.whole(len(found.datasets)),
-            boxes.number(found.ours.mean),
-            boxes.number(found.theirs.mean),
-            boxes.difference(found.difference),
-            boxes.number(found.median_gap),
-            boxes.whole(found.n_close),
+            Entry(method),
+            entries.whole(len(found.datasets)),
+            entries.number(found.ours.mean),
+            entries.number(found.theirs.mean),
+            entries.difference(found.difference),
+            entries.number(found.median_gap),
+            entries.whole(found.n_close),
         ]
         for method, found in agreements.items()
     ]
@@ -87,7 +87,7 @@ def agreement_table(reproduction: Reproduction) -> Table | None:
             "a comparable value in the paper."
         )
     caption += tables.protocol_remark(reproduction)
-    columns = [boxes.METHOD, *map(Column, titles)]
+    columns = [entries.METHOD, *map(Column, titles)]
     return Table("agreement", "Mean accuracy beside the paper's", columns, rows, caption=caption)
 
 

@@ -1,24 +1,21 @@
 """The paper's Figures 6 to 11 and 14, and our results against the printed ones."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import fmean
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from rsclf.report.figures import canvas, surfaces
+from rsclf.report import canvas
+from rsclf.report.canvas import Canvas
+from rsclf.report.sections import surfaces
 from rsclf.runs.arrays import ScoreGrids
 from rsclf.studies.toh2006.reproduction import CLOSE, Gap, Reproduction
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _PAPER: dict[str, Any] = {"marker": "D", "markersize": 3.8, "color": canvas.BLACK, "linestyle": ""}
 _HOLLOW: dict[str, Any] = {"markerfacecolor": "none", "markeredgewidth": 1.1, "linestyle": ""}
 
 
-def gaps_by_dataset(panels: Mapping[str, Sequence[Gap]], with_rho: bool, figure: Figure) -> None:
+def gaps_by_dataset(panels: Mapping[str, Sequence[Gap]], with_rho: bool, figure: Canvas) -> None:
     papers = {gap.dataset.name: gap.dataset.paper for gaps in panels.values() for gap in gaps}
     numbered = sorted((row.number, name, row.rho) for name, row in papers.items() if row)
     rows = {name: at for at, (_, name, _) in enumerate(numbered)}
@@ -41,7 +38,7 @@ def gaps_by_dataset(panels: Mapping[str, Sequence[Gap]], with_rho: bool, figure:
     canvas.legend(figure, list(handles.values()), list(handles), beside=False)
 
 
-def accuracies(reproduction: Reproduction, methods: Sequence[str], figure: Figure) -> None:
+def accuracies(reproduction: Reproduction, methods: Sequence[str], figure: Canvas) -> None:
     results = {method: reproduction.results(method) for method in methods}
     names = [name for name in reproduction.datasets if any(name in r for r in results.values())]
     (axes,) = canvas.panels_of_rows(figure, [canvas.label(name) for name in names], 1)
@@ -57,7 +54,7 @@ def accuracies(reproduction: Reproduction, methods: Sequence[str], figure: Figur
     canvas.legend(figure, handles, methods, beside=False)
 
 
-def against_size(reproduction: Reproduction, figure: Figure) -> None:
+def against_size(reproduction: Reproduction, figure: Canvas) -> None:
     figure.set_size_inches(canvas.WIDTH, 5.2)
     panels = figure.subplot_mosaic("ab;cc")
     points = [
@@ -91,7 +88,7 @@ def against_size(reproduction: Reproduction, figure: Figure) -> None:
         axes.grid()
 
 
-def against_paper(reproduction: Reproduction, methods: Sequence[str], figure: Figure) -> None:
+def against_paper(reproduction: Reproduction, methods: Sequence[str], figure: Canvas) -> None:
     figure.set_size_inches(canvas.WIDTH, 3.5)
     scatter, strips = figure.subplots(1, 2)
     extremes = []
@@ -116,7 +113,7 @@ def against_paper(reproduction: Reproduction, methods: Sequence[str], figure: Fi
 
 
 def boundaries_on_both(
-    grids: ScoreGrids, classes: Sequence[str], rhos: Mapping[str, float | None], figure: Figure
+    grids: ScoreGrids, classes: Sequence[str], rhos: Mapping[str, float | None], figure: Canvas
 ) -> None:
     """A row for each label in ``rhos``, with the training rows of its scaling space."""
     figure.set_size_inches(canvas.WIDTH, 0.6 + 2.5 * len(rhos))

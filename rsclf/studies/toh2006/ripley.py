@@ -8,8 +8,8 @@ from operator import attrgetter
 from rsclf.analysis.findings import Findings
 from rsclf.analysis.sweeps import Curve, Sweep
 from rsclf.report.document import Block, Figure
-from rsclf.report.figures.curves import sweep_curves
 from rsclf.report.sections import surfaces, sweeps
+from rsclf.report.sections.sweeps import sweep_curves
 from rsclf.runs.records import DatasetRecord
 from rsclf.runs.run import StoredRun
 from rsclf.studies.toh2006 import figures

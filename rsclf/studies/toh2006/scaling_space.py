@@ -6,12 +6,13 @@ from fractions import Fraction
 from itertools import permutations
 from typing import Any
 
-from rsclf.analysis.choices import Gain
 from rsclf.analysis.findings import Findings
 from rsclf.analysis.scores import Scores, Tally
 from rsclf.analysis.sweeps import Curve, Sweep
+from rsclf.analysis.tuning import Gain
+from rsclf.report import entries
 from rsclf.report.document import Block, Column
-from rsclf.report.sections import boxes, tuned
+from rsclf.report.sections import tuning
 from rsclf.support.text import counted, listed, signed
 
 
@@ -73,9 +74,9 @@ def blocks(findings: Findings) -> list[Block]:
     if not gains:
         return []
     title = "The gain from scaling space, with and without nesting"
-    table = tuned.gains_table("scaling-space", title, [gain for gain, _ in gains])
+    table = tuning.gains_table("scaling-space", title, [gain for gain, _ in gains])
     rows = [
-        [*row, boxes.percent(share, 0)] for row, (_, share) in zip(table.rows, gains, strict=True)
+        [*row, entries.percent(share, 0)] for row, (_, share) in zip(table.rows, gains, strict=True)
     ]
     caption = (
         "Each method is set against the one that differs only in having no scaling space. "

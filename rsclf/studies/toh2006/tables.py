@@ -7,8 +7,8 @@ from itertools import zip_longest
 
 from rsclf.flags import MEANINGS, Flag
 from rsclf.metrics import Spread
-from rsclf.report.document import Box, Column, Note, Row, Table
-from rsclf.report.sections import boxes
+from rsclf.report import entries
+from rsclf.report.document import Column, Entry, Note, Row, Table
 from rsclf.report.sections.procedure import protocol
 from rsclf.studies.toh2006 import published
 from rsclf.studies.toh2006.published import N_DATASETS, PLAIN, SCALED
@@ -18,7 +18,7 @@ from rsclf.support.text import (
     sentence,
 )
 
-_KEYS = [Column("No"), boxes.DATASET]
+_KEYS = [Column("No"), entries.DATASET]
 _STATISTICS = ["Min", "Ave", "Max", "Std", "Paper", "Diff"]
 _HOLDOUT = Note("hold-out", "Measured on one fixed training and test split.")
 _UNLIKE = Note(Flag.UNLIKE_PAPER, MEANINGS[Flag.UNLIKE_PAPER])
@@ -61,11 +61,11 @@ def protocol_remark(reproduction: Reproduction) -> str:
     )
 
 
-def _keys(reproduction: Reproduction, dataset: str) -> list[Box]:
+def _keys(reproduction: Reproduction, dataset: str) -> list[Entry]:
     record = reproduction.datasets[dataset]
     is_holdout = (record.split_kind, record.repeats, record.folds) == ("fixed", 1, 1)
-    name = Box(dataset, notes=(_HOLDOUT,) if is_holdout else ())
-    return [boxes.whole(reproduction.numbers[dataset]), name]
+    name = Entry(dataset, notes=(_HOLDOUT,) if is_holdout else ())
+    return [entries.whole(reproduction.numbers[dataset]), name]
 
 
 def _table3(reproduction: Reproduction) -> Table:
@@ -86,27 +86,31 @@ def _table3(reproduction: Reproduction) -> Table:
         for ours, theirs in zip(
             shape, published.datasets()[record.paper.number].shape, strict=True
         ):
-            row += [boxes.whole(ours), boxes.whole(theirs), boxes.difference(ours - theirs, 0)]
-        rows.append([*row, boxes.whole(record.paper.order), boxes.number(record.paper.rho, 2)])
+            row += [
+                entries.whole(ours),
+                entries.whole(theirs),
+                entries.difference(ours - theirs, 0),
+            ]
+        rows.append([*row, entries.whole(record.paper.order), entries.number(record.paper.rho, 2)])
     caption = "The order and ρ are the paper's, and the ridge is 0.0001."
     return Table("table3", "Table 3: data sets and settings", columns, rows, (), caption, 2)
 
 
-def _boxes(pair: Pair, reference: Spread | None) -> dict[str, Box]:
+def _entries(pair: Pair, reference: Spread | None) -> dict[str, Entry]:
     """All that Tables 4 to 7 can show of one cell, by the column's title."""
-    mean = boxes.outcome(pair.cell, pair.ours)
+    mean = entries.outcome(pair.cell, pair.ours)
     if pair.ours and reference:
         mean = replace(mean, bold=pair.ours.mean >= reference.mean)
     order = pair.cell.params.get("order")
     found = _statistics(pair.ours) | {
         "Ave": mean,
-        "Diff": boxes.difference(pair.difference),
-        "Order": boxes.whole(order if isinstance(order, int) else None),
-        "Params": boxes.whole(pair.parameters),
+        "Diff": entries.difference(pair.difference),
+        "Order": entries.whole(order if isinstance(order, int) else None),
+        "Params": entries.whole(pair.parameters),
     }
     if printed := pair.printed:
         notes = (Note(printed.remark, _REMARKS[printed.remark]),) if printed.remark else ()
-        value = boxes.number(printed.spread.mean if printed.spread else None)
+        value = entries.number(printed.spread.mean if printed.spread else None)
         found["Paper"] = replace(value, notes=notes)
         if pair.parameters not in (None, count := printed.parameters):
             note = Note(f"paper {count}", f"The paper counts {count} for {pair.cell.dataset}.")
@@ -114,11 +118,11 @@ def _boxes(pair: Pair, reference: Spread | None) -> dict[str, Box]:
     return found
 
 
-def _statistics(spread: Spread | None) -> dict[str, Box]:
+def _statistics(spread: Spread | None) -> dict[str, Entry]:
     values: list[Fraction | float] = []
     if spread:
         values = [spread.min, spread.mean, spread.max, spread.std]
-    return dict(zip(_STATISTICS, map(boxes.number, values), strict=False))
+    return dict(zip(_STATISTICS, map(entries.number, values), strict=False))
 
 
 def _grid(
@@ -129,9 +133,9 @@ def _grid(
     rows: dict[str, Row] = {}
     for dataset in reproduction.datasets:
         pairs = {m: reproduction.pairs[m].get(dataset) for m, _ in places}
-        shown = {m: _boxes(pair, reference.get(dataset)) for m, pair in pairs.items() if pair}
+        shown = {m: _entries(pair, reference.get(dataset)) for m, pair in pairs.items() if pair}
         if shown:
-            values = [shown.get(method, {}).get(title, Box()) for method, title in places]
+            values = [shown.get(method, {}).get(title, Entry()) for method, title in places]
             rows[dataset] = _keys(reproduction, dataset) + values
     return _KEYS + [Column(title, method) for method, title in places], rows
 
@@ -167,14 +171,14 @@ def _averages(reproduction: Reproduction, methods: Sequence[str]) -> list[Row]:
     for datasets, agreements in found.items():
         size = f"{len(datasets)} of {N_DATASETS}".removeprefix(f"{N_DATASETS} of ")
         note = Note("printed sets", "Only the data sets that have a comparable printed value.")
-        row = [Box(), Box(f"Average of {size} sets", notes=(note,) if rows else ())]
+        row = [Entry(), Entry(f"Average of {size} sets", notes=(note,) if rows else ())]
         for method in methods:
             shown = {} if rows else _statistics(reproduction.average(method, datasets))
             if agreement := agreements.get(method):
                 shown = _statistics(agreement.ours)
-                shown["Paper"] = boxes.number(agreement.theirs.mean)
-                shown["Diff"] = boxes.difference(agreement.difference)
-            row += [shown.get(title, Box()) for title in _STATISTICS]
+                shown["Paper"] = entries.number(agreement.theirs.mean)
+                shown["Diff"] = entries.difference(agreement.difference)
+            row += [shown.get(title, Entry()) for title in _STATISTICS]
         rows.append(row)
     return rows
 
@@ -207,8 +211,8 @@ def _table8(reproduction: Reproduction) -> Table | None:
         side = []
         for method, accuracy in survey.accuracies.items():
             value, gap = ours.get(method, (None, None))
-            row = [Box(method), boxes.number(accuracy, 3), boxes.number(value, 3)]
-            side.append([*row, boxes.difference(gap, 3)][: 1 + len(titles)])
+            row = [Entry(method), entries.number(accuracy, 3), entries.number(value, 3)]
+            side.append([*row, entries.difference(gap, 3)][: 1 + len(titles)])
         sides.append(side)
         if not is_known:
             unknown.append(survey.name)
@@ -218,7 +222,7 @@ def _table8(reproduction: Reproduction) -> Table | None:
         [
             cell
             for part, side in zip(line, sides, strict=True)
-            for cell in part or [Box()] * len(side[0])
+            for cell in part or [Entry()] * len(side[0])
         ]
         for line in zip_longest(*sides)
     ]
@@ -239,11 +243,11 @@ def _table9(reproduction: Reproduction) -> Table | None:
         if ours.total:
             rows.append(
                 [
-                    Box(f"{method} vs {other}"),
-                    *(*boxes.tally(ours), boxes.percent(ours.win_share)),
-                    *(*boxes.tally(printed), boxes.percent(printed.win_share)),
-                    boxes.difference(100 * ours.lead_over(printed), 1),
-                    *(boxes.tally(recounted) if recounted.total else [Box()] * 3),
+                    Entry(f"{method} vs {other}"),
+                    *(*entries.tally(ours), entries.percent(ours.win_share)),
+                    *(*entries.tally(printed), entries.percent(printed.win_share)),
+                    entries.difference(100 * ours.lead_over(printed), 1),
+                    *(entries.tally(recounted) if recounted.total else [Entry()] * 3),
                 ]
             )
     if not rows:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from rsclf.report.document import Block, Box, Bullets, Column, Table
+from rsclf.report.document import Block, Bullets, Column, Entry, Table
 from rsclf.studies.toh2006.claims import on_forty_sets, on_ripley
 from rsclf.studies.toh2006.claims.rules import CannotJudge, Claim, Evidence, Grade, Judgement
 from rsclf.studies.toh2006.tables import protocol_remark
@@ -46,12 +46,12 @@ class Verdicts:
         if not self.judged:
             return [Bullets(gaps)]
         rows = [
-            list(map(Box, (claim.text, grade.name.lower(), claim.section, claim.printed, ours)))
+            list(map(Entry, (claim.text, grade.name.lower(), claim.section, claim.printed, ours)))
             for claim, (grade, ours) in self.judged.items()
         ]
         columns = _columns("Claim", "Verdict", "Section", "The paper", "Ours")
         verdicts = Table("claims", "Verdicts", columns, rows, caption=self._caption)
-        rows = [[Box(claim.text), Box(claim.rule)] for claim in self.judged]
+        rows = [[Entry(claim.text), Entry(claim.rule)] for claim in self.judged]
         title = "The rule for each verdict"
         rules = Table("claim-rules", title, _columns("Claim", "Rule"), rows, is_appendix=True)
         return [verdicts, rules, Bullets(gaps)] if gaps else [verdicts, rules]

@@ -1,15 +1,16 @@
 """The curves of ``rsclf compare``, and the best method's confusion matrix."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
+from typing import Any
 
-from rsclf.analysis import diagnostics
+from rsclf.analysis.curves import BINS, GRID, MOST_SCORES, Curves, confusion_matrix, curves_of
 from rsclf.analysis.findings import Findings
 from rsclf.metrics import Answer, Counts
-from rsclf.report.document import Block, Box, Column, Figure, Paragraph, Table
-from rsclf.report.figures import canvas
-from rsclf.report.figures import diagnostics as figures
-from rsclf.report.sections import boxes, leaderboard
+from rsclf.report import canvas, entries
+from rsclf.report.canvas import Axes, Canvas
+from rsclf.report.document import Block, Column, Entry, Figure, Paragraph, Table
+from rsclf.report.sections import leaderboard
 from rsclf.runs.arrays import PREDICTIONS, SCORES
 from rsclf.runs.records import DatasetRecord
 from rsclf.runs.run import StoredRun
@@ -19,6 +20,10 @@ from rsclf.support.text import quoted
 _MOST_CLASSES = 15
 
 
+# The scores are read only if a figure is drawn. A method keeps its look by its place.
+LazyCurves = Callable[[], Mapping[str, Curves | None]]
+
+
 def blocks(findings: Findings) -> list[Block]:
     run = findings.run
     found: list[Block] = []
@@ -26,7 +31,7 @@ def blocks(findings: Findings) -> list[Block]:
         order, suffix = findings.leaders[name].order, leaderboard.suffix(run, name)
         if order:
             found += _curves(run, record, order[: len(canvas.COLOURS)], suffix)
-            if (matrix := diagnostics.confusion_matrix(run, name, order[0])) is not None:
+            if (matrix := confusion_matrix(run, name, order[0])) is not None:
                 found.append(_confusion(record, order[0], matrix, suffix))
     if len(run.datasets) > leaderboard.MOST_DATASETS:
         text = f"These are shown for the first {leaderboard.MOST_DATASETS} data sets only."
@@ -50,9 +55,9 @@ def _curves(
             "are kept with keep_scores: true, up to 1 GB for a method."
         )
         return
-    curves = cache(lambda: {m: diagnostics.curves_of(run, name, m) for m in methods})
+    curves = cache(lambda: {m: curves_of(run, name, m) for m in methods})
     source = f"From the first repeat, for up to {len(canvas.COLOURS)} of the best methods."
-    if record.folds * record.mean_test_rows * len(record.classes) >= diagnostics.MOST_SCORES:
+    if record.folds * record.mean_test_rows * len(record.classes) >= MOST_SCORES:
         source += " The rows are an evenly spaced sample."
     if record.positive_position is None:
         ranking = "Each class is set against the rest, and the classes' curves are averaged."
@@ -62,14 +67,14 @@ def _curves(
         ranking = f"The positive class is {claim}."
     caption = f"{ranking} A curve is the mean of the folds' curves, and higher is better. {source}"
     title = f"ROC and precision-recall curves on {name}"
-    yield Figure(f"curves{suffix}", title, caption, partial(figures.roc_and_precision, curves))
+    yield Figure(f"curves{suffix}", title, caption, partial(roc_and_precision, curves))
     if any(cell.answer is Answer.PROBABILITIES for cell in kept):
         caption = (
-            f"The probability given to {claim}, in up to {diagnostics.BINS} bins of about equally "
+            f"The probability given to {claim}, in up to {BINS} bins of about equally "
             "many rows. On the diagonal, it can be taken at its word. Methods that give no "
             f"probabilities are absent. {source}"
         )
-        draw = partial(figures.calibration, curves)
+        draw = partial(calibration, curves)
         yield Figure(f"calibration{suffix}", f"Calibration on {name}", caption, draw)
 
 
@@ -82,15 +87,59 @@ def _confusion(record: DatasetRecord, method: str, matrix: Counts, suffix: str) 
         columns += [Column("Rows"), Column("Most often taken for", is_text=True), Column("Times")]
     rows = []
     for at, counts in enumerate(matrix.tolist()):
-        row = [Box(classes[at]), boxes.number(counts[at] / sum(counts) if any(counts) else None)]
+        row = [
+            Entry(classes[at]),
+            entries.number(counts[at] / sum(counts) if any(counts) else None),
+        ]
         if is_small:
-            row += [boxes.whole(n, bold=place == at) for place, n in enumerate(counts)]
+            row += [entries.whole(n, bold=place == at) for place, n in enumerate(counts)]
         else:
             times, other = max((n, classes[place]) for place, n in enumerate(counts) if place != at)
-            row += [boxes.whole(sum(counts)), Box(other if times else ""), boxes.whole(times)]
+            row += [entries.whole(sum(counts)), Entry(other if times else ""), entries.whole(times)]
         rows.append(row)
     summed = f", summed over {record.repeats} repeats" if record.repeats > 1 else ""
     caption = f"Counts of test rows{summed}. "
     caption += "Correct ones are in bold." if is_small else "confusion.csv has the whole matrix."
     title = f"Confusion matrix of {method} on {record.name}"
     return Table(f"confusion{suffix}", title, columns, rows, caption=caption, bold_means="correct")
+
+
+def roc_and_precision(curves: LazyCurves, figure: Canvas) -> None:
+    figure.set_size_inches(canvas.WIDTH, 3.1)
+    roc, precision = figure.subplots(1, 2)
+    handles = {}
+    for at, (method, found) in enumerate(curves().items()):
+        if found is not None:
+            look = _look(at) | {"marker": ""}
+            (handles[method],) = roc.plot([0, *GRID], [0, *found.true_positive_rates], **look)
+            precision.plot(GRID, found.precisions, **look)
+    _unit_square(roc, "False positive rate", "True positive rate", diagonal=True)
+    _unit_square(precision, "Recall", "Precision", diagonal=False)
+    roc.set_title("ROC")
+    precision.set_title("Precision and recall")
+    canvas.legend(figure, list(handles.values()), list(map(canvas.label, handles)), beside=True)
+
+
+def calibration(curves: LazyCurves, figure: Canvas) -> None:
+    figure.set_size_inches(canvas.WIDTH, 3.4)
+    axes = figure.subplots()
+    handles = {
+        method: axes.plot(*found.calibration, markersize=4, **_look(at))[0]
+        for at, (method, found) in enumerate(curves().items())
+        if found is not None and found.calibration is not None
+    }
+    _unit_square(axes, "Probability given", "Share that came true", diagonal=True)
+    canvas.legend(figure, list(handles.values()), list(map(canvas.label, handles)), beside=True)
+
+
+def _look(at: int) -> dict[str, Any]:
+    """A better method lies on top."""
+    return canvas.line(at) | {"zorder": 3 - at / 100}
+
+
+def _unit_square(axes: Axes, x_name: str, y_name: str, *, diagonal: bool) -> None:
+    ticks, limits = [0, 0.25, 0.5, 0.75, 1], (-0.02, 1.02)
+    axes.set(xlabel=x_name, ylabel=y_name, xticks=ticks, yticks=ticks, xlim=limits, ylim=limits)
+    axes.grid()
+    if diagonal:
+        axes.plot([0, 1], [0, 1], color=canvas.GREY, linewidth=0.7)

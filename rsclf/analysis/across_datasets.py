@@ -7,7 +7,7 @@ from itertools import combinations, groupby
 
 from rsclf.analysis.scores import Scores, Tally, sign
 from rsclf.analysis.significance import LEVEL, fewest_datasets, friedman, holm, ranks, wilcoxon
-from rsclf.analysis.within import Verdict
+from rsclf.analysis.within_dataset import Verdict
 from rsclf.metrics import mean
 
 

@@ -1,20 +1,20 @@
 """The look that all figures share, and turning a drawing into files."""
 
-from __future__ import annotations
-
 import io
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from rsclf.support.text import printable, shorten
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+    import matplotlib.axes
+    import matplotlib.figure
 
-Draw = Callable[["Figure"], None]
+# Named in quotes, because matplotlib is slow to import and a report in CSV never needs it.
+Canvas: TypeAlias = "matplotlib.figure.Figure"
+Axes: TypeAlias = "matplotlib.axes.Axes"
+Draw = Callable[[Canvas], None]
 
 WIDTH = 7.5  # inches
 
@@ -32,6 +32,7 @@ GREY, FAINT = "#777777", "#e4e7ea"
 _MARKERS = "os^Dv+x*<>hp"
 _DASHES = ("-", "--", "-.", ":")
 _LONGEST_LABEL = 34
+_MOST_TICKS = 12
 
 _STYLE = {
     "font.size": 9,
@@ -62,7 +63,7 @@ def render(draw: Draw) -> dict[str, bytes]:
     from matplotlib.layout_engine import ConstrainedLayoutEngine
 
     files = {}
-    with style.context(["default", _STYLE]), _lean_fonts():
+    with style.context(["default", _STYLE]):
         layout = ConstrainedLayoutEngine(w_pad=0.08, h_pad=0.07)
         figure = Figure(layout=layout)
         FigureCanvasAgg(figure)
@@ -77,24 +78,6 @@ def render(draw: Draw) -> dict[str, bytes]:
     return files
 
 
-@contextmanager
-def _lean_fonts() -> Iterator[None]:
-    """Leave the tables for shaping text out of a PDF's font: its glyphs are already placed.
-
-    Cutting them down takes as long as drawing the figure. matplotlib has no setting for it, so this
-    extends a private default of fontTools. Should that go, PDFs are only slower.
-    """
-    from fontTools.subset import Options
-
-    dropped = getattr(Options, "_drop_tables_default", [])
-    before = list(dropped)
-    dropped += ["GSUB", "GPOS", "GDEF", "MATH", "kern"]
-    try:
-        yield
-    finally:
-        dropped[:] = before
-
-
 @cache
 def _glyphs() -> frozenset[int]:
     from matplotlib.font_manager import findfont, get_font
@@ -103,9 +86,15 @@ def _glyphs() -> frozenset[int]:
 
 
 def label(name: str) -> str:
-    """A name that fits. A character that the font lacks appears as its code, not as a box."""
+    """A name that fits. A character that the font lacks appears as its code, not as a entry."""
     text = "".join(c if ord(c) in _glyphs() else f"[U+{ord(c):04X}]" for c in printable(name))
     return shorten(text, _LONGEST_LABEL)
+
+
+def spaced_ticks(values: Sequence[str]) -> tuple[range, list[str]]:
+    """Return the positions and labels of as many evenly spaced values as an axis has room for."""
+    places = range(0, len(values), 1 + (len(values) - 1) // _MOST_TICKS)
+    return places, [label(values[at]) for at in places]
 
 
 def marker(at: int) -> dict[str, Any]:
@@ -116,7 +105,7 @@ def line(at: int) -> dict[str, Any]:
     return marker(at) | {"linestyle": _DASHES[at % len(_DASHES)], "linewidth": 1.4}
 
 
-def legend(figure: Figure, handles: Sequence[Any], names: Sequence[str], *, beside: bool) -> None:
+def legend(figure: Canvas, handles: Sequence[Any], names: Sequence[str], *, beside: bool) -> None:
     """Handles are passed by hand because matplotlib hides a label that starts with "_"."""
     if beside:
         figure.legend(handles, names, loc="outside right upper")
@@ -125,7 +114,7 @@ def legend(figure: Figure, handles: Sequence[Any], names: Sequence[str], *, besi
         figure.legend(handles, names, loc="outside upper center", ncols=len(names))
 
 
-def panels_of_rows(figure: Figure, names: Sequence[str], n_panels: int) -> list[Axes]:
+def panels_of_rows(figure: Canvas, names: Sequence[str], n_panels: int) -> list[Axes]:
     """Panels side by side, with one row for each name from the top down."""
     from matplotlib.transforms import offset_copy
 

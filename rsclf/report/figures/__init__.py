@@ -1,1 +1,0 @@
-"""Drawings. matplotlib is imported only when one is rendered."""
