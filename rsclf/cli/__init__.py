@@ -1,6 +1,5 @@
 """The ``rsclf`` command. A command imports its numerical libraries only when it runs."""
 
-import atexit
 import gc
 
 import click
@@ -33,7 +32,5 @@ def main() -> None:
       2    bad usage or bad input
       130  interrupted (143 by SIGTERM)
     """
-    # Imports and drawing make many objects and little garbage. Searching them, during the command
-    # and again at its exit, took a quarter of a short one's time.
+    # Imports and drawing make many objects and little garbage, so look for garbage less often.
     gc.set_threshold(1_000_000)
-    atexit.register(gc.freeze)

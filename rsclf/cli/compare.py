@@ -1,7 +1,6 @@
 """``rsclf compare``."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from typing import Any
 
 import click
@@ -11,8 +10,13 @@ from rsclf.cli.options import file_options, method_option, run_options, source_o
 
 
 @click.command(short_help="Find the model to use on your table.")
-@click.argument("datasets", nargs=-1, required=True, metavar="DATASET...")
+@click.argument("datasets", nargs=-1, metavar="DATASET...")
 @method_option
+@click.option(
+    "--config",
+    metavar="CONFIG",
+    help="A YAML file or shipped config. Its keys replace the defaults.",
+)
 @click.option("--keep", multiple=True, metavar="COLUMNS", help="Use these id-like columns too.")
 @run_options
 @source_options
@@ -20,6 +24,7 @@ from rsclf.cli.options import file_options, method_option, run_options, source_o
 def compare(
     datasets: Sequence[str],
     methods: Sequence[str],
+    config: str | None,
     keep: Sequence[str],
     run: dict[str, Any],
     sources: Mapping[str, Any],
@@ -35,14 +40,11 @@ def compare(
     Examples:
       rsclf compare churn.csv
       rsclf compare churn.csv --target left --metric f1 -m logistic,xgboost:XGBClassifier
+      rsclf compare churn.csv --config tuned-rivals.yaml
     """
-    from rsclf.execution.processes import head_start
+    from rsclf.planning.request import compare_request
 
     dry_run = run.pop("dry_run", False)
-    # The default methods are sure to need workers, and need no module of the user's.
-    is_usual = not (methods or dry_run or run.get("jobs") or run.get("cluster"))
-    with head_start() if is_usual else nullcontext():
-        from rsclf.planning.compare import compare_request
-
-        request = compare_request(datasets, methods or None, keep, {**run, **sources, **file})
-        run_and_print(request, dry_run=dry_run)
+    options = {**run, **sources, **file, "keep": keep or None}
+    request = compare_request(datasets or None, methods or None, options, config)
+    run_and_print(request, dry_run=dry_run)

@@ -81,6 +81,7 @@ run_options = _flag_group(
         "multiple": True,
         "help": "Any of md, csv, tex and html, separated by commas. [default: all]",
     },
+    leaderboard={"is_flag": True, "help": "Report a leaderboard and curves for each data set."},
     strict={"is_flag": True, "help": "Exit with 1 if anything is skipped."},
     fresh={"is_flag": True, "help": "Ignore saved cells."},
     resume={"is_flag": True, "help": "Reuse the saved cells of your own classes too."},

@@ -1,6 +1,5 @@
 """From whatever names a data set to the Dataset."""
 
-import gc
 import os
 import re
 from collections.abc import Iterator
@@ -172,19 +171,6 @@ def _path(reference: str, base: Path | None) -> Path:
     return (base or Path()) / os.path.expanduser(reference)  # noqa: PTH111 never raises
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A wide table is many small objects, which Python would search for cycles again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_collector_paused()
 def _load_file(path: Path, options: FileOptions) -> Dataset:
     file = DataFile(on_disk(path), printable(path), options)
     table = read_table(file)

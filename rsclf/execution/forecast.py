@@ -34,7 +34,7 @@ def total(work: Workload) -> str:
 def _quicker_way(work: Workload) -> str:
     origins = [record.origin for record in work.plan.datasets if record.origin]
     file = next((origin.reference for origin in origins if origin.from_run), None)
-    if file is None or work.plan.request.command != "bench" or work.wall_seconds < _LONG_SECONDS:
+    if file is None or work.plan.request.config.leaderboard or work.wall_seconds < _LONG_SECONDS:
         return ""
     return f" For a quick answer on your own table, try `rsclf compare {shell_word(file)}`."
 

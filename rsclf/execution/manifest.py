@@ -13,7 +13,7 @@ from rsclf.evaluation.task import Outcome
 from rsclf.execution.workload import Workload
 from rsclf.flags import Flag
 from rsclf.methods.method import Method
-from rsclf.planning.config import MACHINE_KEYS, DatasetSpec
+from rsclf.planning.config import AUTO, MACHINE_KEYS, DatasetSpec
 from rsclf.planning.fingerprints import environment, plain
 from rsclf.planning.plan import MOST_SCORE_BYTES, Cell, Plan
 from rsclf.runs.arrays import ScoreGrids
@@ -30,6 +30,7 @@ def record_run(work: Workload, grids: ScoreGrids | None, seconds: float) -> None
     manifest = Manifest(
         name=plan.request.name,
         command=plan.request.command,
+        leaderboard=config.leaderboard,
         base=_base(plan),
         metric=config.metric,
         control=plan.control,
@@ -89,6 +90,11 @@ def _resolved_config(plan: Plan) -> dict[str, object]:
     resolved = config.model_dump(
         exclude={*MACHINE_KEYS, *unset_file_options, "datasets", "methods"}
     )
+    for key in ("folds", "repeats"):
+        used = {getattr(record, key) for record in plan.datasets}
+        if resolved[key] == AUTO and len(used) == 1:
+            # A single split counts as one fold, which a config cannot ask for.
+            resolved[key] = max(used.pop(), 2 if key == "folds" else 1)
     datasets: list[object] = []
     for item in request.datasets or config.datasets or []:
         keys = item.model_dump(exclude_unset=True) if isinstance(item, DatasetSpec) else {}

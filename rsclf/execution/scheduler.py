@@ -117,7 +117,7 @@ class Scheduler:
     def _outcome_of(self, future: Future[Outcome]) -> Outcome | None:
         """None means that the worker died."""
         try:
-            return future.result()
+            return self._workers.outcome(future)
         except RsclfError:
             raise
         except (Exception, CancelledError) as error:

@@ -1,46 +1,77 @@
-"""What a worker process does with a task."""
+"""What runs inside a worker process: its start, and each task that it is given.
 
+This module imports no numerical library until it is asked to. A new process can therefore ignore
+Ctrl-C, and tie its life to its parent's, before it spends a second or two on imports.
+"""
+
+import ctypes
 import os
+import signal
 import sys
-from collections.abc import Callable
+import threading
+import time
+import uuid
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import cloudpickle
 import joblib
 import psutil
 
-from rsclf.data.problem import Problem
-from rsclf.evaluation.evaluate import evaluate
-from rsclf.evaluation.task import Outcome
 from rsclf.support.failures import describe_exception
 from rsclf.support.memory import available_memory
 
-# Larger data and scores travel by file. A pipe would hold two more copies of them.
+if TYPE_CHECKING:
+    from rsclf.data.problem import Problem
+    from rsclf.evaluation.task import Outcome
+
+# Data and scores that are larger than this travel in a file. A pipe would hold two more copies.
 INLINE_BYTES = 2**23
+_PR_SET_PDEATHSIG = 1
 
 
-def run(data: Problem | Path, task: bytes, scratch: Path) -> "Outcome | _ByFile":
+def prepare(parent: int) -> None:
+    """Set up a new worker, so that it keeps off standard output and ends with its parent."""
+    # Ctrl-C reaches the whole process group, and the parent decides what happens.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Standard output is for results, whatever a classifier's own C code prints.
+    with suppress(OSError):  # a Windows program without a console has neither stream
+        os.dup2(2, 1)
+    if sys.platform == "linux":
+        # The thread below cannot run while native code holds the GIL, but the kernel can.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    if not _is_alive(parent):
+        os._exit(1)
+    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+
+
+def import_libraries() -> float:
+    """Do the slow imports, and return the time at which they were done."""
+    import_module("rsclf.evaluation.evaluate")
+    return time.time()
+
+
+def run(data: "Problem | Path", task: bytes, scratch: Path) -> "Outcome | Path":
+    """Return a task's outcome or, if it is large, the file in ``scratch`` that holds it."""
     _cap_memory()
     problem = joblib.load(data, mmap_mode="r") if isinstance(data, Path) else data
     outcome = evaluate_pickled(problem, task)
     size = sum(one.scores.nbytes for one in outcome.predictions.values() if one.scores is not None)
-    return _ByFile(outcome, scratch) if size > INLINE_BYTES else outcome
+    if size <= INLINE_BYTES:
+        return outcome
+    path = scratch / f"outcome-{uuid.uuid4().hex}.joblib"
+    scratch.mkdir(parents=True, exist_ok=True)
+    joblib.dump(outcome, path)
+    return path
 
 
-class _ByFile:
-    """Is unpickled as the outcome itself."""
+def evaluate_pickled(problem: "Problem", task: bytes) -> "Outcome":
+    """Return the outcome of a task. It comes as bytes, so a method that cannot load fails alone."""
+    from rsclf.evaluation.evaluate import evaluate
+    from rsclf.evaluation.task import Outcome
 
-    def __init__(self, outcome: Outcome, scratch: Path) -> None:
-        self._path = scratch / f"from-{os.getpid()}.joblib"
-        scratch.mkdir(parents=True, exist_ok=True)
-        joblib.dump(outcome, self._path)
-
-    def __reduce__(self) -> tuple[Callable[[Path], Outcome], tuple[Path]]:
-        return joblib.load, (self._path,)
-
-
-def evaluate_pickled(problem: Problem, task: bytes) -> Outcome:
-    """The estimator travels as bytes, so that one which cannot be loaded fails only its cell."""
     try:
         loaded = cloudpickle.loads(task)
     except Exception as error:
@@ -58,3 +89,16 @@ def _cap_memory() -> None:
         room = psutil.Process().memory_info().data + available_memory()
         soft = room if hard == resource.RLIM_INFINITY else min(room, hard)
         resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
+
+
+def _is_alive(pid: int) -> bool:
+    try:
+        return bool(psutil.Process(pid).status() != psutil.STATUS_ZOMBIE)
+    except psutil.NoSuchProcess:
+        return False
+
+
+def _exit_with(parent: int) -> None:
+    while _is_alive(parent):
+        time.sleep(0.5)
+    os._exit(1)

@@ -1,58 +1,77 @@
 """Where tasks run: in this process, or in worker processes on this machine."""
 
+import os
 import shutil
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import cloudpickle
 import joblib
+from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
 from rsclf.data.problem import Problem
 from rsclf.evaluation.evaluate import evaluate
 from rsclf.evaluation.task import Outcome, Task
-from rsclf.execution.processes import Process, start_process
-from rsclf.execution.worker_process import INLINE_BYTES, run
+from rsclf.execution.worker_process import INLINE_BYTES, import_libraries, prepare, run
 from rsclf.support.atomic import atomic_file
 from rsclf.support.failures import describe_exception
 from rsclf.support.memory import available_memory
 
+_THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
 
 class Workers:
-    """``memory`` is for all running tasks together, and ``task_memory`` for any one."""
+    """What the scheduler needs from a place where tasks run.
+
+    Attributes
+    ----------
+    slots
+        How many tasks may run at once.
+    memory, task_memory
+        The bytes that all running tasks may use together, and that any one may.
+    retries
+        How often a task is tried again after its worker dies.
+    """
 
     slots: int
     memory: float
     task_memory: int
-    # How often a task is tried again after its worker dies.
     retries = 0
 
-    def submit(self, problem: Problem, task: Task) -> Future[Outcome]:
+    def submit(self, problem: Problem, task: Task) -> Future[Any]:
+        """Start a task, and return the future that the other methods know it by."""
         raise NotImplementedError
 
-    def elapsed(self, future: Future[Outcome]) -> float:
-        """How long a running task has computed."""
+    def outcome(self, future: Future[Any]) -> Outcome:
+        """Return the outcome of a finished task, or raise the error that ended it."""
+        outcome: Outcome = future.result()
+        return outcome
+
+    def elapsed(self, future: Future[Any]) -> float:
+        """Return the seconds for which a running task has computed."""
         return 0.0
 
-    def stop(self, future: Future[Outcome]) -> None:
+    def stop(self, future: Future[Any]) -> None:
         """Give up a running task."""
 
     def died(self, error: BaseException) -> bool:
+        """Return whether this error means that a task's worker died."""
         return False
 
     def waiting(self) -> None:
-        """Called now and then while no task finishes."""
+        """Check on the workers. The scheduler calls this now and then while no task finishes."""
 
     def close(self) -> None:
         """Stop whatever is still running."""
 
 
-def submit_pickled(task: Task, submit: Callable[[bytes], Future[Outcome]]) -> Future[Outcome]:
+def submit_pickled(task: Task, submit: Callable[[bytes], Future[Any]]) -> Future[Any]:
+    """Submit a task as bytes. One that cannot be pickled fails at once, with the cause."""
     try:
         pickled = cloudpickle.dumps(task)
     except Exception as error:
@@ -68,7 +87,7 @@ def _finished(result: Outcome) -> Future[Outcome]:
 
 
 class InProcess(Workers):
-    """For work that would be over before a worker had started."""
+    """This process as the only worker, for work that would be over before another had started."""
 
     slots = 1
 
@@ -83,14 +102,37 @@ class InProcess(Workers):
         self._limits.restore_original_limits()
 
 
-@dataclass
 class _Worker:
-    process: Process
-    latest: Future[Any]
-    given_at: float = 0.0
+    """One process. It has an executor of its own, because a dead process breaks its executor."""
+
+    def __init__(self, blas_threads: int) -> None:
+        # OpenMP stays at one thread: scikit-learn's ties can depend on how it divides the work.
+        threads = dict.fromkeys(_THREAD_VARIABLES, str(blas_threads)) | {"OMP_NUM_THREADS": "1"}
+        self._executor = ProcessPoolExecutor(
+            1, initializer=prepare, initargs=(os.getpid(),), env=threads
+        )
+        self._ready_at: Future[float] = self._executor.submit(import_libraries)
+        self.latest: Future[Any] = self._ready_at
+        self._given_at = 0.0
+
+    def submit(self, data: Problem | Path, task: bytes, scratch: Path) -> Future[Any]:
+        self.latest, self._given_at = self._executor.submit(run, data, task, scratch), time.time()
+        return self.latest
+
+    def elapsed(self) -> float:
+        """Return the seconds spent on the latest task. The imports at the start do not count."""
+        if not self._ready_at.done() or self._ready_at.exception():
+            return 0.0
+        return time.time() - max(self._given_at, self._ready_at.result())
+
+    def kill(self) -> None:
+        """End the process, and any process that it has started."""
+        self._executor.shutdown(wait=True, kill_workers=True)
 
 
 class LocalPool(Workers):
+    """Worker processes on this machine, each started when a task first needs it."""
+
     retries = 1
 
     def __init__(self, cores: int, n_tasks: int, scratch: Path) -> None:
@@ -98,51 +140,35 @@ class LocalPool(Workers):
         self.memory = self.task_memory = available_memory()
         self._blas_threads = cores // self.slots
         self._scratch = scratch.resolve()
-        self._mapped: dict[Problem, Path] = {}
+        self._files: dict[Problem, Path] = {}
         self._workers: list[_Worker] = []
         shutil.rmtree(scratch, ignore_errors=True)
 
-    def submit(self, problem: Problem, task: Task) -> Future[Outcome]:
-        data = self._map(problem) if problem.values.nbytes > INLINE_BYTES else problem
+    def submit(self, problem: Problem, task: Task) -> Future[Any]:
+        data = self._file_of(problem) if problem.values.nbytes > INLINE_BYTES else problem
 
-        def to_an_idle_worker(pickled: bytes) -> Any:
+        def to_an_idle_worker(pickled: bytes) -> Future[Any]:
             while True:
                 worker = next((w for w in self._workers if w.latest.done()), None) or self._start()
                 try:
-                    future = worker.process.executor.submit(run, data, pickled, self._scratch)
+                    return worker.submit(data, pickled, self._scratch)
                 except BrokenProcessPool:
                     self._end(worker)
-                else:
-                    worker.latest, worker.given_at = future, time.time()
-                    return future
 
         return submit_pickled(task, to_an_idle_worker)
 
-    def _start(self) -> _Worker:
-        process = start_process(self._blas_threads)
-        self._workers.append(_Worker(process, process.ready_at))
-        return self._workers[-1]
+    def outcome(self, future: Future[Any]) -> Outcome:
+        result: Outcome | Path = future.result()
+        if not isinstance(result, Path):
+            return result
+        outcome: Outcome = joblib.load(result)
+        result.unlink()
+        return outcome
 
-    def _end(self, worker: _Worker) -> None:
-        self._workers.remove(worker)
-        worker.process.kill()
+    def elapsed(self, future: Future[Any]) -> float:
+        return next((worker.elapsed() for worker in self._workers if worker.latest is future), 0.0)
 
-    def _map(self, problem: Problem) -> Path:
-        if problem not in self._mapped:
-            path = self._scratch / f"{len(self._mapped)}.joblib"
-            with atomic_file(path) as file:
-                joblib.dump(problem, file)
-            self._mapped[problem] = path
-        return self._mapped[problem]
-
-    def elapsed(self, future: Future[Outcome]) -> float:
-        for worker in self._workers:
-            ready_at = worker.process.ready_at
-            if worker.latest is future and ready_at.done() and not ready_at.exception():
-                return time.time() - max(worker.given_at, ready_at.result())
-        return 0.0
-
-    def stop(self, future: Future[Outcome]) -> None:
+    def stop(self, future: Future[Any]) -> None:
         for worker in [w for w in self._workers if w.latest is future and not future.done()]:
             self._end(worker)
 
@@ -153,3 +179,20 @@ class LocalPool(Workers):
         for worker in list(self._workers):
             self._end(worker)
         shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def _start(self) -> _Worker:
+        self._workers.append(_Worker(self._blas_threads))
+        return self._workers[-1]
+
+    def _end(self, worker: _Worker) -> None:
+        self._workers.remove(worker)
+        worker.kill()
+
+    def _file_of(self, problem: Problem) -> Path:
+        """Return a file that holds the data, which all the workers map into memory and share."""
+        if problem not in self._files:
+            path = self._scratch / f"{len(self._files)}.joblib"
+            with atomic_file(path) as file:
+                joblib.dump(problem, file)
+            self._files[problem] = path
+        return self._files[problem]

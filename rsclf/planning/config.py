@@ -1,12 +1,14 @@
-"""A config file's keys. They mirror the flags of ``rsclf bench``."""
+"""The keys of a config file, which mirror the flags of ``rsclf bench``, and finding that file."""
 
 import os
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Final, Literal, Self
 
 from pydantic import (
     BeforeValidator,
     Field,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
     field_validator,
     model_validator,
 )
@@ -26,11 +28,17 @@ def _not_a_switch(value: object) -> object:
     return value
 
 
+def _auto_or_valid(value: object, validate: ValidatorFunctionWrapHandler) -> object:
+    return value if isinstance(value, str) and value == AUTO else validate(value)
+
+
+# Leaves the choice of a value to rsclf. See planning/automatic.py.
+AUTO: Final = "auto"
 Whole = Annotated[int, BeforeValidator(_not_a_switch)]
 
 
 class DatasetSpec(FileOptions):
-    """``path`` says where the data is. Without it, ``name`` does."""
+    """One entry of ``datasets``. The data is at ``path`` or, without one, is called ``name``."""
 
     name: Text | None = None
     path: Text | None = None
@@ -52,22 +60,30 @@ class DatasetSpec(FileOptions):
 
 
 class Config(FileOptions):
-    """The file options at this level apply to every file. None means the paper's list."""
+    """Every setting of a run, as docs/configs.md describes them.
+
+    The file options at this level apply to every file. Where ``datasets`` or ``methods`` is None,
+    the paper's list is used.
+    """
 
     datasets: Annotated[list[DatasetSpec], Field(min_length=1)] | None = None
     methods: Annotated[dict[Text, MethodSpec], Field(min_length=1)] | None = None
     splits: Literal["stratified", "grouped", "holdout", "subsample", "forward"] = "stratified"
-    repeats: Annotated[Whole, Field(ge=1, le=100_000)] = 10
-    folds: Annotated[Whole, Field(ge=2)] = 10
+    repeats: Annotated[Whole, Field(ge=1, le=100_000)] | Literal["auto"] = 10
+    folds: Annotated[Whole, Field(ge=2)] | Literal["auto"] = 10
     inner_folds: Annotated[Whole, Field(ge=2)] | None = None
     train_size: Annotated[float, BeforeValidator(_not_a_switch), Field(gt=0, lt=2**31)] = 0.7
     seed: Annotated[Whole, Field(ge=0, lt=2**32)] = 0
-    metric: MetricName = "accuracy"
+    metric: Annotated[MetricName, WrapValidator(_auto_or_valid)] = "accuracy"
     positive: Text | None = None
     keep_scores: bool = True
     control: Text | None = None
     significance: bool = True
     drawings: dict[Text, MethodSpec] = Field(default_factory=dict)
+    leaderboard: bool = False
+    drop_ids: bool = False
+    keep: Texts = ()
+    skip_costly: bool = False
 
     jobs: Annotated[Whole, Field(ge=1)] | None = None
     cluster: str | None = None
@@ -129,10 +145,12 @@ MACHINE_KEYS = {
 
 
 def shipped_configs() -> dict[str, Path]:
+    """Return the path of each config that comes with rsclf, by its name."""
     return {path.stem: path for path in sorted((shipped_folder() / "configs").glob("*.yaml"))}
 
 
 def find_config(name_or_path: str | os.PathLike[str]) -> Path:
+    """Return the path of the shipped config with this name, or else of the user's own file."""
     shipped = shipped_configs()
     if isinstance(name_or_path, str) and name_or_path in shipped:
         return shipped[name_or_path]

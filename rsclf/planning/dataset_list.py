@@ -16,8 +16,8 @@ from rsclf.data.load import Loader
 from rsclf.data.options import FileOptions
 from rsclf.errors import InputError, UnavailableError
 from rsclf.notices import log_notices
-from rsclf.planning import compare
 from rsclf.planning.config import DatasetSpec
+from rsclf.planning.id_columns import columns_to_keep, without_ids
 from rsclf.planning.request import Request
 from rsclf.runs.records import MissingDataset, Origin
 from rsclf.support.text import printable
@@ -49,7 +49,7 @@ def load_datasets(request: Request) -> tuple[list[Loaded], list[MissingDataset]]
     if not loaded:
         raise UnavailableError(describe_missing(sources.missing, 0))
     datasets = [(dataset, _origin(source, request)) for source, dataset in _named_apart(loaded)]
-    if request.command == "compare":
+    if request.config.drop_ids:
         datasets = _without_ids(datasets, request)
     for dataset, _ in datasets:
         log_notices(log, printable(dataset.name), dataset.notices)
@@ -143,10 +143,10 @@ def _origin(source: _Wanted | Dataset, request: Request) -> Origin | None:
 
 
 def _without_ids(datasets: list[Loaded], request: Request) -> list[Loaded]:
-    keep = compare.columns_to_keep(request, [dataset for dataset, _ in datasets])
+    keep = columns_to_keep(request.config, [dataset for dataset, _ in datasets])
     found = []
     for dataset, origin in datasets:
-        smaller, ids = compare.without_ids(dataset, keep)
+        smaller, ids = without_ids(dataset, keep)
         found.append((smaller, origin.model_copy(update={"ids": ids}) if origin else None))
     return found
 

@@ -15,7 +15,7 @@ from rsclf.methods.method import Method
 from rsclf.methods.pipeline import Setup
 from rsclf.methods.preprocessing import ROWS_TO_RECUR, id_like_columns
 from rsclf.notices import Notice, NoticeKind, log_notices
-from rsclf.planning import compare
+from rsclf.planning.automatic import fold_count, repeat_count
 from rsclf.planning.dataset_list import Loaded
 from rsclf.planning.pitfalls import about_accuracy, about_time, copies
 from rsclf.planning.request import Request
@@ -56,9 +56,8 @@ def _describe(
 ) -> tuple[DatasetRecord, Problem]:
     config = request.config
     by_accuracy = config.metric == "accuracy"
-    if request.command == "compare":
-        by_accuracy &= "metric" in config.model_fields_set
-        config = compare.sized_for(dataset, config)
+    sizes = {"folds": fold_count(dataset, config), "repeats": repeat_count(dataset, config)}
+    config = config.model_copy(update=sizes)
     kind, splits = make_splits(dataset, config)
     problem = Problem.of(dataset, splits, config.positive)
     problem = replace(problem, is_forward=kind == "forward")

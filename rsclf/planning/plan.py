@@ -13,8 +13,8 @@ from rsclf.data.registry.entries import read_registries
 from rsclf.errors import InputError, suggest
 from rsclf.methods.method import Method
 from rsclf.methods.pipeline import Setup
-from rsclf.planning import compare
-from rsclf.planning.config import Config
+from rsclf.planning.automatic import chosen_metric
+from rsclf.planning.config import AUTO, Config
 from rsclf.planning.dataset_list import load_datasets
 from rsclf.planning.descriptions import Described, describe_all
 from rsclf.planning.fingerprints import digest, environment, frame_fingerprint, plain
@@ -94,13 +94,16 @@ def make_plan(request: Request) -> Plan:
     select_control(request, methods)
     # Before the data, which may be slow to fetch.
     setups = {method: _set_up(method, None, config) for method in methods}
-    if config.splits in _UNREPEATED and "repeats" in config.model_fields_set and config.repeats > 1:
+    wants_repeats = "repeats" in config.model_fields_set and config.repeats not in (1, AUTO)
+    if wants_repeats and config.splits in _UNREPEATED:
         log.warning("%s", _UNREPEATED[config.splits])
 
     loaded, missing = load_datasets(request)
     described = describe_all(loaded, request, setups)
     problems = {one.record.name: one.problem for one in described}
-    request = compare.with_default_metric(request, problems.values(), setups.values())
+    estimators = [setup.estimator for setup in setups.values() if setup]
+    metric = chosen_metric(config, problems.values(), estimators)
+    request = replace(request, config=config.model_copy(update={"metric": metric}))
     if request.datasets is None:
         _check_restrictions(request, methods, list(problems), missing)
 

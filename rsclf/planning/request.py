@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -21,13 +21,30 @@ from rsclf.support.yaml_files import validate
 
 _DEFAULT_CONFIG = "paper"
 _COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^\[]*\])")
+_ENDINGS = re.compile(r"\.[a-z]\w*(\.(gz|bz2|xz|zst|zip))?$", re.IGNORECASE)
+
+# A shipped config's name, a YAML file, or a dictionary of the same keys.
+ConfigSource = str | os.PathLike[str] | Mapping[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
 class Request:
-    """``datasets`` and ``methods`` are None unless given beside the config.
+    """One run as the user asked for it, before any data is loaded.
 
-    ``base`` is the config file's folder, which its own paths are relative to.
+    Attributes
+    ----------
+    where
+        What messages call the config.
+    config
+        Every setting, with the flags already laid over the config's keys.
+    base
+        The config file's folder, which its own paths are relative to.
+    file_flags
+        The file options that were given as flags. They win over those of each data set's entry.
+    datasets, methods
+        Those given beside the config, which replace its lists. None if none were given.
+    command
+        Stored in ``run.json`` as a record. Nothing depends on it.
     """
 
     name: str
@@ -40,11 +57,9 @@ class Request:
     datasets: list[DatasetSpec | Dataset] | None
     methods: list[tuple[str, MethodSpec | None]] | None
     command: Literal["bench", "compare"] = "bench"
-    # The id-like columns that ``compare`` is to keep.
-    keep: tuple[str, ...] = ()
 
     def from_run(self, path: str | Path) -> str:
-        """A path as seen from the run folder, so that the two can move together."""
+        """Return a path as seen from the run folder, so that the two can move together."""
         try:
             return Path(os.path.relpath(Path(path).resolve(), self.out.resolve())).as_posix()
         except ValueError:  # on another drive
@@ -52,11 +67,14 @@ class Request:
 
 
 def make_request(
-    config: str | os.PathLike[str] | Mapping[str, Any] | None,
+    config: ConfigSource | None,
     datasets: Any = None,
     methods: Any = None,
     options: Mapping[str, Any] | None = None,
+    *,
+    preset: Config | None = None,
 ) -> Request:
+    """Return the request of ``rsclf bench``. Options beat the config, which beats the preset."""
     flags = {
         key: os.fspath(value) if isinstance(value, os.PathLike) else value
         for key, value in (options or {}).items()
@@ -71,9 +89,10 @@ def make_request(
         where = f"the {name} config" if is_shipped else str(path)
         if config is None and (datasets is not None or methods is not None):
             name = "custom"
-    merged = _merge(stored, flags)
+    merged = _merge(preset or Config(), stored, flags)
 
     def located(key: str) -> str | None:
+        """Return a key's path. A flag's is from the current folder, and a config's from its own."""
         value: str | None = getattr(merged, key)
         if value is None or "://" in value:
             return value
@@ -96,17 +115,44 @@ def make_request(
     )
 
 
-def _merge(stored: Config, flags: Mapping[str, Any]) -> Config:
-    keys = {key: getattr(stored, key) for key in stored.model_fields_set}
+def compare_request(
+    datasets: Any,
+    methods: Any = None,
+    options: Mapping[str, Any] | None = None,
+    config: ConfigSource | None = None,
+) -> Request:
+    """Return the request of ``rsclf compare``: that of ``bench``, over the ``compare`` preset."""
+    preset = read_config(find_config("compare"))
+    request = make_request(
+        {} if config is None else config, datasets, methods, options, preset=preset
+    )
+    if request.datasets is None and request.config.datasets is None:
+        raise InputError("There is no data set to compare on.\nGive a file, as in churn.csv.")
+    first, *others = request.datasets or request.config.datasets or []
+    stem = str(first.name or "") or (first.reference if isinstance(first, DatasetSpec) else "")
+    stem = re.sub(r"[^\w-]+", "-", _ENDINGS.sub("", Path(stem).name)).strip("-")[:60]
+    name = f"compare-{stem}" if stem and not others else "compare"
+    out = request.out if request.config.out else Path("results", name)
+    return replace(request, name=name, out=out, command="compare")
+
+
+def _merge(preset: Config, stored: Config, flags: Mapping[str, Any]) -> Config:
+    keys = _keys_given(preset) | _keys_given(stored)
+    if stored.methods is not None:
+        # Only the preset's own methods are left out unasked. These are the user's choice.
+        keys["skip_costly"] = stored.skip_costly
     for one, other in [("fresh", "resume"), ("header", "no_header")]:
         if flags.get(one) or flags.get(other):
             keys |= {one: False, other: False}
-    if stored.datasets is None or stored.methods is None:
+    if preset.methods is None and not {"datasets", "methods"} <= keys.keys():
         paper = read_config(find_config(_DEFAULT_CONFIG))
-        keys |= {
-            key: getattr(stored, key) or getattr(paper, key) for key in ("datasets", "methods")
-        }
+        keys = {"datasets": paper.datasets, "methods": paper.methods} | keys
     return validate({**keys, **flags}, Config, "the options")
+
+
+def _keys_given(config: Config) -> dict[str, Any]:
+    values = {key: getattr(config, key) for key in config.model_fields_set}
+    return {key: value for key, value in values.items() if value is not None}
 
 
 def _as_list(given: Any, what: str) -> list[Any]:

@@ -42,7 +42,7 @@ def _matching(
     faults = []
     for record in records:
         try:
-            dataset = _load(pointer, _origin(run, record), loader)
+            dataset = _load(pointer, record.origin, loader)
         except InputError as error:
             faults.append(error)
             continue
@@ -76,32 +76,12 @@ def _registry(run: StoredRun) -> Path | None:
     return next((place for place in places if place.is_file()), None)
 
 
-def _origin(run: StoredRun, record: DatasetRecord) -> Origin | None:
-    if run.manifest.format_version > 1:
-        return record.origin
-    return _origin_in_config(run.manifest.config, record)
-
-
-def _origin_in_config(config: dict[str, Any], record: DatasetRecord) -> Origin:
-    """Format version 1 has only the config to go by."""
-    for entry in config.get("datasets", []):
-        keys = entry if isinstance(entry, dict) else {"path": entry}
-        path = str(keys.get("path") or keys.get("name"))
-        names = (keys.get("name"), path, Path(path).stem, Path(Path(path).stem).stem)
-        if record.name in names and Path(path).suffix:
-            options = {k: v for k, v in (config | keys).items() if k in FileOptions.model_fields}
-            return Origin(reference=path, from_run=path, options=options)
-        if record.name in names:
-            return Origin(reference=path)
-    return Origin(reference=record.name)
-
-
 def _last_seen(run: StoredRun, record: DatasetRecord, request: Request | None) -> Pointer:
     in_memory = request.datasets if request else None
     for given in in_memory or []:
         if isinstance(given, Dataset) and str(given.name) == record.name:
             return given
-    origin = _origin(run, record)
+    origin = record.origin
     if origin is None:
         raise InputError(
             f"{quoted(record.name)} was given in memory, so {run.path} cannot find it.\n"

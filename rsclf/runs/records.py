@@ -73,7 +73,7 @@ class DatasetRecord(Record):
 
     @property
     def positive_position(self) -> int | None:
-        """Format version 1 names no positive class, so it has the usual one."""
+        """The position of the positive class in ``classes``, if there is one."""
         if self.positive in self.classes:
             return self.classes.index(self.positive)
         return usual_positive(self.class_counts)
@@ -128,8 +128,10 @@ class CellRecord(Record):
     # What it gave in every fold, and whether scores.npz holds that.
     answer: Answer = Answer.LABELS
     scores_kept: bool = False
-    # Whether it gave a single class wherever the test rows had several. None in version 1.
+    # Whether it gave a single class wherever the test rows had several. None if unknown.
     one_class: bool | None = None
+    # True for a result of format version 1, which stored classes and never asked for scores.
+    predates_scores: bool = False
 
 
 class Environment(Record):
@@ -141,10 +143,15 @@ class Environment(Record):
 
 
 class Manifest(Record):
+    """The whole of ``run.json``. An older format is brought up to date as it is read."""
+
+    # The version that the run was stored in.
     format_version: int = FORMAT_VERSION
     tool: Literal["rsclf"] = "rsclf"
     name: str
     command: Literal["bench", "compare"] = "bench"
+    # Whether its report has a leaderboard, curves and a confusion matrix for each data set.
+    leaderboard: bool = False
     # The config's folder, from the run folder. Its modules and its registry are found from there.
     base: str | None = None
     metric: MetricName
@@ -158,3 +165,8 @@ class Manifest(Record):
     missing_datasets: list[MissingDataset] = []
     methods: list[MethodRecord]
     cells: list[CellRecord]
+
+    @property
+    def is_from_release(self) -> bool:
+        """Whether 0.1.0 or 0.2.0 made it. Such a run keeps the method that it recommended then."""
+        return self.format_version < 3

@@ -83,7 +83,7 @@ class StoredRun:
 
     def why_no_value(self, key: Key, metric: Metric) -> str:
         """For a cell that ran, and lacks a metric of scores."""
-        if self.manifest.format_version == 1:
+        if self.cells[key].predates_scores:
             return "the run is in format version 1, which holds no scores"
         if self.cells[key].answer.covers(metric.needs):
             return "no test fold holds two classes"

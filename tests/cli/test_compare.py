@@ -1,5 +1,4 @@
 import json
-import multiprocessing
 from pathlib import Path
 
 import numpy as np
@@ -8,12 +7,15 @@ import pytest
 
 import rsclf
 from rsclf.api import checked_plan
-from rsclf.planning.compare import DEFAULT_METHODS, compare_request
+from rsclf.planning.request import compare_request, make_request
+from rsclf.runs.run import StoredRun
 from tests.helpers import blobs, write_table
 
+DEFAULT_METHODS = compare_request("iris").config.methods
 
-def plan_for(path, *methods, keep=(), **options):
-    return checked_plan(compare_request([str(path)], methods or None, keep, options))
+
+def plan_for(path, *methods, **options):
+    return checked_plan(compare_request([str(path)], methods or None, options))
 
 
 def write_numbers(path, n_rows, n_columns):
@@ -120,7 +122,7 @@ def test_a_column_that_gives_the_target_away_is_named(churn, caplog):
     ("file", "folder"), [("sales.2024.csv", "compare-sales-2024"), ("a b.tsv.gz", "compare-a-b")]
 )
 def test_the_run_folder_keeps_all_of_a_name_but_its_ending(file, folder):
-    assert compare_request([file], None, (), {}).out == Path("results", folder)
+    assert compare_request([file]).out == Path("results", folder)
 
 
 def test_an_id_can_be_kept_by_its_position(churn):
@@ -138,7 +140,28 @@ def test_forward_folds_fit_a_tiny_table(tmp_path):
     assert plan_for(path, "majority", splits="forward").datasets[0].folds == 4
 
 
-def test_the_worker_that_starts_early_ends_with_a_refused_command(cli):
-    before = set(multiprocessing.active_children())
-    assert cli("compare", "absent.csv").exit_code == 2
-    assert set(multiprocessing.active_children()) == before
+def test_a_config_replaces_the_defaults_and_a_flag_wins_over_it(cli, churn, no_report):
+    Path("mine.yaml").write_text(
+        "target: left\nfolds: 4\nrepeats: 2\nmethods:\n  near: {use: knn, params: {n_neighbors: 3}}"
+    )
+    assert cli("compare", "churn.csv", "--config", "mine.yaml", "--folds", 3).exit_code == 0
+    run = StoredRun(Path("results/compare-churn"))
+    record = run.datasets["churn"]
+    assert (record.repeats, record.folds, record.origin.ids) == (2, 3, ["customer id"])
+    assert (list(run.methods), run.manifest.metric) == (["near"], "roc-auc")
+    assert run.manifest.leaderboard
+    assert not run.manifest.config["skip_costly"]
+
+
+def test_compare_needs_a_data_set_of_its_own_or_from_its_config(cli, churn):
+    assert "no data set to compare on" in cli("compare").stderr
+    request = compare_request(None, config={"datasets": ["churn.csv"]})
+    assert request.out == Path("results/compare-churn")
+
+
+def test_bench_takes_each_of_the_presets_options(churn):
+    options = {"drop_ids": True, "folds": "auto", "metric": "auto"}
+    plan = checked_plan(make_request(None, str(churn), "glm", options))
+    (record,) = plan.datasets
+    assert (record.features, record.folds, record.repeats) == (4, 5, 10)
+    assert plan.request.config.metric == "roc-auc"

@@ -1,0 +1,17 @@
+# The defaults of `rsclf compare`: a short list of strong methods, for a table of your own.
+# Every choice follows from the data alone, never from a clock, so a second run is identical.
+leaderboard: true
+metric: auto
+folds: auto
+repeats: auto
+drop_ids: true
+skip_costly: true
+methods:
+  majority: {}
+  logistic: {}
+  knn: {}
+  random-forest: {}
+  gradient-boosting: {}
+  svm-rbf: {}
+  adaptive-kernel: {}
+  rm-invsig-tuned: {use: rm-invsig, grid: {order: [1, 2, 3], alpha: [1.0e-4, 0.1]}}

@@ -1,0 +1,69 @@
+"""Leaving out the columns that look like ids or free text, as ``drop_ids`` asks."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from rsclf.data.checks import id_columns, with_warnings
+from rsclf.data.dataset import Dataset
+from rsclf.errors import InputError, suggest
+from rsclf.notices import Notice, NoticeKind
+from rsclf.planning.config import Config
+from rsclf.support.shell import shell_word
+from rsclf.support.text import quoted
+
+
+def columns_to_keep(config: Config, datasets: Sequence[Dataset]) -> set[str]:
+    """Return the columns that --keep or --nominal names. The user means both as features."""
+    known = {name for dataset in datasets for name in dataset.X}
+
+    def names(given: Iterable[str]) -> list[str]:
+        parts = [part for item in given for part in ([item] if item in known else item.split(","))]
+        tidy = [" ".join(part.split()) for part in parts if part.strip()]
+        return [
+            name for part in tidy for name in ([part] if part in known else _at(part, datasets))
+        ]
+
+    for name in names(config.keep):
+        if name not in known:
+            raise InputError(
+                f"There is no feature {quoted(name)}, which --keep names.{suggest(name, known)}\n"
+                "`rsclf datasets show FILE` lists the columns."
+            )
+    return set(names([*config.keep, *config.nominal]))
+
+
+def _at(position: str, datasets: Sequence[Dataset]) -> list[str]:
+    """Return each file's column at this position, from 1, or else the text itself."""
+    headers = [dataset.reading.columns for dataset in datasets if dataset.reading]
+    found = [name for names in headers for at, name in enumerate(names, 1) if str(at) == position]
+    return found or [position]
+
+
+def without_ids(dataset: Dataset, keep: set[str]) -> tuple[Dataset, list[str]]:
+    """Return the data set without its id-like columns, and the names of those columns."""
+    ids = [] if dataset.paper else [name for name in id_columns(dataset) if name not in keep]
+    if not ids or len(ids) == dataset.X.shape[1]:
+        return dataset, []
+    left_out = [
+        Notice(
+            NoticeKind.COLUMN_LEFT_OUT,
+            f"Left out {quoted(name)}, which looks like an id or free text. "
+            f"To keep it, pass --keep {shell_word(name)}.",
+            name,
+        )
+        for name in ids
+    ]
+    # Rows that differed only in their ids are duplicates too, so they are counted again.
+    still_true = [
+        notice
+        for notice in dataset.notices
+        if notice.kind is not NoticeKind.DUPLICATE_ROWS
+        and not (notice.is_warning and notice.subject in ids)
+    ]
+    smaller = replace(dataset, X=dataset.X.drop(columns=ids))
+    duplicates = [
+        notice
+        for notice in with_warnings(smaller.with_notices(())).notices
+        if notice.kind is NoticeKind.DUPLICATE_ROWS
+    ]
+    return smaller.with_notices([*still_true, *left_out, *duplicates]), ids
