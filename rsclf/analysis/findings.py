@@ -16,7 +16,12 @@ from rsclf.runs.run import StoredRun
 
 class Findings:
     def __init__(
-        self, run: StoredRun, *, control: str | None = None, metric: str | None = None
+        self,
+        run: StoredRun,
+        *,
+        control: str | None = None,
+        metric: str | None = None,
+        leaderboard: bool = False,
     ) -> None:
         if control is not None and control not in run.methods:
             raise InputError(
@@ -35,7 +40,7 @@ class Findings:
         self.scores = Scores(run, self._counts, run.manifest.metric if metric is None else metric)
         self.metric_name = METRICS[self.scores.metric].title
         self.pair_tests = {name: PairTest(self.scores, name) for name in run.datasets}
-        self.is_compare = run.manifest.command == "compare"
+        self.has_leaderboard = leaderboard or run.manifest.leaderboard
 
     @cached_property
     def ranking(self) -> Ranking:

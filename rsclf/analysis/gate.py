@@ -121,7 +121,7 @@ class _Side:
         return None if value is None else stored_score(value)
 
     def gives_one_class(self, key: Key) -> bool | None:
-        """Format version 1 does not say, but its confusion.csv can. None if nothing tells."""
+        """Return what the run says or, failing that, confusion.csv shows. None if neither does."""
         if (said := self.run.cells[key].one_class) is not None:
             return said
         if (totals := (self.run.totals or {}).get(key)) is None:

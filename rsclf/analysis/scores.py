@@ -91,7 +91,7 @@ class Scores:
         if self.metric != run.manifest.metric and not (run.path / "metrics.csv").exists():
             if self._metric in OF_LABELS:
                 cause = f"has no confusion.csv, which {self.metric} needs"
-            elif run.manifest.format_version == 1:
+            elif all(cell.predates_scores for cell in run.manifest.cells):
                 cause = f"is in format version 1, which holds no scores for {self.metric}"
             else:
                 cause = f"has no metrics.csv, which {self.metric} needs"

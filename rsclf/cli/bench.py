@@ -7,7 +7,6 @@ import click
 
 from rsclf.cli.options import file_options, method_option, run_options, source_options
 from rsclf.cli.progress import showing_progress
-from rsclf.cli.startup import import_scikit_learn
 
 if TYPE_CHECKING:
     from rsclf.planning.request import Request
@@ -46,7 +45,6 @@ def bench(
       rsclf bench -d iris,wine -m rm-invsig-s,random-forest
       rsclf bench -d churn.csv --target left -m mylab.models:MyNet -m logistic
     """
-    import_scikit_learn()
     from rsclf.planning.request import make_request
 
     dry_run = run.pop("dry_run", False)

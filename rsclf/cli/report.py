@@ -16,9 +16,12 @@ import click
 )
 @click.option("--control", metavar="METHOD", help="Test the others against this method.")
 @click.option("--metric", metavar="NAME", help="Rank and test by this, such as roc-auc or f1.")
+@click.option("--leaderboard", is_flag=True, help="Add a leaderboard and curves for each data set.")
 # It has no effect, and is accepted for the scripts that pass it.
 @click.option("--jobs", type=click.IntRange(min=1), hidden=True, expose_value=False)
-def report(run: Path, formats: tuple[str, ...], control: str | None, metric: str | None) -> None:
+def report(
+    run: Path, formats: tuple[str, ...], control: str | None, metric: str | None, leaderboard: bool
+) -> None:
     """Rebuild the tables, figures and reports of a stored run.
 
     RUN is a folder that `rsclf bench` or `rsclf compare` wrote. Nothing is fitted again, and the
@@ -35,7 +38,7 @@ def report(run: Path, formats: tuple[str, ...], control: str | None, metric: str
     if not private_folder(run).is_dir():
         read_manifest(run)  # Claiming would turn a mistyped path into a new folder.
     with claim(run):
-        findings = Findings(StoredRun(run), control=control, metric=metric)
+        findings = Findings(StoredRun(run), control=control, metric=metric, leaderboard=leaderboard)
         written = write_report(findings, STUDY, formats=chosen)
     for path in dict.fromkeys(p if p.parent == run else p.parent for p in written):
         click.echo(path)

@@ -35,7 +35,7 @@ def forecast(request: Request) -> str:
 def summary(findings: Findings) -> str:
     run, lines = findings.run, [terminal_summary(findings, STUDY), ""]
     dataset = next(iter(run.datasets))
-    if findings.is_compare and findings.scores.best_first(dataset):
+    if findings.has_leaderboard and findings.scores.best_first(dataset):
         choice = ["-d", dataset] if len(run.datasets) > 1 else []
         arguments = " ".join(map(shell_word, [run.path.as_posix(), "NEW.csv", *choice]))
         lines.append(f"Next:   rsclf predict {arguments} --out predictions.csv")

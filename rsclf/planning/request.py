@@ -89,6 +89,8 @@ def make_request(
         where = f"the {name} config" if is_shipped else str(path)
         if config is None and (datasets is not None or methods is not None):
             name = "custom"
+    if methods is not None:
+        flags["skip_costly"] = False  # A method that is asked for by name always runs.
     merged = _merge(preset or Config(), stored, flags)
 
     def located(key: str) -> str | None:

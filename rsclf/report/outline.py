@@ -58,7 +58,7 @@ def compose(findings: Findings, study: Study = no_study) -> Document:
     main, sweep_blocks = results.blocks(findings), sweeps.blocks(findings)
     general: dict[str, Sequence[Block]] = {
         "Conclusion": [Bullets(conclusion.sentences(findings, added.conclusions))],
-        "Curves and errors": curves.blocks(findings) if findings.is_compare else [],
+        "Curves and errors": curves.blocks(findings) if findings.has_leaderboard else [],
         "Results": sweep_blocks + main if findings.is_only_sweeps else main + sweep_blocks,
         "Across data sets" if len(run.datasets) > 1 else "Ranks and time": ranking.blocks(findings),
         "Problems and notes": results.problem_blocks(run),
@@ -66,7 +66,7 @@ def compose(findings: Findings, study: Study = no_study) -> Document:
         "Decision surfaces": surfaces.blocks(run),
     }
     sections = {
-        "Leaderboard": leaderboard.blocks(findings) if findings.is_compare else [],
+        "Leaderboard": leaderboard.blocks(findings) if findings.has_leaderboard else [],
         **added.opening,
         **{title: added.replace_in(blocks) for title, blocks in general.items()},
         **added.sections,

@@ -15,7 +15,7 @@ _UNBEATEN = "* the best, or cannot be told from it"
 def terminal_summary(findings: Findings, study: Study = no_study) -> str:
     """Plain text that fits the window, without a final line break."""
     run, added = findings.run, study(findings)
-    has_boards = findings.is_compare and len(run.datasets) <= leaderboard.MOST_DATASETS
+    has_boards = findings.has_leaderboard and len(run.datasets) <= leaderboard.MOST_DATASETS
     remarks = [*results.problems(run), *results.left_out_defaults(run)]
     if has_boards:
         tables = [_leaderboard(findings, name) for name in run.datasets]

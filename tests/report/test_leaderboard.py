@@ -19,7 +19,7 @@ ANSWERS = {"quick": Answer.DECISION_VALUES, "best": Answer.PROBABILITIES}
 
 
 def compared(folder, errors=None, **options):
-    options = {"command": "compare", "answers": ANSWERS} | options
+    options = {"leaderboard": True, "answers": ANSWERS} | options
     return make_run(folder, errors or {"x": ERRORS}, **options)
 
 
@@ -56,11 +56,11 @@ def test_predictions_from_a_file_are_never_the_quickest(tmp_path):
     assert read_table(run, "leaderboard")[1]["Time (s)"] == "n/a"
 
 
-@pytest.mark.parametrize("command", ["bench", "compare"])
-def test_a_warning_when_no_method_beats_majority(tmp_path, command):
+@pytest.mark.parametrize("leaderboard", [False, True])
+def test_a_warning_when_no_method_beats_majority(tmp_path, leaderboard):
     # A quarter of the rows are of the rarer class.
-    assert "beats majority" in words(compared(tmp_path, {"x": {"a": 24}}, command=command))
-    assert "majority" not in words(compared(tmp_path, {"x": {"a": 4}}, command=command))
+    assert "beats majority" in words(compared(tmp_path, {"x": {"a": 24}}, leaderboard=leaderboard))
+    assert "majority" not in words(compared(tmp_path, {"x": {"a": 4}}, leaderboard=leaderboard))
 
 
 @pytest.mark.parametrize(("metric", "window"), list(zip(METRICS, cycle([80, 200]))))

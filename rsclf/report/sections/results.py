@@ -45,7 +45,7 @@ def main_table(findings: Findings) -> Table:
         footer = []
     title, caption = f"Test {findings.metric_name}", " ".join(_legend(findings, grid))
     table = Table(MAIN_TABLE, title, columns, grid, footer, caption, bold_means=entries.UNBEATEN)
-    is_on_the_leaderboard = findings.is_compare and len(run.datasets) == 1
+    is_on_the_leaderboard = findings.has_leaderboard and len(run.datasets) == 1
     return replace(table, is_appendix=findings.is_only_sweeps or is_on_the_leaderboard)
 
 
@@ -123,7 +123,7 @@ def _tests_table(findings: Findings) -> Table:
         f"The difference is the method's {findings.metric_name} minus that of {findings.control}. "
         f"▲ and ▼ mark significantly better and worse at the {LEVEL} level, by the Holm p."
     )
-    is_appendix = len(rows) > 15 or findings.is_compare
+    is_appendix = len(rows) > 15 or findings.has_leaderboard
     return Table("tests", title, columns, rows, n_keys=2, caption=caption, is_appendix=is_appendix)
 
 
