@@ -1,4 +1,4 @@
-"""A Dataset that was built by hand gets the types, refusals and warnings of a file."""
+"""Data sets that a user builds in memory. They get the types, errors and warnings of a file."""
 
 from dataclasses import replace
 from typing import Any
@@ -18,6 +18,7 @@ from rsclf.support.text import counted, printable, quoted
 
 
 def normalised(dataset: Dataset) -> Dataset:
+    """Return the data set as it would be if its X and y had been read from a file."""
     name = str(dataset.name).encode(errors="replace").decode()
     table, roles = _as_table(dataset, f"data set {quoted(name)}")
     made = assemble(name, table, roles, splits=dataset.fixed_splits)
@@ -60,6 +61,7 @@ def _as_table(dataset: Dataset, source: str) -> tuple[RawTable, Roles]:
 
 
 def _as_frame(X: Any, source: str) -> pd.DataFrame:
+    """Return X, which may be an array, a sparse matrix or a dictionary, as a data frame."""
     if hasattr(type(X), "toarray"):  # sparse, and about to be made dense
         limits.check_shape(source, X.shape[0], X.shape[-1])
         X = X.toarray()
@@ -70,6 +72,7 @@ def _as_frame(X: Any, source: str) -> pd.DataFrame:
 
 
 def _check_aligned(values: Any, role: str, X: pd.DataFrame, source: str) -> None:
+    """Raise InputError unless y, or the groups, has one value for each row of X, in its order."""
     if np.shape(values) not in ((len(X),), (len(X), 1)):
         raise InputError(
             f"{source}: X has {counted(len(X), 'row')}, but {role} has the shape "
@@ -83,6 +86,7 @@ def _check_aligned(values: Any, role: str, X: pd.DataFrame, source: str) -> None
 
 
 def _is_reordered(index: pd.Index, other: pd.Index) -> bool:
+    """Whether two indexes hold the same keys in different orders."""
     # A default index on either side says nothing about which row is which.
     default = pd.RangeIndex(len(index))
     if index.equals(other) or index.equals(default) or other.equals(default):
@@ -91,7 +95,7 @@ def _is_reordered(index: pd.Index, other: pd.Index) -> bool:
 
 
 def _restore_level_order(made: Dataset, given: pd.DataFrame) -> None:
-    """The order of a categorical's levels gives the paper's codes, so it is kept."""
+    """Keep the order of a user's categories, from which the paper's preprocessing numbers them."""
     for name in made.nominal:
         if isinstance(given[name].dtype, pd.CategoricalDtype):
             levels = given[name].cat.categories

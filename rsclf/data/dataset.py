@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from rsclf.data.kinds import Kind, Nominal, Numeric
 from rsclf.notices import Notice, NoticeKind, note_texts, warning_texts
 from rsclf.support.paper_settings import PaperSettings
 from rsclf.support.split import Split
@@ -68,7 +69,8 @@ class Dataset:
     # What reading chose or did (the target, dropped rows), and what may mislead a comparison.
     notes: tuple[str, ...] = field(default=(), repr=False, kw_only=True)
     warnings: tuple[str, ...] = field(default=(), repr=False, kw_only=True)
-    # Set by rsclf: the columns left out as dates, and the X and y of one that was built by hand.
+    # Set by rsclf: how it was read, the columns that were left out as dates, and, if it was built
+    # in memory, the X and y as they were given.
     reading: Reading | None = field(default=None, repr=False, kw_only=True)
     dates: pd.DataFrame | None = field(default=None, repr=False, kw_only=True)
     given: tuple[pd.DataFrame | None, pd.Series] | None = field(
@@ -98,3 +100,14 @@ class Dataset:
         return [
             name for name, dtype in self.X.dtypes.items() if isinstance(dtype, pd.CategoricalDtype)
         ]
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        """The kind of each column, by its name."""
+        numeric = Numeric()
+        return {
+            name: Nominal(tuple(dtype.categories.tolist()))
+            if isinstance(dtype, pd.CategoricalDtype)
+            else numeric
+            for name, dtype in self.X.dtypes.items()
+        }

@@ -11,22 +11,29 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rsclf.data.dataset import Dataset
+from rsclf.data.kinds import Kind, Nominal
 from rsclf.metrics import usual_positive
 from rsclf.numerics.arrays import Array
 from rsclf.support.split import Rows, Split
 
 
 def by_first_appearance(values: Any) -> Rows:
+    """Number the distinct values from 0, in the order in which they first appear."""
     return np.asarray(pd.factorize(values, use_na_sentinel=False)[0])
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """In ``values`` a nominal cell is its position in ``levels``, and a missing one is NaN."""
+    """A data set as arrays, with the splits that every method is tested on.
+
+    ``values`` has a row for each row and a column for each of ``columns``. A nominal cell is its
+    position among its column's levels, and a gap is NaN. ``codes`` holds each row's position among
+    the sorted ``classes``, and ``groups`` the number of its group.
+    """
 
     values: Array
     columns: list[str]
-    levels: dict[int, list[str]]
+    kinds: list[Kind]
     codes: Rows
     classes: NDArray[Any]
     groups: Rows | None
@@ -35,15 +42,15 @@ class Problem:
     positive: int | None = None
     # Whether the rows are in the order of time, which inner folds must then keep.
     is_forward: bool = False
-    # The features as their owner has them, if some method takes them so.
+    # The features as pandas reads them, if some method has ``preprocessing: raw``.
     raw: pd.DataFrame | None = None
 
     @classmethod
     def of(cls, dataset: Dataset, splits: list[Split], positive: str | None = None) -> "Problem":
-        values, levels = np.empty(dataset.X.shape), {}
+        """Convert a data set. Unless ``positive`` names a class, it is the rarer of two."""
+        values, kinds = np.empty(dataset.X.shape), list(dataset.kinds.values())
         for at, (_, column) in enumerate(dataset.X.items()):
-            if isinstance(column.dtype, pd.CategoricalDtype):
-                levels[at] = column.cat.categories.tolist()
+            if isinstance(kinds[at], Nominal):
                 values[:, at] = np.where(column.isna(), np.nan, column.cat.codes)
             else:
                 values[:, at] = column
@@ -55,10 +62,16 @@ class Problem:
         named = pd.Index(map(str, classes)).get_indexer([positive, str(positive).lower()])
         found = [int(at) for at in named if at >= 0 and positive is not None]
         chosen = found[0] if found else usual_positive(np.bincount(codes).tolist())
-        return cls(values, columns, levels, small_codes, classes.to_numpy(), groups, splits, chosen)
+        return cls(values, columns, kinds, small_codes, classes.to_numpy(), groups, splits, chosen)
+
+    @cached_property
+    def levels(self) -> dict[int, tuple[str, ...]]:
+        """The levels of each nominal column, by the column's position."""
+        return {at: kind.levels for at, kind in enumerate(self.kinds) if isinstance(kind, Nominal)}
 
     @property
     def numeric(self) -> list[int]:
+        """The positions of the numeric columns."""
         return [at for at in range(len(self.columns)) if at not in self.levels]
 
     @cached_property
@@ -67,22 +80,24 @@ class Problem:
         return not self.levels and not np.isnan(self.values.min())
 
     def frame(self) -> pd.DataFrame:
-        """The data set's own ``X``."""
+        """Return the features as a data frame of float and categorical columns."""
         columns: dict[str, Any] = {}
         for at, name in enumerate(self.columns):
             columns[name] = self.values[:, at]
             if at in self.levels:
                 positions = np.nan_to_num(self.values[:, at], nan=-1).astype(np.int64)
-                columns[name] = pd.Categorical.from_codes(positions, self.levels[at])
+                columns[name] = pd.Categorical.from_codes(positions, list(self.levels[at]))
         return pd.DataFrame(columns)
 
     def take(self, rows: Rows) -> "Problem":
+        """Return the problem of these rows alone, without splits."""
         groups = None if self.groups is None else self.groups[rows]
         raw = None if self.raw is None else self.raw.iloc[rows]
         values, codes = self.values[rows], self.codes[rows]
         return replace(self, values=values, codes=codes, groups=groups, splits=[], raw=raw)
 
     def fingerprint(self) -> str:
+        """Return a hash of the data, by which a run folder recognises it later."""
         layout = [self.columns, self.levels, self.classes.tolist(), self.groups is not None]
         digest = hashlib.sha256(json.dumps(layout).encode())
         for start in range(0, len(self.values), 2**14):

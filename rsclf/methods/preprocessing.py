@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from rsclf.data.checks import is_id_like
+from rsclf.data.kinds import Numeric
 from rsclf.data.problem import Problem
 from rsclf.numerics.arrays import Array
 from rsclf.numerics.scaling import Scaling, learn_scaling
@@ -34,7 +35,8 @@ def paper_scaling(problem: Problem, divisor: float | None = None) -> Scaling:
 
 
 def as_in_the_paper(problem: Problem, divisor: float | None = None) -> Problem:
-    return replace(problem, values=paper_scaling(problem, divisor)(problem.values), levels={})
+    values = paper_scaling(problem, divisor)(problem.values)
+    return replace(problem, values=values, kinds=[Numeric()] * len(problem.columns))
 
 
 def _is_id_like(counts: Rows, n_missing: int) -> bool:

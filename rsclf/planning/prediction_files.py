@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from rsclf.data.dataset import Reading
-from rsclf.data.files.cells import as_text
 from rsclf.data.files.matching import Features, typed_rows
 from rsclf.data.files.readers import read_table
 from rsclf.data.files.readers.streams import DataFile
+from rsclf.data.files.spellings import as_text
 from rsclf.data.files.table import RawTable, column_names
 from rsclf.data.options import FileOptions
 from rsclf.data.problem import Problem

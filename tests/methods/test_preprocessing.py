@@ -3,15 +3,18 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from rsclf import ReciprocalSigmoidClassifier, StretchyClassifier, load_dataset, load_run
 from rsclf.data.problem import Problem
 from rsclf.evaluation.predictor import predict_splits
-from rsclf.methods.coder import Coder
+from rsclf.methods.encoder import Codable, Encoder
 from rsclf.methods.pipeline import Setup
-from rsclf.methods.preprocessing import as_in_the_paper, train_transformer
+from rsclf.methods.preprocessing import as_in_the_paper
 from tests.helpers import holdouts_for, write_table
 
 
@@ -39,7 +42,7 @@ def test_only_id_like_columns_lose_their_rare_levels(guests):
     frame = problem.frame()
     postcodes = OneHotEncoder(sparse_output=False).fit_transform(frame[["postcode"]])
     expected = np.column_stack([frame.age, frame.room == "hall", frame.room.isna(), postcodes])
-    coded = train_transformer(problem, standardise=False).fit_transform(frame)
+    coded = Encoder().fit_transform(frame)
     np.testing.assert_array_equal(coded, expected)
 
 
@@ -51,14 +54,30 @@ def test_an_id_column_changes_no_count_and_the_run_says_so(guests, cli, no_repor
     pd.testing.assert_frame_equal(load_run("with").folds, load_run("without").folds)
 
 
-def test_the_coder_equals_scikit_learns_transformer(problem, guests):
-    others = [Problem.of(load_dataset(source), []) for source in ("tic-tac-toe", guests)]
-    for one in (problem, *others):
-        coder, frame = Coder(one), one.frame()
+@pytest.mark.parametrize("standardise", [False, True])
+def test_the_encoder_equals_scikit_learns_transformers(problem, standardise):
+    for one in (problem, *(Problem.of(load_dataset(name), []) for name in ("tic-tac-toe", "wine"))):
+        frame = one.frame()
+        numeric = make_pipeline(
+            SimpleImputer(strategy="median"), StandardScaler() if standardise else "passthrough"
+        )
+        nominal = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+        plain = make_column_transformer(
+            (numeric, one.numeric), (nominal, list(one.levels)), verbose_feature_names_out=False
+        )
+        for holdout in holdouts_for(len(frame), repeats=1):
+            train = frame.take(holdout.train)
+            ours = Encoder(standardise).fit(train)
+            np.testing.assert_array_equal(ours.transform(frame), plain.fit(train).transform(frame))
+            assert ours.get_feature_names_out().tolist() == plain.get_feature_names_out().tolist()
+
+
+def test_coding_many_folds_of_a_table_equals_the_pipelines_step(problem, guests):
+    for one in (problem, Problem.of(load_dataset(guests), [])):
+        table, frame = Codable.of_problem(one), one.frame()
         for holdout in holdouts_for(len(frame)):
-            plain = train_transformer(one, standardise=False).fit(frame.iloc[holdout.train])
-            coded = coder.apply(coder.learn(holdout))
-            np.testing.assert_array_equal(coded, plain.transform(frame))
+            plain = Encoder().fit(frame.iloc[holdout.train]).transform(frame)
+            np.testing.assert_array_equal(table.coded(table.learn(holdout.train)), plain)
 
 
 def with_a_changed_row(problem, row):

@@ -1,1 +1,6 @@
-"""From a file to a Dataset: a reader gives a RawTable, whose columns then get roles and types."""
+"""From a file to a Dataset.
+
+A reader (``readers``) gives a ``RawTable``. Its columns get their roles (``roles``) and types
+(``columns``, ``labels``), and ``assembly`` puts them together. ``matching`` reads new rows in the
+way that a model's training rows were read.
+"""

@@ -1,19 +1,18 @@
-"""From a table, and its columns' roles, to a Dataset."""
+"""Making a Dataset of a table whose columns have their roles."""
 
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pandas.api.internals import create_dataframe_from_blocks
 
 from rsclf.data import limits
 from rsclf.data.dataset import Dataset, Reading
-from rsclf.data.files.cells import as_text
 from rsclf.data.files.columns import ColumnTyper, Typed
 from rsclf.data.files.labels import as_labels, has_label
 from rsclf.data.files.numbers import BLANK
 from rsclf.data.files.roles import Roles
+from rsclf.data.files.spellings import as_text
 from rsclf.data.files.table import RawTable
 from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind
@@ -28,7 +27,10 @@ def assemble(
     decimal: str | None = None,
     splits: tuple[Split, ...] | None = None,
 ) -> Dataset:
-    """``splits`` count the table's rows, including any that are dropped for want of a label."""
+    """Return the data set, with each feature typed and without the rows that have no label.
+
+    ``splits`` number the rows of the table, including those that are dropped.
+    """
     limits.check_shape(table.source, *table.frame.shape)
     if table.frame.empty:
         raise InputError(f"{table.source} has no rows of data.")
@@ -71,6 +73,7 @@ def _without_unlabelled(table: RawTable, labelled: NDArray[np.bool_], target: st
 
 
 def _features(typer: ColumnTyper, roles: Roles) -> pd.DataFrame:
+    """Return the typed features, without the columns that are empty or hold dates."""
     table, nominal = typer.table, set(roles.nominal)
     # Columns that are already numbers stay in one block, which costs nothing for each column.
     dtypes = table.frame.dtypes.to_dict()
@@ -96,7 +99,9 @@ def _features(typer: ColumnTyper, roles: Roles) -> pd.DataFrame:
                 f"Left out {counted(len(names), 'empty column')}: {listed(names)}.",
             )
         )
-    X = pd.concat([ready.reset_index(drop=True), _frame_of(typed, len(ready))], axis=1)
+    others = pd.DataFrame(typed, pd.RangeIndex(len(ready)), copy=False)
+    X = pd.concat([ready.reset_index(drop=True), others], axis=1)
+    X.columns = X.columns.astype("str")
     return X if X.columns.tolist() == kept else X[kept]
 
 
@@ -104,16 +109,6 @@ def _is_empty(values: Typed) -> bool:
     if isinstance(values, pd.Categorical):
         return len(values.categories) == 0
     return bool(np.isnan(values).all())
-
-
-def _frame_of(columns: dict[str, Typed], n_rows: int) -> pd.DataFrame:
-    """The plain constructor inspects each array, which is slow for a wide table."""
-    blocks = [
-        (values if isinstance(values, pd.Categorical) else values[np.newaxis], np.array([position]))
-        for position, values in enumerate(columns.values())
-    ]
-    names = pd.Index(list(columns), dtype="str")
-    return create_dataframe_from_blocks(blocks, pd.RangeIndex(n_rows), names)
 
 
 def _groups(table: RawTable, column: str) -> pd.Series:
@@ -127,6 +122,7 @@ def _groups(table: RawTable, column: str) -> pd.Series:
 
 
 def _among(split: Split, kept: NDArray[np.bool_]) -> Split:
+    """Return the split without the rows that were dropped, and with the others renumbered."""
     position = np.cumsum(kept) - 1
     train, test = (position[rows[kept[rows]]] for rows in (split.train, split.test))
     return Split.of(split.repeat, split.fold, int(kept.sum()), train, test)

@@ -1,4 +1,7 @@
-"""Deciding whether a feature is numeric or nominal, without ever changing its type silently."""
+"""Deciding from a column's cells whether it is numeric or nominal.
+
+A doubtful column gets an error or a warning: one stray word never changes its type in silence.
+"""
 
 import re
 from functools import cached_property
@@ -10,8 +13,8 @@ import pyarrow as pa
 from pandas.api import types
 
 from rsclf.data.files import numbers
-from rsclf.data.files.cells import Cells
 from rsclf.data.files.numbers import Numbers
+from rsclf.data.files.spellings import SpeltColumn
 from rsclf.data.files.table import RawTable
 from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind
@@ -32,7 +35,7 @@ class NumberReader:
         self.marks_used = set(table.evident_mark or "")
         self.notices: list[Notice] = []
 
-    def error_at(self, cells: Cells, spelling: str, problem: str) -> InputError:
+    def error_at(self, cells: SpeltColumn, spelling: str, problem: str) -> InputError:
         place = self.table.place(cells.first_place(spelling))
         return InputError(
             f"{place}: column {quoted(cells.name)} holds {quoted(spelling)}, {problem}"
@@ -43,6 +46,7 @@ class NumberReader:
         return ""
 
     def finite(self, column: pd.Series, values: Numbers) -> Numbers:
+        """Return the values, or raise InputError at the first that is infinite."""
         if (infinite := np.isinf(values)).any():
             raise InputError(
                 f"{self.table.place(column.index[infinite.argmax()])}: column "
@@ -51,8 +55,8 @@ class NumberReader:
             )
         return values
 
-    def from_text(self, cells: Cells) -> Numbers | None:
-        """Return None unless every cell is a number or missing."""
+    def from_text(self, cells: SpeltColumn) -> Numbers | None:
+        """Return the column as numbers, or None if some cell is neither a number nor missing."""
         marks = numbers.fitting_marks(cells.filled[: numbers.TELLING_CELLS])
         if not marks:
             return None
@@ -70,7 +74,8 @@ class NumberReader:
         self.marks_used.update(mark or "")
         return np.asarray(values[cells.codes], np.float64)
 
-    def _decorated(self, cells: Cells, mark: str) -> Numbers:
+    def _decorated(self, cells: SpeltColumn, mark: str) -> Numbers:
+        """Return the value of each spelling in a column such as $1,200 or 12%, with a note."""
         units = {each: numbers.unit_of(each) for each in cells.filled}
         if "%" not in units.values():  # a bare 5 among prices is a price, but 0.5 may be 50%
             units = {each: unit for each, unit in units.items() if unit}
@@ -92,7 +97,7 @@ class NumberReader:
         )
         return values
 
-    def _settle_mark(self, cells: Cells) -> str | None:
+    def _settle_mark(self, cells: SpeltColumn) -> str | None:
         """Choose the decimal mark of a column like 1,234 that reads both ways."""
         example = next((each for each in cells.filled if "." in each or "," in each), None)
         if example is None:
@@ -126,30 +131,30 @@ class NumberReader:
         """The decimal marks that some column of the table cannot be read without."""
         marks = set(self.table.evident_mark or "")
         for _, column in self.table.frame.head(10_000).select_dtypes("string").items():
-            if len(fitting := numbers.fitting_marks(Cells(column).filled)) == 1:
+            if len(fitting := numbers.fitting_marks(SpeltColumn(column).filled)) == 1:
                 marks.add(fitting)
         return sorted(marks)
 
 
 class ColumnTyper(NumberReader):
-    """Gives each feature the type that its cells show."""
+    """Types the features of a training table. ``dates`` collects the columns that it leaves out."""
 
     def __init__(self, table: RawTable, decimal: str | None) -> None:
         super().__init__(table, decimal)
         self.dates: list[str] = []
 
     def typed(self, column: pd.Series, *, nominal: bool) -> Typed | None:
-        """Return None for dates."""
+        """Return the column as floats or as a categorical, or None if it holds dates."""
         dtype, is_text = column.dtype, isinstance(column.dtype, pd.StringDtype)
         if isinstance(dtype, pd.CategoricalDtype) or dtype.kind == "b":
-            return Cells(column).nominal()
+            return SpeltColumn(column).nominal()
         if nominal:
-            return _declared_nominal(Cells(column))
+            return _declared_nominal(SpeltColumn(column))
         if not is_text and types.is_any_real_numeric_dtype(dtype):
             return self.finite(column, column.to_numpy("float64", na_value=np.nan))
         if dtype.kind in "mM" or column.name in self.table.dates:
             return self._leave_out_dates(column.name)
-        cells = Cells(column)
+        cells = SpeltColumn(column)
         if not cells.filled:
             # Words for "nothing" alone, such as "none" and "-", are levels if there are several.
             levels = cells.nominal(numbers.MISSING)
@@ -161,7 +166,7 @@ class ColumnTyper(NumberReader):
     def _or(self, option: str, name: str) -> str:
         return f", or {self.table.remedy(option, name)}"
 
-    def _from_words(self, cells: Cells) -> pd.Categorical | None:
+    def _from_words(self, cells: SpeltColumn) -> pd.Categorical | None:
         if _are_dates(cells):
             return self._leave_out_dates(cells.name)
         if any(map(numbers.is_number, cells.filled)):
@@ -180,7 +185,7 @@ class ColumnTyper(NumberReader):
         return cells.nominal(numbers.MISSING)
 
     def _leave_out_dates(self, name: str) -> pd.Categorical | None:
-        """Whether a date matters as an age, a weekday or not at all is the user's to say."""
+        """Warn that a column of dates is left out. Only the user knows what a date means here."""
         self.dates.append(name)
         self.notices.append(
             Notice(
@@ -192,8 +197,11 @@ class ColumnTyper(NumberReader):
         )
         return None
 
-    def _check_mixture(self, cells: Cells) -> None:
-        """Tell a numeric column with stray words from codes, of which some look like numbers."""
+    def _check_mixture(self, cells: SpeltColumn) -> None:
+        """Refuse a numeric column with stray words, and warn of a doubtful mixture of both.
+
+        A scale such as 1, 2, 3+ is nominal, and so are codes of which only some look like numbers.
+        """
         counts, remedy = cells.counts(), self.table.remedy("--nominal", cells.name)
         words = numbers.misfits(counts, self.decimal)
         first, n_words = next(iter(words)), words.total()
@@ -225,7 +233,7 @@ class ColumnTyper(NumberReader):
             )
 
 
-def _are_dates(cells: Cells) -> bool:
+def _are_dates(cells: SpeltColumn) -> bool:
     dates = set(filter(numbers.DATE.fullmatch, cells.filled))
     if not dates:
         return False
@@ -233,7 +241,8 @@ def _are_dates(cells: Cells) -> bool:
     return sum(counts[date] for date in dates) > 0.9 * counts.total()
 
 
-def _declared_nominal(cells: Cells) -> pd.Categorical:
+def _declared_nominal(cells: SpeltColumn) -> pd.Categorical:
+    """Return a column that --nominal names. "NA" is a level, unless the others are numbers."""
     codes = ["" if each.lower() in numbers.MISSING else each for each in cells.spellings]
     if not all(numbers.NUMBER["."].fullmatch(code) for code in codes if code):
         return cells.nominal(numbers.BLANK)

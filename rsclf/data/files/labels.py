@@ -7,8 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rsclf.data import limits
-from rsclf.data.files.cells import Cells, as_text
 from rsclf.data.files.numbers import BLANK, is_number
+from rsclf.data.files.spellings import SpeltColumn, as_text
 from rsclf.data.files.table import RawTable
 from rsclf.errors import InputError
 from rsclf.support.text import quoted
@@ -20,12 +20,16 @@ _SCIENTIFIC = r"-?[0-9]\.[0-9]+[eE]\+0[0-9]"
 
 
 def has_label(target: pd.Series) -> NDArray[np.bool_]:
+    """Return, for each row, whether its label is filled in."""
     return np.asarray(~as_text(target).isin(BLANK))
 
 
 def as_labels(target: pd.Series, table: RawTable, *, declared: bool) -> pd.Series:
-    """Return int64 or string labels. Numbers that are ``declared`` nominal are never continuous."""
-    nominal = Cells(target).nominal()
+    """Return the labels: int64 if they are all whole numbers, and otherwise text.
+
+    A target of many different numbers is refused as continuous, unless it is ``declared`` nominal.
+    """
+    nominal = SpeltColumn(target).nominal()
     classes = pd.Series(_as_whole_numbers(nominal.categories.tolist()) or nominal.categories)
     labels = pd.Series(classes.array.take(nominal.codes), name=target.name)
     _check_classes(labels, table, declared)
@@ -41,6 +45,7 @@ def _as_whole_numbers(classes: list[str]) -> list[int] | None:
 
 
 def _check_classes(labels: pd.Series, table: RawTable, declared: bool) -> None:
+    """Raise InputError for a target that no classifier could learn."""
     sizes = labels.value_counts()
     target = f"{table.source}: the target {quoted(labels.name)}"
     choose = (
@@ -69,6 +74,7 @@ def _check_classes(labels: pd.Series, table: RawTable, declared: bool) -> None:
 
 
 def _look_continuous(sizes: pd.Series) -> bool:
+    """Whether labels with these counts look like measurements and not like classes."""
     if sizes.index.dtype == "int64":
         return len(sizes) > 20 and bool(sizes.median() < 3)
     labels = sizes.index[:1000].tolist()

@@ -13,11 +13,11 @@ from pandas.api import types
 
 from rsclf.data.dataset import Dataset, Reading
 from rsclf.data.files import numbers
-from rsclf.data.files.cells import Cells, as_text
 from rsclf.data.files.columns import NumberReader
 from rsclf.data.files.readers import read_table
 from rsclf.data.files.readers.libsvm import with_indices
 from rsclf.data.files.readers.streams import DataFile, on_disk
+from rsclf.data.files.spellings import SpeltColumn, as_text
 from rsclf.data.files.table import RawTable, column_names, find_columns
 from rsclf.data.options import FileOptions
 from rsclf.errors import InputError, suggest
@@ -147,7 +147,7 @@ def _named_by_position(table: RawTable, wanted: list[str], reading: Reading) -> 
     layouts = {len(names): names for names in (wanted, unlabelled, list(reading.columns))}
     frame = table.frame
     if frame.shape[1] - 1 in layouts and frame.shape[1] not in layouts:
-        ends_with_separator = not any(Cells(frame.iloc[:, -1]).spellings)
+        ends_with_separator = not any(SpeltColumn(frame.iloc[:, -1]).spellings)
         frame = frame.iloc[:, :-1] if ends_with_separator else frame
     if frame.shape[1] not in layouts:
         raise InputError(
@@ -169,7 +169,7 @@ def _typed(reader: NumberReader, features: dict[str, tuple[str, ...] | None]) ->
 def _numeric(column: pd.Series, reader: NumberReader) -> numbers.Numbers:
     if types.is_any_real_numeric_dtype(column.dtype) or types.is_bool_dtype(column.dtype):
         return reader.finite(column, column.to_numpy("float64", na_value=np.nan))
-    cells = Cells(column)
+    cells = SpeltColumn(column)
     if (values := reader.from_text(cells)) is not None:
         return reader.finite(column, values)
     word = next(iter(numbers.misfits(cells.counts(), reader.decimal)))
@@ -178,7 +178,7 @@ def _numeric(column: pd.Series, reader: NumberReader) -> numbers.Numbers:
 
 
 def _nominal(column: pd.Series, levels: tuple[str, ...]) -> Any:
-    cells, known = Cells(column), set(levels)
+    cells, known = SpeltColumn(column), set(levels)
     by_meaning: dict[object, list[str]] = {}
     if not known.issuperset(cells.spellings):
         for level in levels:

@@ -47,6 +47,7 @@ DATE = re.compile(rf"({_DAY})((T|,? ){_TIME})?|{_TIME}", re.ASCII)
 
 
 def is_number(cell: str) -> bool:
+    """Whether a cell is a number, with either a point or a comma as its decimal mark."""
     return bool(NUMBER["."].fullmatch(cell) or NUMBER[","].fullmatch(cell))
 
 
@@ -65,9 +66,10 @@ def misfits(counts: Counter[str], decimal: str | None) -> Counter[str]:
 
 
 def plain_numbers(cells: pa.Array, decimal: str | None) -> Numbers | None:
-    """The quick way: convert cells that are all bare numbers or missing, else return None.
+    """Convert cells that are all bare numbers or missing. Otherwise return None.
 
-    With no ``decimal`` mark, a cell may hold neither mark.
+    This is much quicker than ``written_numbers``. With no ``decimal`` mark, a cell may hold neither
+    a point nor a comma.
     """
     if decimal != "." and pc.any(pc.match_substring(cells, ".")).as_py():
         return None
@@ -93,6 +95,7 @@ def written_numbers(cells: list[str], decimal: str) -> Numbers:
 
 
 def unit_of(cell: str) -> str:
+    """Return the per cent or currency sign of a number, or "" if it has none."""
     return "".join(re.findall(f"[%{_CURRENCIES}]", cell))
 
 
@@ -102,5 +105,5 @@ def value_of(code: str) -> float:
 
 
 def without_point_zero(code: str) -> str:
-    """pandas writes the code 1 as 1.0 if its column has a gap."""
+    """Return 1 for 1.0, which is how pandas writes a whole number in a column that has a gap."""
     return re.sub(r"^(-?\d+)\.0$", r"\1", code)

@@ -14,13 +14,13 @@ from pandas.api import types
 
 from rsclf.data.dataset import Dataset
 from rsclf.data.files.assembly import assemble
-from rsclf.data.files.cells import as_text
 from rsclf.data.files.labels import has_label
 from rsclf.data.files.matching import Features, NewRows, read_named, typed_rows
 from rsclf.data.files.numbers import value_of
 from rsclf.data.files.readers import read_table
 from rsclf.data.files.readers.streams import DataFile
 from rsclf.data.files.roles import assign_roles
+from rsclf.data.files.spellings import as_text
 from rsclf.data.files.table import RawTable, column_names
 from rsclf.data.options import WHITESPACE, FileOptions
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from rsclf.data.files.cells import as_text
+from rsclf.data.files.spellings import as_text
 from rsclf.data.files.table import RawTable, find_column, find_columns
 from rsclf.data.options import FileOptions
 from rsclf.errors import InputError
@@ -15,6 +15,8 @@ from rsclf.support.text import listed, quoted
 
 @dataclass(frozen=True)
 class Roles:
+    """What each column is for. ``nominal`` are those that the user declared to be nominal."""
+
     target: str
     features: list[str]
     nominal: list[str]
@@ -23,6 +25,7 @@ class Roles:
 
 
 def assign_roles(table: RawTable, options: FileOptions) -> Roles:
+    """Return the roles that the options and the file give. The default target comes last."""
     names, source = table.frame.columns.tolist(), table.source
     dropped = find_columns(names, options.drop, "--drop", source)
     nominal = find_columns(names, options.nominal, "--nominal", source)
@@ -94,6 +97,7 @@ def _unnamed_extras(table: RawTable, claimed: set[str | None]) -> tuple[set[str]
 
 
 def _is_row_index(text: pd.Series) -> bool:
+    """Whether a column looks like the index that pandas or R writes beside the data."""
     # Frames that were concatenated repeat their index.
     whole = text.str.fullmatch(r"\d{1,15}")
     if whole.all():

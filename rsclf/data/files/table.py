@@ -1,4 +1,4 @@
-"""What a reader hands over: named columns whose roles, and often types, are still open."""
+"""The table that a reader returns, and finding its columns by name or position."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -13,9 +13,12 @@ from rsclf.support.text import listed, printable, quoted
 
 @dataclass
 class RawTable:
-    """A column of dtype ``str`` is text still to be typed; any other dtype is the file's own.
+    """A file's columns, before they have roles such as target, and often before they have types.
 
-    The frame's index holds each row's place in the file, which is counted in ``unit``.
+    A column of dtype ``str`` is text whose type is still to be decided. Any other dtype is one that
+    the file declares. The frame's index holds each row's place in the file, counted in ``unit``.
+    ``source`` names the file in messages. ``takes_options`` is false for a data frame, for which a
+    message must not suggest a command-line option.
     """
 
     source: str
@@ -38,6 +41,7 @@ class RawTable:
     first_index: int | None = None  # LIBSVM's index of the first column: 0 or 1
 
     def place(self, label: object) -> str:
+        """Return a row's place for a message, such as "survey.csv, line 42"."""
         return f"{self.source}, {self.unit} {printable(label)}"
 
     def remedy(self, option: str, column: str) -> str:
@@ -48,7 +52,7 @@ class RawTable:
 
 
 def column_names(header: Iterable[object]) -> list[str]:
-    """Make names unique text. An empty one becomes x1, x2, ... after its position."""
+    """Return a header's cells as unique names. An empty one is named by position: x1, x2, ..."""
     given = [" ".join(str(cell).encode(errors="replace").decode().split()) for cell in header]
     reserved, names = set(given), dict[str, None]()
     for position, name in enumerate(given, 1):
@@ -78,5 +82,6 @@ def find_column(names: Sequence[str], wanted: str, option: str, source: str) -> 
 def find_columns(
     names: Sequence[str], wanted: Iterable[str], option: str, source: str
 ) -> list[str]:
+    """Return the columns that an option names. An item may list several, with commas."""
     parts = [part for item in wanted for part in ([item] if item in names else item.split(","))]
     return [find_column(names, part, option, source) for part in parts if part.strip()]

@@ -8,11 +8,11 @@ import pandas as pd
 
 from rsclf.data.dataset import Dataset
 from rsclf.data.files.assembly import assemble
-from rsclf.data.files.cells import Cells, as_text
 from rsclf.data.files.labels import has_label
 from rsclf.data.files.numbers import BLANK
 from rsclf.data.files.readers.libsvm import aligned
 from rsclf.data.files.roles import Roles
+from rsclf.data.files.spellings import SpeltColumn, as_text
 from rsclf.data.files.table import RawTable, find_column
 from rsclf.data.registry.builtin import SEED
 from rsclf.data.registry.entries import Bins, Expected, Holdout, Recipe, RegistryEntry
@@ -95,10 +95,10 @@ def _ordered_columns(
     """Return the features whose levels the recipe puts in order."""
     orders = dict.fromkeys(roles.features, recipe.all_levels) if recipe.all_levels else {}
     orders |= {_feature(wanted, roles, name): order for wanted, order in recipe.levels.items()}
-    return {each: _in_order(Cells(table.frame[each]), orders[each], table) for each in orders}
+    return {each: _in_order(SpeltColumn(table.frame[each]), orders[each], table) for each in orders}
 
 
-def _in_order(cells: Cells, order: str | tuple[str, ...], table: RawTable) -> pd.Categorical:
+def _in_order(cells: SpeltColumn, order: str | tuple[str, ...], table: RawTable) -> pd.Categorical:
     present = [each for each in dict.fromkeys(cells.spellings) if each not in BLANK]
     levels = present if order == "first-seen" else list(order)
     position = {level: code for code, level in enumerate(levels)}

@@ -7,11 +7,11 @@ from pathlib import Path
 from rsclf.data.checks import with_warnings
 from rsclf.data.dataset import Dataset
 from rsclf.data.downloads import Downloads, matches
-from rsclf.data.files.cells import as_text
 from rsclf.data.files.labels import as_labels
 from rsclf.data.files.readers import read_table
 from rsclf.data.files.readers.streams import DataFile
 from rsclf.data.files.roles import assign_roles
+from rsclf.data.files.spellings import as_text
 from rsclf.data.files.table import RawTable
 from rsclf.data.openml import sets as openml_sets
 from rsclf.data.openml.client import OpenMLClient

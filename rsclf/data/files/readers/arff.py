@@ -11,10 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rsclf.data import limits
-from rsclf.data.files.cells import Cells
 from rsclf.data.files.numbers import is_number, plain_numbers
 from rsclf.data.files.readers.blocks import Block, gather
 from rsclf.data.files.readers.streams import DataFile
+from rsclf.data.files.spellings import SpeltColumn
 from rsclf.data.files.table import RawTable, column_names, find_columns
 from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind
@@ -79,7 +79,7 @@ def _declared(column: pd.Series, attribute: _Attribute, table: RawTable) -> obje
     """Return the column's values with the type that its attribute declares."""
     if attribute.kind == "date":
         return column.array
-    cells = Cells(column)
+    cells = SpeltColumn(column)
     if attribute.kind == "numeric":
         wrong = (each for each in cells.filled if plain_numbers(pa.array([each]), ".") is None)
         expected = "it is declared numeric"

@@ -1,4 +1,4 @@
-"""A column as its distinct spellings, so that typing looks at each of them only once."""
+"""A column's cells as text, with each distinct spelling held and examined only once."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -13,7 +13,7 @@ from rsclf.data.files.numbers import MISSING_NUMBER
 
 
 def cell_text(cell: object) -> str:
-    """Spell a typed cell as a text file would, so that 1.0, 1 and "1" agree."""
+    """Return a cell as a text file would spell it, so that 1.0, 1 and "1" agree."""
     if isinstance(cell, bool | np.bool_):
         return str(cell).lower()
     if isinstance(cell, float | np.floating) and cell.is_integer() and abs(float(cell)) < 2**63:
@@ -23,8 +23,11 @@ def cell_text(cell: object) -> str:
     return str(cell).encode(errors="replace").decode().strip()
 
 
-class Cells:
-    """Row ``i`` is spelt ``spellings[codes[i]]``. A missing cell is spelt ""."""
+class SpeltColumn:
+    """A column as its distinct spellings. Row ``i`` is spelt ``spellings[codes[i]]``.
+
+    A missing cell is spelt "". ``places`` holds each row's line or row number, for messages.
+    """
 
     def __init__(self, column: pd.Series) -> None:
         self.name, self.places = column.name, column.index
@@ -38,7 +41,7 @@ class Cells:
         self.filled = [each for each in self.spellings if each.lower() not in MISSING_NUMBER]
 
     def counts(self) -> Counter[str]:
-        """How many rows hold each of ``filled``."""
+        """Return how many rows hold each spelling in ``filled``."""
         counts = Counter[str]()
         for spelling, count in zip(self.spellings, np.bincount(self.codes).tolist(), strict=True):
             if spelling.lower() not in MISSING_NUMBER:
@@ -46,14 +49,18 @@ class Cells:
         return counts
 
     def first_place(self, spelling: str) -> object:
+        """Return the line or row number of the first cell with this spelling."""
         return self.places[np.argmax(self.codes == self.spellings.index(spelling))]
 
     def nominal(self, missing: Collection[str] = ()) -> pd.Categorical:
-        """``missing`` are spellings in lower case."""
+        """Return the column as a categorical. ``missing`` are spellings of a gap, in lower case."""
         return self.as_levels(["" if each.lower() in missing else each for each in self.spellings])
 
     def as_levels(self, respelt: Sequence[str]) -> pd.Categorical:
-        """Levels are sorted, so that the order of the rows does not matter. "" is missing."""
+        """Return a categorical in which each spelling becomes its entry in ``respelt``.
+
+        "" is a gap. The levels are sorted, so that the order of the rows does not matter.
+        """
         if {each.lower() for each in respelt} <= {"true", "false", ""}:
             respelt = [each.lower() for each in respelt]
         levels = tuple(sorted(set(respelt) - {""}))
@@ -89,6 +96,6 @@ def as_text(column: pd.Series) -> pd.Series:
     """Return any column as text, with "" for a missing cell."""
     if column.dtype == "str":
         return column.fillna("").str.strip()
-    cells = Cells(column)
+    cells = SpeltColumn(column)
     text = pd.array(cells.spellings, dtype="str").take(cells.codes)
     return pd.Series(text, index=column.index, name=column.name)

@@ -1,0 +1,212 @@
+"""Turning a table of numeric and nominal columns into a complete matrix of numbers.
+
+A gap in a numeric column gets the median of the training rows. A nominal column is one-hot coded,
+with a gap as one more level. The numeric columns come first.
+
+``Codable`` does the work. The shortcuts use it directly, to code many folds of one table, and
+``Encoder`` makes a pipeline step of it.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.preprocessing import StandardScaler
+
+from rsclf.data.checks import is_id_like
+from rsclf.data.problem import Problem
+from rsclf.numerics.arrays import Array
+from rsclf.support.split import Rows
+
+# An id or free text would get a column for nearly every row, and a run would take days. In such a
+# column, only the levels that recur are coded.
+_MANY_LEVELS = 50
+ROWS_TO_RECUR = 5
+
+
+@dataclass(frozen=True)
+class Coding:
+    """What is learnt from the training rows. Folds with equal codings can share one matrix.
+
+    ``medians`` has a value for each numeric column. ``levels`` has, for each nominal column, the
+    levels that get an indicator. They are sorted, and None, which stands for a gap, comes last.
+    """
+
+    medians: tuple[float, ...]
+    levels: tuple[tuple[str | None, ...], ...]
+
+    @property
+    def width(self) -> int:
+        return len(self.medians) + sum(map(len, self.levels))
+
+
+class _NominalColumn(NamedTuple):
+    """Row ``i`` holds ``levels[positions[i]]``. The last level is None, for a gap."""
+
+    levels: list[str | None]
+    positions: Rows
+
+    @classmethod
+    def of(cls, levels: Sequence[str], codes: NDArray[Any]) -> Self:
+        """``codes`` are positions among the levels, with NaN or −1 for a gap."""
+        return cls([*levels, None], np.where(codes >= 0, codes, len(levels)).astype(np.int32))
+
+    def counts(self, rows: Rows | slice) -> Rows:
+        return np.bincount(self.positions[rows], minlength=len(self.levels))
+
+    def coded_levels(self, rows: Rows | slice) -> tuple[str | None, ...]:
+        coded = np.flatnonzero(_has_indicator(self.counts(rows))).tolist()
+        levels = (self.levels[position] for position in coded)
+        return tuple(sorted(levels, key=lambda level: (level is None, level)))
+
+
+def _looks_like_ids(counts: Rows) -> bool:
+    """``counts`` holds the training rows of each level, with the gaps last."""
+    n_levels = int(np.count_nonzero(counts))
+    return n_levels > _MANY_LEVELS and is_id_like(n_levels, int(counts[:-1].sum()))
+
+
+def _has_indicator(counts: Rows) -> NDArray[np.bool_]:
+    return counts >= (ROWS_TO_RECUR if _looks_like_ids(counts) else 1)
+
+
+class Codable:
+    """A table's columns, sorted by kind and ready to be coded for any training rows."""
+
+    def __init__(self, numbers: Array, nominal: list[_NominalColumn]) -> None:
+        self._numbers, self._nominal = numbers, nominal
+
+    @classmethod
+    def of_problem(cls, problem: Problem) -> Self:
+        values = problem.values
+        nominal = [_NominalColumn.of(each, values[:, at]) for at, each in problem.levels.items()]
+        return cls(values[:, problem.numeric] if nominal else values, nominal)
+
+    @classmethod
+    def of_frame(cls, frame: pd.DataFrame) -> Self:
+        """Categorical columns are nominal, and the others numeric."""
+        is_nominal = _are_nominal(frame)
+        arrays = (frame.iloc[:, at].array for at in np.flatnonzero(is_nominal))
+        nominal = [_NominalColumn.of(each.categories.tolist(), each.codes) for each in arrays]
+        # The order in memory decides the order of a column's sum, and so its last bits.
+        return cls(np.asfortranarray(frame.iloc[:, ~is_nominal], dtype=np.float64), nominal)
+
+    @cached_property
+    def _with_gaps(self) -> Rows:
+        """The positions, among the numeric columns, of those that have a gap."""
+        return np.flatnonzero(np.isnan(self._numbers.min(axis=0, initial=0.0)))
+
+    def learn(self, rows: Rows | slice, *, for_other_tables: bool = False) -> Coding:
+        """Return the coding that these training rows give.
+
+        A column without gaps needs no median, unless the coding is ``for_other_tables`` too. It
+        gets 0 instead, so that more folds have equal codings.
+        """
+        medians = np.zeros(self._numbers.shape[1])
+        for at in range(len(medians)) if for_other_tables else self._with_gaps:
+            column = self._numbers[rows, at]
+            if len(known := column[~np.isnan(column)]):
+                medians[at] = np.median(known)
+        levels = tuple(column.coded_levels(rows) for column in self._nominal)
+        return Coding(tuple(medians.tolist()), levels)
+
+    def filled(self, coding: Coding) -> Array:
+        """Return the numeric columns, with each gap filled."""
+        if not len(self._with_gaps):
+            return self._numbers
+        filled = self._numbers.copy(order="K")
+        np.copyto(filled, coding.medians, where=np.isnan(filled))
+        return filled
+
+    def coded(self, coding: Coding, scaler: StandardScaler | None = None) -> Array:
+        """Return all the rows as numbers. A level that the coding lacks gets no indicator."""
+        numbers = self.filled(coding)
+        if scaler is not None:
+            numbers = scaler.transform(numbers)
+        if not self._nominal:
+            return numbers
+        X, start = np.zeros((len(numbers), coding.width)), numbers.shape[1]
+        X[:, :start] = numbers
+        for column, levels in zip(self._nominal, coding.levels, strict=True):
+            place_of = {level: place for place, level in enumerate(levels, start)}
+            places = np.array([place_of.get(level, -1) for level in column.levels])
+            places = places[column.positions]
+            rows = np.flatnonzero(places >= 0)
+            X[rows, places[rows]] = 1.0
+            start += len(levels)
+        return X
+
+
+def _are_nominal(frame: pd.DataFrame) -> NDArray[np.bool_]:
+    return np.array([isinstance(dtype, pd.CategoricalDtype) for dtype in frame.dtypes], bool)
+
+
+class Encoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """The pipeline step that codes a data frame of float and categorical columns.
+
+    It equals scikit-learn's ``SimpleImputer``, ``StandardScaler`` (if ``standardise``) and
+    ``OneHotEncoder``, except that an id-like column loses its rare levels. It works on the
+    categories' codes, which is many times quicker than on their text.
+    """
+
+    def __init__(self, standardise: bool = False) -> None:
+        self.standardise = standardise
+
+    def fit(self, X: pd.DataFrame, y: object = None) -> Self:
+        self._fit(X)
+        return self
+
+    def fit_transform(self, X: pd.DataFrame, y: object = None) -> Array:
+        return self._fit(X).coded(self.coding_, self.scaler_)
+
+    def _fit(self, X: pd.DataFrame) -> Codable:
+        table, is_nominal = Codable.of_frame(X), _are_nominal(X)
+        self.columns_ = [*X.columns[~is_nominal], *X.columns[is_nominal]]
+        self.coding_ = table.learn(slice(None), for_other_tables=True)
+        self.scaler_ = None
+        if self.standardise and self.coding_.medians:
+            self.scaler_ = StandardScaler().set_output(transform="default")
+            self.scaler_.fit(table.filled(self.coding_))
+        return table
+
+    def transform(self, X: pd.DataFrame) -> Array:
+        return Codable.of_frame(X).coded(self.coding_, self.scaler_)
+
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[Any]:
+        """Return the numeric columns' names, and then COLUMN_LEVEL for each indicator."""
+        n_numeric = len(self.coding_.medians)
+        names = self.columns_[:n_numeric]
+        for name, levels in zip(self.columns_[n_numeric:], self.coding_.levels, strict=True):
+            names += [f"{name}_{'nan' if level is None else level}" for level in levels]
+        return np.array(names, dtype=object)
+
+
+def _training_counts(problem: Problem, at: int) -> Iterator[Rows]:
+    """Yield a nominal column's level counts in each split. With few levels, all rows will do."""
+    column = _NominalColumn.of(problem.levels[at], problem.values[:, at])
+    if len(column.levels) > _MANY_LEVELS:
+        yield from (column.counts(split.train) for split in problem.splits)
+    else:
+        yield column.counts(slice(None))
+
+
+def coded_width(problem: Problem) -> int:
+    """Return the most columns that any split's coding can give."""
+    return len(problem.numeric) + sum(
+        max(int(_has_indicator(counts).sum()) for counts in _training_counts(problem, at))
+        for at in problem.levels
+    )
+
+
+def id_like_columns(problem: Problem) -> list[str]:
+    """Return the columns whose rare levels get no indicator in some split."""
+    return [
+        problem.columns[at]
+        for at, levels in problem.levels.items()
+        if len(levels) >= _MANY_LEVELS and any(map(_looks_like_ids, _training_counts(problem, at)))
+    ]
