@@ -12,6 +12,8 @@ from hypothesis import settings
 
 from rsclf.cli import main
 
+pytest_plugins = ["tests.programs"]
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("quick")
 
@@ -21,8 +23,14 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 # Resolved now, because tests change directory and start with these variables unset.
 _FOLDERS = {
     name: Path(os.environ[name]).resolve() if os.environ.get(name) else None
-    for name in ("RSCLF_MIRROR", "RSCLF_OPENML_REPLIES")
+    for name in ("RSCLF_MIRROR", "RSCLF_OPENML_REPLIES", "RSCLF_TABLES")
 }
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--refresh-docs", action="store_true", help="Rewrite the output that the manual shows."
+    )
 
 
 def _folder_or_skip(variable):
@@ -42,6 +50,11 @@ def mirror():
 @pytest.fixture(scope="session")
 def openml_replies():
     return _folder_or_skip("RSCLF_OPENML_REPLIES")
+
+
+@pytest.fixture(scope="session")
+def real_tables():
+    return _folder_or_skip("RSCLF_TABLES")
 
 
 def _refuse_unless_loopback(host):

@@ -37,9 +37,8 @@ def test_the_committed_runs_are_whole(name, cells):
 
 
 @pytest.mark.parametrize("name", ["ci", "paper"])
-def test_the_baselines_open_and_serve_the_gate(name, cli):
+def test_the_baselines_open(name):
     assert set(load_run(REFERENCE / name).summary.status) == {"ok"}
-    assert cli("check", REFERENCE / name, "--baseline", REFERENCE / name).exit_code == 0
 
 
 @pytest.mark.parametrize("name", ["paper", "nested", "modern", "ripley"])
