@@ -1,10 +1,8 @@
 import csv
 import html
 import json
-import os
 import re
 import shutil
-import subprocess
 
 import pytest
 from hypothesis import given
@@ -72,8 +70,7 @@ def test_a_wide_table_is_cut_between_groups_and_repeats_its_keys():
     assert Table("t", "", columns, []).split([10] * 7, 65) == [[0, 1, 2, 3, 4], [0, 5, 6]]
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
-def test_the_latex_compiles_within_the_margins(folder, tmp_path):
+def test_the_latex_compiles_within_the_margins(folder, tmp_path, pdflatex):
     copy = shutil.copytree(folder, tmp_path / "run", ignore=shutil.ignore_patterns("critical*.pdf"))
     everything = latex.escape(" ".join(map(chr, [*range(0x180), *range(0x391, 0x3CA)])))
     (copy / "paper.tex").write_text(
@@ -83,11 +80,7 @@ def test_the_latex_compiles_within_the_margins(folder, tmp_path):
         encoding="utf-8",
     )
     for name in ("report", "paper"):
-        command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", name]
-        result = subprocess.run(command, cwd=copy, capture_output=True, timeout=120)
-        log = result.stdout.decode(errors="replace")
-        assert result.returncode == 0, log[-2000:]
-        assert "Overfull \\hbox" not in log
+        assert "Overfull \\hbox" not in pdflatex(copy / f"{name}.tex")
 
 
 PROBE = """<script>
@@ -109,20 +102,11 @@ addEventListener("load", () => {
 </script>"""
 
 
-def test_the_page_works_in_a_browser(folder, tmp_path):
-    names = ("chromium", "chromium-browser", "google-chrome")
-    browser = next(filter(None, map(shutil.which, names)), None)
-    if browser is None:
-        (pytest.fail if os.environ.get("RSCLF_REQUIRE_BROWSER") else pytest.skip)("no Chromium")
+def test_the_page_works_in_a_browser(folder, tmp_path, browser):
     # A copy away from the figures shows that the page needs no other file.
     page = tmp_path / "page.html"
     page.write_bytes((folder / "report.html").read_bytes() + PROBE.encode())
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
-    flags += " disable-component-update disable-sync dump-dom"
-    flags += " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    command = [browser, *(f"--{flag}" for flag in flags.split())]
-    command += [f"--user-data-dir={tmp_path / 'profile'}", page.as_uri()]
-    dom = subprocess.run(command, capture_output=True, timeout=120, check=True).stdout.decode()
+    dom = browser(page)
     seen = json.loads(html.unescape(re.search(r"<body>(.*)</body>", dom, re.DOTALL)[1]))
 
     assert (seen["title"], seen["first"]) == (f"rsclf report: {HOSTILE[1]}", "Conclusion")
