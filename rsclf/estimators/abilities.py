@@ -1,31 +1,93 @@
-"""What an estimator can do beyond scikit-learn's interface.
+"""What our own estimators can do beyond scikit-learn's interface, as protocols.
 
-A class lists its own in ``_abilities``. They are not inherited: a subclass may override anything,
-so no shortcut can stand in for it.
+The methods start with an underscore because they are no part of the classifiers' public interface.
+Ask with ``can(estimator, protocol)``, which also tells mypy the answer.
 """
 
-from enum import Flag, auto
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar, Protocol, TypeGuard, TypeVar, runtime_checkable
+
+from rsclf.estimators.base import Footprint
+from rsclf.estimators.fold_scoring import TrainingData
+from rsclf.estimators.selection import Candidate
+from rsclf.flags import Flag
+from rsclf.numerics.arrays import Array
+from rsclf.numerics.holdout import HeldOutScores
+from rsclf.support.split import Split
+
+Ability = TypeVar("Ability")
 
 
-class Ability(Flag):
-    # It takes complete numbers, and scales them as its ``scaling`` parameter says.
-    SCALES = auto()
-    # It takes a data frame as it is, with its text columns and gaps.
-    READS_TABLES = auto()
-    # ``_check_params()`` raises ValueError for a bad value.
-    CHECKS_PARAMS = auto()
-    # ``_footprint(rows, features, classes)`` gives its time and memory.
-    ESTIMATES_COST = auto()
-    # Once fitted, it has ``_flags``, and ``n_active_`` if it is sparse.
-    REPORTS_FIT = auto()
-    # ``_score_folds`` scores many folds and candidates at once. If it has ``predict_proba``,
-    # ``_probabilities`` makes them of those scores.
-    SCORES_FOLDS = auto()
+@runtime_checkable
+class ScalesNumbers(Protocol):
+    """An estimator that takes only complete numbers, and scales them itself."""
+
+    scaling: str | None
+
+    def _check_params(self) -> None:
+        """Raise ValueError for a bad setting."""
 
 
-FIT_BY_FIT = Ability.SCALES | Ability.CHECKS_PARAMS | Ability.ESTIMATES_COST | Ability.REPORTS_FIT
-WITH_SHORTCUT = FIT_BY_FIT | Ability.SCORES_FOLDS
+@runtime_checkable
+class ReadsTables(Protocol):
+    """An estimator that takes a data frame as it is, with its categories and gaps."""
+
+    _reads_tables: ClassVar[bool]
 
 
-def can(estimator: object, ability: Ability) -> bool:
-    return ability in vars(type(estimator)).get("_abilities", Ability(0))
+@runtime_checkable
+class HasInnerFolds(Protocol):
+    """An estimator that divides its training rows into folds of its own.
+
+    Its ``fit`` takes the keywords ``groups`` and ``in_time_order``, which those folds respect.
+    """
+
+    _has_inner_folds: ClassVar[bool]
+
+
+@runtime_checkable
+class EstimatesCost(Protocol):
+    """An estimator that knows its time and memory before it is fitted."""
+
+    def _footprint(self, n_rows: int, n_features: int, n_classes: int) -> Footprint: ...
+
+
+@runtime_checkable
+class FlagsItsFit(Protocol):
+    """A fitted estimator that says what numerical trouble its fit met."""
+
+    _flags: frozenset[Flag]
+
+
+@runtime_checkable
+class ScoresFolds(ScalesNumbers, Protocol):
+    """An estimator with a shortcut: it scores many folds and candidates without a fit for each."""
+
+    # The parameter, if any, whose values all come from one factorisation.
+    _nested_parameter: ClassVar[str | None]
+
+    def _tie_tolerance(self, n_features: int) -> float: ...
+
+    def _score_folds(
+        self,
+        data: TrainingData,
+        holdouts: Sequence[Split],
+        candidates: Sequence[Candidate],
+        *,
+        skip_ill_conditioned: bool = False,
+    ) -> Iterator[HeldOutScores]: ...
+
+
+@runtime_checkable
+class ScoresGiveProbabilities(Protocol):
+    """An estimator whose shortcut's scores can be turned into probabilities."""
+
+    def _probabilities(self, scores: Array) -> Array: ...
+
+
+def can(estimator: Any, ability: "type[Ability]") -> TypeGuard[Ability]:
+    """Return whether one of our own estimators has the ability.
+
+    A user's subclass has none. It may override anything, so no shortcut can stand in for it.
+    """
+    return type(estimator).__module__.startswith("rsclf.") and isinstance(estimator, ability)

@@ -9,7 +9,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from rsclf.estimators.abilities import Ability
 from rsclf.estimators.adaptive_input import Vocabulary, as_frame
 from rsclf.estimators.base import Footprint
 from rsclf.numerics.adaptive.cost import fit_bytes, fit_flops
@@ -46,7 +45,7 @@ class AdaptiveKernelClassifier(ClassifierMixin, BaseEstimator):
     (2, 2)
     """
 
-    _abilities = Ability.READS_TABLES | Ability.ESTIMATES_COST
+    _reads_tables = True
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -213,6 +213,8 @@ class ScoringClassifier(ClassifierMixin, BaseEstimator):
 
 
 class WeightedClassifier(ScoringClassifier):
+    """A ``ScoringClassifier`` whose ``fit`` takes a weight for each row."""
+
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the model. A row of zero weight has no effect, on the scaling either."""
         return self._fit(X, y, sample_weight)

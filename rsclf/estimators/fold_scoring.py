@@ -19,7 +19,9 @@ from rsclf.support.threads import single_blas_thread
 
 
 @dataclass(frozen=True, eq=False)
-class Labelled:
+class TrainingData:
+    """Rows with their classes. ``codes`` holds each row's position in ``classes``."""
+
     X: Array
     codes: Rows
     classes: NDArray[Any]
@@ -40,6 +42,8 @@ class SharedDesign:
 
 
 class FoldScorer(ScoringClassifier):
+    """The base of the classifiers whose folds can share one factorisation."""
+
     # A parameter whose values all come from one factorisation.
     _nested_parameter: ClassVar[str | None] = None
 
@@ -49,7 +53,7 @@ class FoldScorer(ScoringClassifier):
 
     def _score_folds(
         self,
-        data: Labelled,
+        data: TrainingData,
         holdouts: Sequence[Split],
         candidates: Sequence[Candidate],
         *,
@@ -72,7 +76,7 @@ class FoldScorer(ScoringClassifier):
                     for result in model._score_shared(design, values):
                         holdout, scores = result.holdout, result.scores
                         chosen = [positions[at] for at in result.models]
-                        if scores is not None and not _mend(scores, absent.get(holdout)):
+                        if scores is not None and not _rule_out_absent(scores, absent.get(holdout)):
                             scores = self._refit(data, holdout, [candidates[c] for c in chosen])
                         yield result._replace(models=chosen, scores=scores)
 
@@ -88,7 +92,7 @@ class FoldScorer(ScoringClassifier):
             yield model, [value_at[at] for at in positions], positions
 
     def _group_by_learnt_values(
-        self, data: Labelled, holdouts: Sequence[Split]
+        self, data: TrainingData, holdouts: Sequence[Split]
     ) -> list[tuple[Scaling, Array | None, list[Split]]]:
         groups: dict[bytes, tuple[Scaling, Array | None, list[Split]]] = {}
         weighs_classes = self._class_weight() is not None
@@ -106,7 +110,7 @@ class FoldScorer(ScoringClassifier):
             groups.setdefault(key, (scale, by_class, []))[2].append(holdout)
         return list(groups.values())
 
-    def _refit(self, data: Labelled, holdout: Split, candidates: Sequence[Candidate]) -> Array:
+    def _refit(self, data: TrainingData, holdout: Split, candidates: Sequence[Candidate]) -> Array:
         """Score by ordinary fits, which keep a far-out test row's scores finite."""
         train, test = holdout.train, holdout.test
         weights = None if data.weights is None else data.weights[train]
@@ -126,8 +130,11 @@ class FoldScorer(ScoringClassifier):
         return scores
 
 
-def _mend(scores: Array, absent: NDArray[np.bool_] | None) -> bool:
-    """Rule out the classes that the fit never saw. Return whether the scores are then a refit's."""
+def _rule_out_absent(scores: Array, absent: NDArray[np.bool_] | None) -> bool:
+    """Give the lowest score to the classes that a fold's training rows lack, in place.
+
+    Return False if the scores still differ from an ordinary fit's, so that one must be made.
+    """
     if not isfinite(scores.sum()):
         return False
     if absent is None:
@@ -139,12 +146,12 @@ def _mend(scores: Array, absent: NDArray[np.bool_] | None) -> bool:
     return True
 
 
-def _class_totals(data: Labelled, rows: Rows) -> Array:
+def _class_totals(data: TrainingData, rows: Rows) -> Array:
     weights = None if data.weights is None else data.weights[rows]
     return np.bincount(data.codes[rows], weights, len(data.classes)).astype(np.float64)
 
 
-def _absent_classes(data: Labelled, holdouts: Sequence[Split]) -> dict[Split, NDArray[np.bool_]]:
+def _absent_classes(data: TrainingData, holdouts: Sequence[Split]) -> dict[Split, NDArray[np.bool_]]:
     """Which classes have no training row, for the holdouts that lack some."""
     counts = np.bincount(data.codes, minlength=len(data.classes))
     fewest, absent = counts.min(), {}
@@ -160,7 +167,7 @@ def _absent_classes(data: Labelled, holdouts: Sequence[Split]) -> dict[Split, ND
     return absent
 
 
-def _row_weights(data: Labelled, by_class: Array | None) -> Array | None:
+def _row_weights(data: TrainingData, by_class: Array | None) -> Array | None:
     if by_class is None:
         return data.weights
     return by_class[data.codes] * (1.0 if data.weights is None else data.weights)

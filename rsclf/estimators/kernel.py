@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from rsclf.estimators.abilities import WITH_SHORTCUT
 from rsclf.estimators.base import (
     ClassWeight,
     Footprint,
@@ -54,7 +53,6 @@ class ReciprocalSigmoidKernelClassifier(WeightedClassifier, FoldScorer):
     ['same', 'differ', 'differ', 'same']
     """
 
-    _abilities = WITH_SHORTCUT
 
     def __init__(
         self,

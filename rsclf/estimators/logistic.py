@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, log_expit, softmax
 
-from rsclf.estimators.abilities import WITH_SHORTCUT
 from rsclf.estimators.base import Footprint, check_rho, check_whole, class_targets
 from rsclf.estimators.fold_scoring import FoldScorer, SharedDesign
 from rsclf.flags import Flag
@@ -52,7 +51,6 @@ class LogisticGLMClassifier(FoldScorer):
     [[0.5, 0.5], [0.05, 0.95]]
     """
 
-    _abilities = WITH_SHORTCUT
 
     def __init__(
         self, *, rho: float | None = None, max_iter: int = 20, scaling: str | None = "minmax"

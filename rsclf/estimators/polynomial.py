@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from rsclf.estimators.abilities import FIT_BY_FIT, WITH_SHORTCUT
 from rsclf.estimators.base import (
     ClassWeight,
     Footprint,
@@ -30,6 +29,8 @@ from rsclf.support.split import Rows
 
 
 class _PolynomialRidge(WeightedClassifier):
+    """Ridge regression on class indicators, over the terms that a subclass defines."""
+
     order: int
     rho: float | None
     alpha: float
@@ -76,6 +77,8 @@ class _PolynomialRidge(WeightedClassifier):
 
 
 class _AllOrdersAtOnce(_PolynomialRidge, FoldScorer):
+    """A polynomial model whose lower orders all come from the highest one's factorisation."""
+
     _nested_parameter = "order"
 
     def _score_shared(self, design: SharedDesign, values: Sequence[Any]) -> Iterator[HeldOutScores]:
@@ -135,7 +138,6 @@ class ReciprocalSigmoidClassifier(_AllOrdersAtOnce):
     (3, 39)
     """
 
-    _abilities = WITH_SHORTCUT
 
     def __init__(
         self,
@@ -176,7 +178,6 @@ class PolynomialClassifier(_AllOrdersAtOnce):
     ['same', 'differ', 'differ', 'same']
     """
 
-    _abilities = WITH_SHORTCUT
 
     def __init__(
         self,
@@ -203,7 +204,6 @@ class BaggedPolynomialClassifier(_PolynomialRidge):
     """The mean of full-polynomial ridge fits on ``n_bags`` bootstrap samples."""
 
     rho = None
-    _abilities = FIT_BY_FIT
 
     def __init__(
         self,

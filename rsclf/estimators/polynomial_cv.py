@@ -10,7 +10,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import KFold, check_cv
 
-from rsclf.estimators.abilities import FIT_BY_FIT
 from rsclf.estimators.base import (
     ClassWeight,
     Footprint,
@@ -18,7 +17,7 @@ from rsclf.estimators.base import (
     check_sample_weight,
     winners,
 )
-from rsclf.estimators.fold_scoring import Labelled
+from rsclf.estimators.fold_scoring import TrainingData
 from rsclf.estimators.polynomial import ReciprocalSigmoidClassifier
 from rsclf.estimators.selection import Candidate, best_candidate, grid_candidates, sound_or_doubtful
 from rsclf.numerics.arrays import Array
@@ -69,7 +68,6 @@ class ReciprocalSigmoidClassifierCV(ScoringClassifier):
     2 1.0
     """
 
-    _abilities = FIT_BY_FIT
 
     def __init__(
         self,
@@ -118,7 +116,7 @@ class ReciprocalSigmoidClassifierCV(ScoringClassifier):
         footprint = self._footprint(len(features), features.shape[1], len(self.classes_))
         require_memory(footprint.bytes, available_memory(), footprint.subject)
         weights = check_sample_weight(sample_weight, len(codes))
-        data = Labelled(features, codes, self.classes_, weights)
+        data = TrainingData(features, codes, self.classes_, weights)
         holdouts, candidates = self._holdouts(data), self._candidates()
         (means,), (doubtful,) = sound_or_doubtful(
             lambda skip: self._mean_scores(data, holdouts, candidates, skip)[None]
@@ -141,7 +139,7 @@ class ReciprocalSigmoidClassifierCV(ScoringClassifier):
     def _scores(self, Z: Array) -> Array:
         return self._best._scores(Z)
 
-    def _holdouts(self, data: Labelled) -> list[Split]:
+    def _holdouts(self, data: TrainingData) -> list[Split]:
         cv, n_rows = self.cv, len(data.codes)
         if cv is None:
             # A handful of rows gets as many folds as it can fill.
@@ -159,7 +157,7 @@ class ReciprocalSigmoidClassifierCV(ScoringClassifier):
 
     def _mean_scores(
         self,
-        data: Labelled,
+        data: TrainingData,
         holdouts: Sequence[Split],
         candidates: Sequence[Candidate],
         skip: bool,

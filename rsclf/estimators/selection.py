@@ -17,7 +17,7 @@ _TIE = 1e-12
 
 
 def grid_candidates(grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
-    """Every combination, in order of preference: lower order, then lower ρ, then as listed."""
+    """Return every combination, in order of preference: lower order, lower ρ, then as listed."""
     names = sorted(grid)
     distinct = [list({repr(value): value for value in grid[name]}.values()) for name in names]
     candidates = [dict(zip(names, values, strict=True)) for values in product(*distinct)]
@@ -51,7 +51,7 @@ def sound_or_doubtful(mean_scores: Callable[[bool], Array]) -> tuple[Array, NDAr
 
 
 def best_candidate(mean_scores: Array) -> int | None:
-    """The first of the best. NaN marks a candidate that is left out; None means all were."""
+    """Return the position of the first of the best, or None if every score is NaN."""
     if np.isnan(mean_scores).all():
         return None
     return int(np.argmax(mean_scores >= np.nanmax(mean_scores) - _TIE))

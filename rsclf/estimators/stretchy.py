@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rsclf.estimators.abilities import FIT_BY_FIT
 from rsclf.estimators.base import (
     ClassWeight,
     Footprint,
@@ -73,7 +72,6 @@ class StretchyClassifier(WeightedClassifier):
     [0, 1, 2]
     """
 
-    _abilities = FIT_BY_FIT
 
     def __init__(
         self,

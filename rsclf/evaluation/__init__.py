@@ -1,1 +1,1 @@
-"""From one cell to its predictions: by a shortcut or fit by fit, with any tuning."""
+"""Getting one method's predictions on one data set: by a shortcut or fit by fit, with tuning."""

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.svm import SVC
 
 from rsclf.errors import InputError
-from rsclf.estimators.abilities import Ability, can
+from rsclf.estimators.abilities import FlagsItsFit, can
 from rsclf.estimators.base import over_all_classes
 from rsclf.methods.pipeline import model_and_input
 from rsclf.metrics import Answer, Values
@@ -21,9 +22,12 @@ _NEAR_A_TIE = 1e-9
 
 
 def predict(
-    pipeline: Any, rows: Any, labels: pd.Index, trained_on: Rows, *, is_users: bool
+    pipeline: Any, rows: Any, labels: pd.Index, trained_on: Rows
 ) -> Predictions:
-    """The arrays have a first axis of one candidate. ``trained_on`` is the training classes."""
+    """Return what a fitted pipeline says about the rows, as the predictions of one candidate.
+
+    ``labels`` is the data set's classes, and ``trained_on`` the classes of the training rows.
+    """
     model, test = model_and_input(pipeline, rows)
     try:
         answer, scores = _scores(model, test, labels, trained_on)
@@ -34,20 +38,20 @@ def predict(
         cause = error if isinstance(error, InputError) else describe_exception(error)
         warnings.warn(f"It gives no scores. {cause}", stacklevel=1)
         answer, scores = Answer.LABELS, None
-    if scores is not None and not is_users and _signs_decide(scores):
-        # An SVM would work out all its kernels again.
+    if scores is not None and type(model) is SVC and _signs_decide(scores):
+        # Its predict would work out all the kernels a second time.
         classes: Rows = (scores > 0).astype(np.uint8)
     else:
         classes = _as_classes(model.predict(test), labels, len(rows))[None]
     scores = None if scores is None else scores[None]
-    if not can(model, Ability.REPORTS_FIT):
+    if not can(model, FlagsItsFit):
         return Predictions(classes, scores, answer)
     active = float(np.mean(model.n_active_)) if hasattr(model, "n_active_") else None
     return Predictions(classes, scores, answer, model._flags, active)
 
 
 def _signs_decide(scores: Values) -> bool:
-    """Whether these are the decision values of two classes, with none near a tie."""
+    """Return whether these are the decision values of two classes, with none near a tie."""
     return len(scores) == 1 and bool((np.abs(scores) > _NEAR_A_TIE).all())
 
 

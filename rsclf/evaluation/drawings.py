@@ -31,7 +31,10 @@ def drawn_methods(plan: Plan) -> dict[Method, Setup]:
 
 
 def score_grids(plan: Plan, setups: dict[Method, Setup]) -> ScoreGrids | None:
-    """Fit on the first split of the first data set that has two features and two classes."""
+    """Return each method's scores over a mesh of points, or None if nothing can be drawn.
+
+    The methods are fitted on the first split of the first data set with two features and classes.
+    """
     record = next((one for one in plan.datasets if _is_drawable(one)), None)
     if not setups:
         return None

@@ -1,4 +1,4 @@
-"""Evaluating a task, and putting a cell's tasks together."""
+"""Evaluating a task, and combining the tasks of one method on one data set."""
 
 import sys
 import time
@@ -18,16 +18,15 @@ from rsclf.evaluation.notes import left_out_notes
 from rsclf.evaluation.predictor import predict_splits
 from rsclf.evaluation.task import Outcome, Task
 from rsclf.evaluation.tuning import tune
-from rsclf.methods.hints import with_hint
+from rsclf.methods.hints import explain_failure
 from rsclf.methods.pipeline import Setup
 from rsclf.planning.fingerprints import plain
 from rsclf.runs.predictions import Predictions
-from rsclf.support.failures import describe_exception
 from rsclf.support.text import printable
 
 
 def evaluate(problem: Problem, task: Task) -> Outcome:
-    """Never raises for a method's fault: that fails the cell, and the run goes on."""
+    """Return a task's outcome. A method's fault gives a failed outcome, and is never raised."""
     started = time.perf_counter()
     with warnings.catch_warnings(record=True) as caught, redirect_stdout(sys.stderr):
         warnings.simplefilter("default")
@@ -41,10 +40,7 @@ def evaluate(problem: Problem, task: Task) -> Outcome:
         except RsclfError as error:
             outcome = Outcome(status="failed", reason=str(error))
         except (Exception, SystemExit) as error:
-            outcome = Outcome(
-                status="failed",
-                reason=with_hint(describe_exception(error), task.setup.preprocessing),
-            )
+            outcome = Outcome(status="failed", reason=explain_failure(error, task.setup, problem))
     shown = [one for one in caught if not issubclass(one.category, DeprecationWarning)]
     lines = (str(one.message).strip().partition("\n")[0][:200] for one in shown)
     return replace(
@@ -66,7 +62,7 @@ def _without_tuning(problem: Problem, task: Task) -> Outcome:
 
 
 def combine(setup: Setup, n_splits: int, parts: Sequence[Outcome]) -> Outcome:
-    """The result does not depend on how the cell was divided, or on the order of the parts."""
+    """Return a whole result from its tasks' outcomes, whatever their division and order."""
     seconds = round(sum(part.seconds for part in parts), 4)
     for part in parts:
         if part.status != "ok":
@@ -84,8 +80,13 @@ def combine(setup: Setup, n_splits: int, parts: Sequence[Outcome]) -> Outcome:
 
 
 def _best(offers: list[Predictions]) -> Predictions:
+    """Return the best of the candidates that different tasks chose for one split."""
     if len(offers) == 1:
         return offers[0]
-    soundest = max(offer.merit[0] for offer in offers)
-    rivals = sorted((o for o in offers if o.merit[0] == soundest), key=lambda o: o.candidate)
-    return rivals[best_candidate(np.array([offer.merit[1] for offer in rivals])) or 0]
+
+    def doubts(offer: Predictions) -> tuple[bool, bool]:
+        return offer.inner_score.is_doubtful, offer.inner_score.is_fallback
+
+    fewest = min(map(doubts, offers))
+    rivals = sorted((o for o in offers if doubts(o) == fewest), key=lambda o: o.candidate)
+    return rivals[best_candidate(np.array([offer.inner_score.value for offer in rivals])) or 0]

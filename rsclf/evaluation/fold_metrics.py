@@ -17,6 +17,7 @@ BATCH_VALUES = 2**17
 def with_metrics(
     problem: Problem, predictions: Mapping[int, Predictions], *, keep_scores: bool
 ) -> dict[int, Predictions]:
+    """Return each split's predictions with their metrics, and their scores only if kept."""
     alike: dict[tuple[Answer, tuple[int, ...]], list[int]] = defaultdict(list)
     for at, one in predictions.items():
         if one.scores is not None:

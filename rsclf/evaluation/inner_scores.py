@@ -18,7 +18,10 @@ FALLBACK = METRICS["accuracy"]
 
 
 class InnerScores:
-    """Higher is better here, whatever the metric. Predictions of one fold are scored together."""
+    """Running totals of the inner folds' scores, signed so that higher is always better.
+
+    Predictions wait in batches, because scoring many of one fold together is much quicker.
+    """
 
     def __init__(self, problem: Problem, metric: Metric, n_splits: int, n_candidates: int) -> None:
         self._n_classes, self._positive = len(problem.classes), problem.positive
@@ -56,7 +59,10 @@ class InnerScores:
         self._sums[np.ix_(range(len(self._metrics)), served, candidates)] = np.nan
 
     def means(self) -> tuple[Values, list[bool]]:
-        """Splits × candidates with NaN for those left out, and which splits used the fallback."""
+        """Return the means as splits × candidates, and which splits used the fallback metric.
+
+        A candidate that is left out has NaN.
+        """
         self._flush()
         with np.errstate(invalid="ignore"):
             means = self._sums / self._folds

@@ -1,4 +1,4 @@
-"""What to tell the user about a cell's outcome."""
+"""The flags, notes and warnings that go with a result."""
 
 from collections.abc import Mapping
 
@@ -25,7 +25,7 @@ def flags_of(outcome: Outcome, setup: Setup) -> list[str]:
 def notes_of(outcome: Outcome, setup: Setup) -> list[str]:
     routine = {at: why for at, why in outcome.left_out.items() if why == Flag.ILL_CONDITIONED}
     notes = [*_edge_notes(outcome, setup), *left_out_notes(routine, setup)]
-    if any(one.merit[0] % 2 for one in outcome.predictions.values()):
+    if any(one.inner_score.is_fallback for one in outcome.predictions.values()):
         notes.append(
             f"Tuned for {FALLBACK.title}, because it has no {METRICS[setup.metric].title} on the "
             "inner folds."
@@ -34,7 +34,7 @@ def notes_of(outcome: Outcome, setup: Setup) -> list[str]:
 
 
 def warnings_of(outcome: Outcome, setup: Setup) -> list[str]:
-    """Notes that the user should also see while the run goes on."""
+    """Return the notes that are also printed while the run goes on."""
     failed = {at: why for at, why in outcome.left_out.items() if why != Flag.ILL_CONDITIONED}
     return [*left_out_notes(failed, setup), *outcome.warnings[:_MAX_NOTES]]
 
@@ -55,6 +55,7 @@ def _edge_notes(outcome: Outcome, setup: Setup) -> list[str]:
 
 
 def left_out_notes(left_out: Mapping[int, str], setup: Setup) -> list[str]:
+    """Return a note for each reason that candidates were left out of the tuning."""
     by_reason: dict[str, list[int]] = {}
     for candidate, reason in left_out.items():
         by_reason.setdefault(reason, []).append(candidate)

@@ -6,18 +6,17 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from rsclf.data.problem import Problem
-from rsclf.estimators.abilities import Ability, can
+from rsclf.estimators.abilities import ScoresFolds, ScoresGiveProbabilities, can
 from rsclf.estimators.base import winners
-from rsclf.estimators.fold_scoring import Labelled
+from rsclf.estimators.fold_scoring import TrainingData
 from rsclf.estimators.selection import Candidate
 from rsclf.evaluation.answers import predict
 from rsclf.flags import Flag
 from rsclf.methods.coder import Coder, Coding
-from rsclf.methods.hints import with_hint
+from rsclf.methods.hints import explain_failure
 from rsclf.methods.pipeline import Setup
 from rsclf.metrics import Answer
 from rsclf.runs.predictions import Predictions
-from rsclf.support.failures import describe_exception
 from rsclf.support.split import Split
 
 # A split, the positions of some candidates, and their predictions or why they have none.
@@ -32,24 +31,32 @@ def predict_splits(
     *,
     lenient: bool = False,
 ) -> Iterator[Predicted]:
-    """With ``lenient``, a candidate that fails or is ill-conditioned is left out, not fatal."""
-    way = _by_shortcut if can(setup.estimator, Ability.SCORES_FOLDS) else _fit_by_fit
-    return way(setup, problem, splits, candidates, lenient)
+    """Yield the predictions for every split and candidate, decided by the setup's rule.
+
+    With ``lenient``, a candidate that fails or is ill-conditioned yields the reason, and no error.
+    """
+    if can(setup.estimator, ScoresFolds):
+        results = _by_shortcut(setup.estimator, problem, splits, candidates, lenient)
+    else:
+        results = _fit_by_fit(setup, problem, splits, candidates, lenient)
+    for split, positions, found in results:
+        yield split, positions, found if isinstance(found, str) else found.decided_by(setup.rule)
 
 
 def _by_shortcut(
-    setup: Setup,
+    estimator: ScoresFolds,
     problem: Problem,
     splits: Sequence[Split],
     candidates: Sequence[Candidate],
     lenient: bool,
 ) -> Iterator[Predicted]:
-    estimator, coder = setup.estimator, Coder(problem)
+    coder = Coder(problem)
+    with_probabilities = estimator if can(estimator, ScoresGiveProbabilities) else None
     by_coding: dict[Coding, list[Split]] = defaultdict(list)
     for split in splits:
         by_coding[coder.learn(split)].append(split)
     for coding, members in by_coding.items():
-        data = Labelled(coder.apply(coding), problem.codes, problem.classes)
+        data = TrainingData(coder.apply(coding), problem.codes, problem.classes)
         tolerance = estimator._tie_tolerance(data.X.shape[1])
         for split, positions, scores, flags, condition in estimator._score_folds(
             data, members, candidates, skip_ill_conditioned=lenient
@@ -58,8 +65,8 @@ def _by_shortcut(
                 yield split, positions, Flag.ILL_CONDITIONED
                 continue
             classes, answer = winners(scores, tolerance), Answer.DECISION_VALUES
-            if hasattr(estimator, "predict_proba"):
-                scores, answer = estimator._probabilities(scores), Answer.PROBABILITIES
+            if with_probabilities is not None:
+                scores, answer = with_probabilities._probabilities(scores), Answer.PROBABILITIES
             yield split, positions, Predictions(classes, scores, answer, flags, condition=condition)
 
 
@@ -78,10 +85,10 @@ def _fit_by_fit(
             try:
                 pipeline = setup.fit(problem, table, train, candidate)
                 found = predict(
-                    pipeline, test, labels, problem.codes[train], is_users=setup.is_users
+                    pipeline, test, labels, problem.codes[train]
                 )
             except Exception as error:
                 if not lenient:
                     raise
-                found = with_hint(describe_exception(error), setup.preprocessing)
+                found = explain_failure(error, setup, problem)
             yield split, [position], found

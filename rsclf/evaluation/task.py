@@ -10,7 +10,7 @@ from rsclf.runs.records import Status
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """Some of a cell's splits with some of its candidates, and a guess at what they cost."""
+    """A worker's unit of work: some splits with some candidates, and their estimated cost."""
 
     setup: Setup
     splits: range
@@ -21,10 +21,11 @@ class Task:
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """Of a task, or of a whole cell.
+    """What came of a task, or of all the tasks of one method on one data set.
 
     ``predictions`` is by the split's position, and lacks a split where every candidate failed.
-    ``left_out`` gives the reason for each candidate that failed somewhere.
+    ``left_out`` gives the reason for each candidate that failed somewhere. ``capped`` says that
+    some fit stopped before it converged.
     """
 
     predictions: dict[int, Predictions] = field(default_factory=dict)
@@ -37,7 +38,7 @@ class Outcome:
 
     @property
     def answer(self) -> Answer:
-        """What the method gave in every fold."""
+        """The richest kind of answer that the method gave in every fold."""
         given = {one.answer for one in self.predictions.values()}
         return min(given, key=list(Answer).index, default=Answer.LABELS)
 

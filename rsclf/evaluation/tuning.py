@@ -2,8 +2,8 @@
 
 The inner folds of a split are the other folds of its repeat, so the fit without folds i and j
 serves both: fold j scores it for split i, and fold i for split j. A split without such siblings
-gets folds of its own training part, as all do
-under ``inner_folds``. Either way, its test labels never reach its choice.
+gets folds of its own training part, as all do under ``inner_folds``. Either way, its test labels
+never reach its choice.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ from itertools import combinations, groupby
 import numpy as np
 
 from rsclf.data.problem import Problem
-from rsclf.estimators.abilities import Ability, can
+from rsclf.estimators.abilities import ScoresFolds, can
 from rsclf.estimators.selection import Candidate, best_candidate, sound_or_doubtful
 from rsclf.evaluation.inner_scores import InnerScores
 from rsclf.evaluation.predictor import predict_splits
@@ -25,7 +25,7 @@ from rsclf.metrics import METRICS
 from rsclf.numerics.arrays import Array
 from rsclf.planning.fingerprints import plain
 from rsclf.planning.splits import inner_splits
-from rsclf.runs.predictions import Predictions
+from rsclf.runs.predictions import InnerScore, Predictions
 from rsclf.support.split import Split
 
 # For each inner fit, the outer split that each of its test parts serves.
@@ -33,6 +33,7 @@ InnerFits = dict[Split, tuple[int, ...]]
 
 
 def tune(problem: Problem, task: Task) -> Outcome:
+    """Return each split's predictions by the candidate that did best on its inner folds."""
     search = _Search(problem, task)
     means, doubtful = sound_or_doubtful(search.mean_scores)
     predictions = {}
@@ -41,19 +42,18 @@ def tune(problem: Problem, task: Task) -> Outcome:
         if best is None:
             continue
         together, position = search.finals[at, best]
-        soundness = -2 * int(doubtful[at]) - int(search.fell_back[at])
         predictions[task.splits[at]] = together.of_candidate(
             position,
             flags=together.flags | {Flag.ILL_CONDITIONED} if doubtful[at] else together.flags,
             candidate=task.candidates[best],
             params=plain(search.candidates[best]),
-            merit=(soundness, float(scores[best])),
+            inner_score=InnerScore(float(scores[best]), bool(doubtful[at]), bool(search.fell_back[at])),
         )
     return Outcome(predictions, {task.candidates[at]: why for at, why in search.left_out.items()})
 
 
 def choose_on_all_rows(problem: Problem, setup: Setup) -> Candidate:
-    """Tune as for a split whose training rows are all the rows."""
+    """Return the candidate that tuning chooses when every row is a training row."""
     if len(setup.candidates) == 1:
         return setup.candidates[0]
     rows = np.arange(len(problem.codes))
@@ -65,7 +65,7 @@ def choose_on_all_rows(problem: Problem, setup: Setup) -> Candidate:
 
 
 class _Search:
-    """Splits and candidates are counted within the task."""
+    """The search over one task's candidates. Splits and candidates count from 0 within the task."""
 
     def __init__(self, problem: Problem, task: Task) -> None:
         self._problem, self._setup = problem, task.setup
@@ -77,10 +77,14 @@ class _Search:
         self.fell_back = np.zeros(len(self._outer), dtype=bool)
 
     def mean_scores(self, lenient: bool) -> Array:
-        """Splits × candidates, with NaN for one that is left out."""
+        """Return the inner scores as splits × candidates, with NaN for one that is left out.
+
+        A lenient search leaves out what fails or is ill-conditioned. A strict one is the second
+        try for a split that has nothing left, and only a shortcut can gain from it.
+        """
         if lenient:
             return self._search(lenient)
-        if can(self._setup.estimator, Ability.SCORES_FOLDS):
+        if can(self._setup.estimator, ScoresFolds):
             with suppress(ValueError):
                 return self._search(lenient)
         return np.full((len(self._outer), len(self.candidates)), np.nan)
@@ -129,7 +133,7 @@ def _inner_fits(
 
 
 def _are_folds(splits: Sequence[Split]) -> bool:
-    """Whether these divide the rows between them, with enough folds to leave out two."""
+    """Return whether these divide the rows between them, with folds enough to leave out two."""
     if len(splits) < 3 or not all(split.trains_on_the_rest for split in splits):
         return False
     tested = np.concatenate([split.test for split in splits])

@@ -14,7 +14,7 @@ from rsclf.metrics import Answer
 from rsclf.planning.fingerprints import digest
 from rsclf.runs.arrays import open_arrays, write_arrays
 from rsclf.runs.folder import private_folder
-from rsclf.runs.predictions import Predictions
+from rsclf.runs.predictions import InnerScore, Predictions
 from rsclf.support.atomic import atomic_file
 
 # Characters of a digest in a part's path, which Windows wants short.
@@ -90,7 +90,8 @@ def _read(path: Path) -> Outcome | None:
         split["classes"], classes = classes[:n_rows], classes[n_rows:]
         split["scores"] = scores[: width * n_rows].reshape(width, n_rows) if width else None
         scores = scores[width * n_rows :]
-        split["answer"], split["merit"] = Answer(split["answer"]), tuple(split["merit"])
+        split["answer"] = Answer(split["answer"])
+        split["inner_score"] = InnerScore(*split["inner_score"])
         split["flags"] = frozenset(map(Flag, split["flags"]))
         predictions[at] = Predictions(**split)
     details |= {"predictions": predictions, "left_out": dict(details["left_out"])}

@@ -1,8 +1,4 @@
-"""Dividing rows into folds.
-
-Splits depend only on the seed and the data. Classes and groups are numbered by first appearance,
-so their spelling plays no part, and ``RandomState``'s stream is the same in every NumPy.
-"""
+"""The splits that a config asks for on a data set. They depend only on the seed and the data."""
 
 import hashlib
 import logging
@@ -12,11 +8,11 @@ import numpy as np
 from numpy.random import RandomState
 
 from rsclf.data.dataset import Dataset
-from rsclf.data.problem import Problem, by_first_appearance
+from rsclf.data.problem import Problem
 from rsclf.errors import InputError
 from rsclf.planning.config import Config
 from rsclf.runs.records import SplitKind
-from rsclf.support.split import Rows, Split, complement
+from rsclf.support.split import Rows, Split, by_first_appearance, complement, divide, draw_folds, fold_members, forward_splits, shuffled_within_classes
 from rsclf.support.text import printable
 
 log = logging.getLogger(__name__)
@@ -27,83 +23,14 @@ _INNER_FORWARD_FOLDS = 3
 _DRAWS_FOR_A_NEW_PARTITION = 50
 
 
-def _shuffled_within_classes(labels: Rows, random: RandomState) -> Rows:
-    shuffled = random.permutation(len(labels))
-    return shuffled[np.argsort(by_first_appearance(labels)[shuffled], kind="stable")]
-
-
-def stratified_folds(labels: Rows, n_folds: int, random: RandomState) -> Rows:
-    """Each row's fold. Dealing class after class, in one round, evens out classes and folds."""
-    folds = np.empty(len(labels), dtype=np.int64)
-    folds[_shuffled_within_classes(labels, random)] = np.arange(len(labels)) % n_folds
-    return folds
-
-
-def grouped_folds(labels: Rows, groups: Rows, n_folds: int, random: RandomState) -> Rows:
-    """Each row's fold. A group goes whole to the fold that has least of the group's classes."""
-    labels, groups = by_first_appearance(labels), by_first_appearance(groups)
-    counts = np.zeros((groups.max() + 1, labels.max() + 1), dtype=np.int64)
-    np.add.at(counts, (groups, labels), 1)
-    # Large groups tend to go first, which evens the folds; the jitter makes repeats differ.
-    order = np.argsort(-counts.sum(axis=1) * random.randint(250, 1000, len(counts)), kind="stable")
-    # Whole numbers, so that no rounding can differ between machines.
-    rarity = len(labels) // counts.sum(axis=0)
-    held = np.zeros((n_folds, counts.shape[1]), dtype=np.int64)
-    fold_of_group = np.empty(len(counts), dtype=np.int64)
-    for position, group in enumerate(order):
-        crowding = held @ (counts[group] * rarity)
-        least = np.lexsort((held.sum(axis=1), crowding))[0]
-        fold_of_group[group] = position if position < n_folds else least
-        held[fold_of_group[group]] += counts[group]
-    return fold_of_group[groups]
-
-
-def _folds(labels: Rows, groups: Rows | None, n_folds: int, random: RandomState) -> Rows:
-    if groups is None:
-        return stratified_folds(labels, n_folds, random)
-    return grouped_folds(labels, groups, n_folds, random)
-
-
-def _members(folds: Rows, n_folds: int) -> list[Rows]:
-    order = np.argsort(folds, kind="stable").astype(np.int32)
-    return np.split(order, np.cumsum(np.bincount(folds, minlength=n_folds))[:-1])
-
-
 def inner_fold_count(problem: Problem, chosen: int | None) -> int:
     return chosen or (_INNER_FORWARD_FOLDS if problem.is_forward else _INNER_FOLDS)
 
 
 def inner_splits(part: Problem, n_folds: int | None, seed: int) -> list[Split]:
-    """Divide a training part, for a split that does not tune on its sibling folds."""
-    n_rows, n_folds = len(part.codes), inner_fold_count(part, n_folds)
-    units = n_rows if part.groups is None or part.is_forward else len(np.unique(part.groups))
-    if units < 2:
-        raise ValueError("Tuning needs at least two rows or groups in the training part.")
-    if part.is_forward:
-        return _forward(n_rows, part.groups, min(n_folds, n_rows - 1))
-    n_folds = min(n_folds, units)
-    folds = _folds(part.codes, part.groups, n_folds, RandomState([seed, 0]))
-    return [Split(n_rows, (test,)) for test in _members(folds, n_folds)]
-
-
-def _forward(n_rows: int, groups: Rows | None, n_folds: int) -> list[Split]:
-    """As scikit-learn's TimeSeriesSplit, less the training rows of a group that is tested."""
-    size = n_rows // (n_folds + 1)
-    if not size:
-        fix = f"Pass --folds {n_rows - 1} or fewer." if n_rows > 2 else "Give it more rows."
-        raise InputError(f"{n_rows} rows cannot fill {n_folds} forward folds.\n{fix}")
-    rows, splits = np.arange(n_rows, dtype=np.int32), []
-    for fold, start in enumerate(range(n_rows - n_folds * size, n_rows, size)):
-        train, test = rows[:start], rows[start : start + size]
-        if groups is not None:
-            train = train[~np.isin(groups[train], groups[test])]
-        if not len(train):
-            raise InputError(
-                "every group in the earlier rows recurs in a later fold, and a group is never on "
-                "both sides.\nLeave out --groups or --splits forward."
-            )
-        splits.append(Split(n_rows, (test,), train, fold=fold))
-    return splits
+    """Return the folds of a training part, for a split that does not tune on its sibling folds."""
+    count = inner_fold_count(part, n_folds)
+    return divide(part.codes, count, part.groups, in_time_order=part.is_forward, seed=seed)
 
 
 def make_splits(dataset: Dataset, config: Config) -> tuple[SplitKind, list[Split]]:
@@ -116,7 +43,7 @@ def make_splits(dataset: Dataset, config: Config) -> tuple[SplitKind, list[Split
         if fixed:
             return "subsample", _subsamples(fixed[0], config)
         if config.splits == "forward":
-            return "forward", _forward(len(labels), groups, config.folds)
+            return "forward", forward_splits(len(labels), groups, config.folds)
         if config.splits in ("holdout", "subsample"):
             repeats = 1 if config.splits == "holdout" else config.repeats
             return config.splits, [_holdout(labels, groups, config, r) for r in range(repeats)]
@@ -137,7 +64,7 @@ def _repeated_folds(labels: Rows, groups: Rows | None, config: Config, name: str
     seen: set[bytes] = set()
     for repeat in range(config.repeats):
         random = RandomState([config.seed, repeat])
-        folds = _new_partition(lambda r: _folds(labels, groups, config.folds, r), random, seen)
+        folds = _new_partition(lambda r: draw_folds(labels, groups, config.folds, r), random, seen)
         if folds is None:
             log.warning(
                 "%s: no further way to divide its %d %s into %d folds was found, so it gets "
@@ -145,7 +72,7 @@ def _repeated_folds(labels: Rows, groups: Rows | None, config: Config, name: str
                 *(name, units, unit, config.folds, repeat, config.repeats),
             )
             break
-        tests = _members(folds, config.folds)
+        tests = fold_members(folds, config.folds)
         splits += [Split(len(labels), (test,), None, repeat, at) for at, test in enumerate(tests)]
     return splits
 
@@ -178,7 +105,7 @@ def _holdout(labels: Rows, groups: Rows | None, config: Config, repeat: int) -> 
     if groups is None:
         # Evenly spaced picks from rows sorted by class give each class its share.
         picks = (2 * np.arange(count) + 1) * n_rows // (2 * count)
-        test = complement(_shuffled_within_classes(labels, random)[picks], n_rows)
+        test = complement(shuffled_within_classes(labels, random)[picks], n_rows)
     else:
         order = random.permutation(int(groups.max()) + 1)
         if len(order) < 2:
