@@ -14,4 +14,4 @@ methods:
   gradient-boosting: {}
   svm-rbf: {}
   adaptive-kernel: {}
-  rm-invsig-tuned: {use: rm-invsig, grid: {order: [1, 2, 3], alpha: [1.0e-4, 0.1]}}
+  rm-invsig-tuned: {}

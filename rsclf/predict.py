@@ -79,8 +79,8 @@ def _all_answers(refit: Refit, X: pd.DataFrame, path: Path) -> pd.DataFrame:
 
 def _answers(pipeline: Any, X: pd.DataFrame, cell: Cell) -> pd.DataFrame:
     """Checked as in a run, and with the classes spelt as its files spell them."""
-    problem, is_users = cell.problem, cell.method.entry is None
-    found = predict(pipeline, X, pd.Index(problem.classes), problem.codes, is_users=is_users)
+    problem = cell.problem
+    found = predict(pipeline, X, pd.Index(problem.classes), problem.codes)
     shown = np.array([_as_cell(str(label)) for label in problem.classes], dtype=object)
     columns = {"predicted": shown[found.classes[0]]}
     if found.scores is not None and found.answer is Answer.PROBABILITIES:

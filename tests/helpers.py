@@ -12,7 +12,7 @@ from sklearn.base import clone
 from sklearn.model_selection import KFold
 
 from rsclf.estimators.base import winners
-from rsclf.estimators.fold_scoring import Labelled
+from rsclf.estimators.fold_scoring import TrainingData
 from rsclf.evaluation.evaluate import combine, evaluate
 from rsclf.execution.costs import CostModel
 from rsclf.planning.plan import make_plan
@@ -40,7 +40,7 @@ def assert_shortcut_equals_refit(model, X, y, holdouts, candidates=({},), atol=1
     classes, codes = np.unique(y, return_inverse=True)
     raised, seen = set(), []
     for holdout, models, scores, flags, _ in model._score_folds(
-        Labelled(X, codes, classes), holdouts, candidates
+        TrainingData(X, codes, classes), holdouts, candidates
     ):
         raised |= flags
         for position, fast in zip(models, scores, strict=True):

@@ -37,12 +37,11 @@ class ReadsTables(Protocol):
 
 @runtime_checkable
 class HasInnerFolds(Protocol):
-    """An estimator that divides its training rows into folds of its own.
-
-    Its ``fit`` takes the keywords ``groups`` and ``in_time_order``, which those folds respect.
-    """
+    """An estimator that divides its training rows into folds, which respect groups and time."""
 
     _has_inner_folds: ClassVar[bool]
+
+    def fit(self, X: Any, y: Any, *, groups: Any = None, in_time_order: bool = False) -> Any: ...
 
 
 @runtime_checkable

@@ -151,7 +151,9 @@ def _class_totals(data: TrainingData, rows: Rows) -> Array:
     return np.bincount(data.codes[rows], weights, len(data.classes)).astype(np.float64)
 
 
-def _absent_classes(data: TrainingData, holdouts: Sequence[Split]) -> dict[Split, NDArray[np.bool_]]:
+def _absent_classes(
+    data: TrainingData, holdouts: Sequence[Split]
+) -> dict[Split, NDArray[np.bool_]]:
     """Which classes have no training row, for the holdouts that lack some."""
     counts = np.bincount(data.codes, minlength=len(data.classes))
     fewest, absent = counts.min(), {}

@@ -53,7 +53,6 @@ class ReciprocalSigmoidKernelClassifier(WeightedClassifier, FoldScorer):
     ['same', 'differ', 'differ', 'same']
     """
 
-
     def __init__(
         self,
         *,

@@ -51,7 +51,6 @@ class LogisticGLMClassifier(FoldScorer):
     [[0.5, 0.5], [0.05, 0.95]]
     """
 
-
     def __init__(
         self, *, rho: float | None = None, max_iter: int = 20, scaling: str | None = "minmax"
     ) -> None:

@@ -138,7 +138,6 @@ class ReciprocalSigmoidClassifier(_AllOrdersAtOnce):
     (3, 39)
     """
 
-
     def __init__(
         self,
         *,
@@ -177,7 +176,6 @@ class PolynomialClassifier(_AllOrdersAtOnce):
     >>> PolynomialClassifier(expansion="full", order=2).fit(X, y).predict(X).tolist()
     ['same', 'differ', 'differ', 'same']
     """
-
 
     def __init__(
         self,

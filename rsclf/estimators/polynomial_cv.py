@@ -68,7 +68,6 @@ class ReciprocalSigmoidClassifierCV(ScoringClassifier):
     2 1.0
     """
 
-
     def __init__(
         self,
         *,

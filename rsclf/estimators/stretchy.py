@@ -72,7 +72,6 @@ class StretchyClassifier(WeightedClassifier):
     [0, 1, 2]
     """
 
-
     def __init__(
         self,
         *,

@@ -21,9 +21,7 @@ _SUM_TOLERANCE = 1e-4
 _NEAR_A_TIE = 1e-9
 
 
-def predict(
-    pipeline: Any, rows: Any, labels: pd.Index, trained_on: Rows
-) -> Predictions:
+def predict(pipeline: Any, rows: Any, labels: pd.Index, trained_on: Rows) -> Predictions:
     """Return what a fitted pipeline says about the rows, as the predictions of one candidate.
 
     ``labels`` is the data set's classes, and ``trained_on`` the classes of the training rows.

@@ -18,11 +18,10 @@ from rsclf.evaluation.notes import left_out_notes
 from rsclf.evaluation.predictor import predict_splits
 from rsclf.evaluation.task import Outcome, Task
 from rsclf.evaluation.tuning import tune
-from rsclf.methods.hints import explain_failure
 from rsclf.methods.pipeline import Setup
 from rsclf.planning.fingerprints import plain
 from rsclf.runs.predictions import Predictions
-from rsclf.support.text import printable
+from rsclf.support.failures import describe_warning
 
 
 def evaluate(problem: Problem, task: Task) -> Outcome:
@@ -40,12 +39,12 @@ def evaluate(problem: Problem, task: Task) -> Outcome:
         except RsclfError as error:
             outcome = Outcome(status="failed", reason=str(error))
         except (Exception, SystemExit) as error:
-            outcome = Outcome(status="failed", reason=explain_failure(error, task.setup, problem))
+            outcome = Outcome(status="failed", reason=task.setup.explain_failure(error, problem))
     shown = [one for one in caught if not issubclass(one.category, DeprecationWarning)]
-    lines = (str(one.message).strip().partition("\n")[0][:200] for one in shown)
+    lines = (describe_warning(one.message) for one in shown)
     return replace(
         outcome,
-        warnings=[printable(line) for line in dict.fromkeys(lines)],
+        warnings=list(dict.fromkeys(lines)),
         capped=any(issubclass(one.category, ConvergenceWarning) for one in caught),
         seconds=time.perf_counter() - started,
     )

@@ -13,7 +13,6 @@ from rsclf.estimators.selection import Candidate
 from rsclf.evaluation.answers import predict
 from rsclf.flags import Flag
 from rsclf.methods.coder import Coder, Coding
-from rsclf.methods.hints import explain_failure
 from rsclf.methods.pipeline import Setup
 from rsclf.metrics import Answer
 from rsclf.runs.predictions import Predictions
@@ -84,11 +83,9 @@ def _fit_by_fit(
             found: Predictions | str
             try:
                 pipeline = setup.fit(problem, table, train, candidate)
-                found = predict(
-                    pipeline, test, labels, problem.codes[train]
-                )
+                found = predict(pipeline, test, labels, problem.codes[train])
             except Exception as error:
                 if not lenient:
                     raise
-                found = explain_failure(error, setup, problem)
+                found = setup.explain_failure(error, problem)
             yield split, [position], found

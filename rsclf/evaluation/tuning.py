@@ -47,7 +47,9 @@ def tune(problem: Problem, task: Task) -> Outcome:
             flags=together.flags | {Flag.ILL_CONDITIONED} if doubtful[at] else together.flags,
             candidate=task.candidates[best],
             params=plain(search.candidates[best]),
-            inner_score=InnerScore(float(scores[best]), bool(doubtful[at]), bool(search.fell_back[at])),
+            inner_score=InnerScore(
+                float(scores[best]), bool(doubtful[at]), bool(search.fell_back[at])
+            ),
         )
     return Outcome(predictions, {task.candidates[at]: why for at, why in search.left_out.items()})
 

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import clone
 
 from rsclf.data.problem import Problem
-from rsclf.estimators.abilities import Ability, can
+from rsclf.estimators.abilities import EstimatesCost, ScoresFolds, can
 from rsclf.estimators.base import Footprint
 from rsclf.estimators.selection import Candidate, candidate_families
 from rsclf.evaluation.task import Task
@@ -47,8 +47,8 @@ class CostModel:
 
     def cost(self, setup: Setup, slots: int) -> tuple[Footprint, list[Task]]:
         """Return the cell's size, and its tasks."""
-        has_shortcut = can(setup.estimator, Ability.SCORES_FOLDS)
-        nested = setup.estimator._nested_parameter if has_shortcut else None
+        estimator = setup.estimator
+        nested = estimator._nested_parameter if can(estimator, ScoresFolds) else None
         families = candidate_families(setup.candidates, nested)
         # Candidates are in order of preference, so the last of a family has the highest order.
         footprints = [self._footprint(setup, setup.candidates[one[-1]]) for one in families]
@@ -56,7 +56,7 @@ class CostModel:
         tasks = []
         for members, footprint in zip(families, footprints, strict=True):
             seconds = self._seconds(setup, footprint)
-            if can(setup.estimator, Ability.ESTIMATES_COST):
+            if can(setup.estimator, EstimatesCost):
                 n_parts = self._parts(setup, seconds)
             else:
                 n_parts = ceil(max(_PARTS_IF_UNKNOWN, 2 * slots) / len(families))
@@ -95,7 +95,7 @@ class CostModel:
 
     def _can_share(self, setup: Setup) -> bool:
         has_folds = self._folds > 1 and not self._problem.is_forward
-        return has_folds and can(setup.estimator, Ability.SCORES_FOLDS)
+        return has_folds and can(setup.estimator, ScoresFolds)
 
     def _unshared(self, setup: Setup) -> float:
         """The share of the fits that are made on their own."""
@@ -107,13 +107,13 @@ class CostModel:
     def _footprint(self, setup: Setup, candidate: Candidate) -> Footprint:
         problem, width = self._problem, self._width(setup)
         rows = len(problem.codes) if self._can_share(setup) else problem.splits[-1].n_train
-        if can(setup.estimator, Ability.ESTIMATES_COST):
-            model = clone(setup.estimator).set_params(**candidate)
-            footprint: Footprint = model._footprint(rows, width, len(problem.classes))
-            return footprint
+        if can(setup.estimator, EstimatesCost):
+            model: EstimatesCost = clone(setup.estimator).set_params(**candidate)
+            return model._footprint(rows, width, len(problem.classes))
         n_classes = len(problem.classes)
         shape = Shape(rows, len(problem.columns), width, n_classes if n_classes > 2 else 1)
-        seconds = (setup.seconds or _unknown_seconds)(shape) + _preparing_seconds(setup, shape)
+        measured = setup.entry.seconds if setup.entry else None
+        seconds = (measured or _unknown_seconds)(shape) + _preparing_seconds(setup, shape)
         flops = FLOPS_PER_SECOND * seconds
         subject = f"A table of {rows:,} rows and {width:,} coded columns"
         return Footprint(None, subject, 8.0 * rows * width, flops, 0.0, flops)
@@ -121,7 +121,7 @@ class CostModel:
     def _whole_cell(self, setup: Setup, footprints: list[Footprint]) -> Footprint:
         problem = self._problem
         largest = max(footprints, key=lambda footprint: footprint.bytes)
-        copies = 0 if problem.is_numbers and can(setup.estimator, Ability.SCORES_FOLDS) else 2
+        copies = 0 if problem.is_numbers and can(setup.estimator, ScoresFolds) else 2
         values = len(problem.codes) * (copies * self._width(setup) + 4 * len(problem.classes))
         is_one_size = len({one.terms for one in footprints}) == 1 and "order" not in setup.grid
         terms = largest.terms if is_one_size and (largest.terms or 0) <= 2**53 else None

@@ -50,7 +50,7 @@ def by_method(work: Workload) -> list[list[str]]:
         sizes = [work.footprints[cell].bytes for cell in cells if cell in work.footprints]
         to_compute = [cell for cell in cells if cell in work.tasks]
         # Someone else's classifier gets a guess from the table's size alone.
-        is_guess = any(cell.setup and cell.setup.is_users for cell in to_compute)
+        is_guess = any(cell.method.is_users_code for cell in to_compute)
         time = f"{seconds}?" if is_guess else seconds
         memory = format_bytes(max(sizes, default=0))
         rows.append([family, str(len(cells)), str(len(to_compute)), time, memory])

@@ -70,7 +70,7 @@ def record_run(work: Workload, grids: ScoreGrids | None, seconds: float) -> None
 def _base(plan: Plan) -> str | None:
     """Recorded only where it is needed, so that a run of a shipped config holds no path."""
     request = plan.request
-    if request.config.registry or any(method.entry is None for method in plan.methods):
+    if request.config.registry or any(method.is_users_code for method in plan.methods):
         return request.from_run(request.base or ".").encode(errors="replace").decode()
     return None
 

@@ -57,7 +57,7 @@ def _local_workers(work: Workload) -> Workers:
     request = work.plan.request
     seconds = [task.seconds for tasks in work.tasks.values() for task in tasks]
     # A user's class could crash this process, so it never runs here.
-    is_safe = request.config.timeout is None and all(cell.method.entry for cell in work.tasks)
+    is_safe = request.config.timeout is None and not any(c.method.is_users_code for c in work.tasks)
     if is_safe and max(sum(seconds) - work.wall_seconds, *seconds) < _IN_PROCESS_SECONDS:
         return InProcess()
     return LocalPool(work.slots, len(seconds), private_folder(request.out) / "scratch")

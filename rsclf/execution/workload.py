@@ -60,7 +60,7 @@ class Workload:
 
     def may_reuse(self, cell: Cell) -> bool:
         config = self.plan.request.config
-        return not config.fresh and (config.resume or cell.method.entry is not None)
+        return not config.fresh and (config.resume or not cell.method.is_users_code)
 
     def _not_fitted(self) -> Iterator[tuple[Cell, Outcome]]:
         keep_scores, told = self.plan.request.config.keep_scores, set()

@@ -13,7 +13,7 @@ DEFAULT_GRID: dict[str, list[Any]] = {"order": [1, 2, 3, 4, 5, 6], "rho": [0, 0.
 
 
 class Shape(NamedTuple):
-    """Of a training table. ``width`` is its columns once coded, and two classes have one output."""
+    """The size of a training table. ``width`` counts coded columns, and two classes one output."""
 
     rows: int
     columns: int
@@ -23,23 +23,33 @@ class Shape(NamedTuple):
 
 @dataclass(frozen=True)
 class Entry:
-    """``extra`` is the optional install that it needs. A baseline never gets the paper's codes.
-
-    ``grid`` is what ``grid: default`` tunes over.
-    ``seconds`` is about what a fit and its predictions take on one core, from measurements.
-    """
+    """A named method: its estimator as ``module:Class``, its settings and its cost."""
 
     estimator: str
     description: str
     params: dict[str, Any] = field(default_factory=dict)
+    # What ``grid: default`` tunes over.
     grid: dict[str, list[Any]] = field(default_factory=dict)
+    # Whether it tunes over that grid even when it is not asked to.
+    always_tuned: bool = False
+    # Whether it is a rival of the paper's methods, and so never gets the paper's preprocessing.
     baseline: bool = False
+    # The optional install that it needs.
     extra: str | None = None
+    # About how long a fit and its predictions take on one core, from measurements.
     seconds: Callable[[Shape], float] | None = None
+    # Changes a new estimator just before it is fitted, to suit the installed library's version.
+    adapt: Callable[[Any], None] | None = None
 
 
 def _svm_seconds(table: Shape) -> float:
     return table.rows**2 * (1.2e-8 + 6e-10 * table.width) / sqrt(table.outputs)
+
+
+def _c_as_alpha(model: Any) -> None:
+    """Give logistic regression its penalty as alpha = 1/C, where scikit-learn has deprecated C."""
+    if hasattr(model, "alpha") and not isinstance(model.C, str):
+        model.set_params(alpha=1 / model.C, C=type(model)().C)
 
 
 _INVSIG = "rsclf:ReciprocalSigmoidClassifier"
@@ -65,6 +75,13 @@ CATALOGUE = {
         "rm-invsig, trained in scaling space",
         {"order": PAPER, "rho": PAPER},
         grid=DEFAULT_GRID,
+    ),
+    # Without scaling space, which triples the rows and gains nothing once the order is tuned.
+    "rm-invsig-tuned": Entry(
+        _INVSIG,
+        "rm-invsig, with its order and ridge tuned on the training rows",
+        grid={"order": [1, 2, 3], "alpha": [1e-4, 0.1]},
+        always_tuned=True,
     ),
     "rm2": Entry(
         _POLYNOMIAL, "ridge regression on the RM2 polynomial of x", {"order": PAPER}, grid=_ORDERS
@@ -164,6 +181,7 @@ CATALOGUE = {
         grid={"C": [0.01, 0.1, 1, 10, 100]},
         baseline=True,
         seconds=lambda t: 0.005 + 1.2e-7 * t.rows * t.width * t.outputs**0.5,
+        adapt=_c_as_alpha,
     ),
     "majority": Entry(
         "sklearn.dummy:DummyClassifier",

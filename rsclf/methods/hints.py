@@ -1,83 +1,65 @@
 """Advice on the mistakes that are common with someone else's classifier."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
+from rsclf.methods.building import parts_of
 from rsclf.support.text import listed, quoted
 
-# What a failure's message holds, under which preprocessing, and what to do.
-_AFTER_FAILURE = [
-    (
-        "negative",
-        {"train"},
-        "rsclf standardised its input, which makes values negative. Give the method "
-        "`preprocessing: none`.",
-    ),
-    (
-        "feature.names?",
-        {"none", "raw"},
-        "It refuses some of the column names. Rename them, or use `preprocessing: train`.",
-    ),
-    (
-        "convert string|not (a )?column|dtypes",
-        {"none"},
-        "With `preprocessing: none`, text and booleans arrive as categories and dates are left "
-        "out. `preprocessing: raw` gives what pandas.read_csv would, and `preprocessing: train` "
-        "gives numbers only.",
-    ),
-    (
-        "convert string|dtypes",
-        {"raw"},
-        "With `preprocessing: raw`, text arrives as text. `preprocessing: none` gives categories, "
-        "and `preprocessing: train` numbers only.",
-    ),
-    (
-        "contains NaN",
-        {"none", "raw"},
-        "The data has gaps, which `preprocessing: train` fills.",
-    ),
-    ("'groups'", {"train", "none", "raw"}, "Name the groups' column with --groups."),
-    ("'None'", {"train", "paper", "none", "raw"}, "In YAML, write null for Python's None."),
-]
-_PYTHON_TUPLE = re.compile(r"\(\s*-?\d[\d\s.,e-]*\)?")
+# XGBoost and LightGBM refuse a column whose name holds one of these.
+_AWKWARD_IN_NAMES = set('[]<{}":,')
 
 
-def with_hint(reason: str, preprocessing: str) -> str:
-    for pattern, where, hint in _AFTER_FAILURE:
-        if preprocessing in where and re.search(pattern, reason, re.IGNORECASE):
-            return f"{reason.rstrip('.')}. {hint}"
-    return reason
+def about_input(model: Any, X: Any, *, was_prepared: bool) -> Iterator[str]:
+    """Yield what, in the input that a model failed on, is a common cause of failure.
+
+    ``was_prepared`` says that rsclf filled, coded and standardised the input.
+    """
+    tags = model.__sklearn_tags__().input_tags if hasattr(model, "__sklearn_tags__") else None
+    if was_prepared:
+        if any(_needs_positive_input(part) for part in parts_of(model)):
+            yield (
+                "rsclf standardised its input, which makes values negative. Give the method "
+                "`preprocessing: none`."
+            )
+        elif any(hasattr(part, "transformers") for part in parts_of(model)):
+            yield "It received an array with no column names. `preprocessing: raw` keeps them."
+        return
+    frame = pd.DataFrame(X)
+    if awkward := [name for name in frame if _AWKWARD_IN_NAMES & set(str(name))]:
+        yield (
+            f"Some libraries refuse a column name such as {quoted(awkward[0])}. Rename it, or use "
+            "`preprocessing: train`."
+        )
+    if not frame.select_dtypes("category").empty:
+        yield (
+            "It received text and booleans as categories, and no dates. `preprocessing: raw` "
+            "gives what pandas.read_csv would, and `preprocessing: train` gives numbers only."
+        )
+    elif not frame.select_dtypes(exclude=["number", "bool"]).empty:
+        yield (
+            "It received text as text. `preprocessing: none` gives categories, and "
+            "`preprocessing: train` gives numbers only."
+        )
+    if not (tags and tags.allow_nan) and frame.isna().any(axis=None):
+        yield "The data has gaps, which `preprocessing: train` fills."
 
 
-def python_spellings(estimator: Any, values: Mapping[str, list[Any]]) -> Iterator[str]:
-    """Describe the values that are Python's spelling, and so mere text in YAML."""
-    for name, candidates in values.items():
-        for text in (value for value in candidates if isinstance(value, str)):
-            if text == "None" and not _takes(estimator, name, text):
-                yield f'{name} is the word "None".\nIn YAML, write null.'
-            if _PYTHON_TUPLE.fullmatch(text) and not _takes(estimator, name, text):
-                yield f"{name} is the text {quoted(text)}.\nIn YAML, write a tuple as [4, 4]."
+def _needs_positive_input(model: Any) -> bool:
+    return hasattr(model, "__sklearn_tags__") and model.__sklearn_tags__().input_tags.positive_only
 
 
-def _takes(estimator: Any, name: str, text: str) -> bool:
-    """True unless scikit-learn's own constraints rule the text out, or it is half of a tuple."""
-    if text.startswith("(") and not text.endswith(")"):
-        return False
-    path, _, parameter = name.rpartition("__")
-    owner = estimator.get_params().get(path, estimator)
-    constraints = getattr(owner, "_parameter_constraints", {}).get(parameter, "no_validation")
-    if constraints == "no_validation":
-        return True
-    return any(one is str or text in getattr(one, "options", ()) for one in constraints)
+def about_settings(model: Any) -> Iterator[str]:
+    """Yield what, in the settings of a model that failed, is a common cause of failure."""
+    if any(isinstance(value, str) and value == "None" for value in model.get_params().values()):
+        yield "In YAML, write null for Python's None."
 
 
 def ignored_columns(model: Any, table: pd.DataFrame) -> str | None:
-    """A transformer that selects by type drops categories without a word."""
-    model = getattr(model, "best_estimator_", model)
-    for step in [model, *model.get_params().values()]:
+    """Return a warning if a fitted pipeline selects columns by type and so drops categories."""
+    for step in parts_of(getattr(model, "best_estimator_", model)):
         selects = any(callable(columns) for *_, columns in getattr(step, "transformers", []))
         if not (selects and hasattr(step, "transformers_") and step.remainder == "drop"):
             continue

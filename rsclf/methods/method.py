@@ -10,11 +10,16 @@ from typing import Any
 from sklearn.base import clone
 
 from rsclf.errors import InputError
-from rsclf.estimators.abilities import Ability, can
+from rsclf.estimators.abilities import ScalesNumbers, can
 from rsclf.estimators.selection import grid_candidates
+from rsclf.methods.building import (
+    build_estimator,
+    import_target,
+    refuse_python_spelling,
+    set_parameters,
+    unfitted_copy,
+)
 from rsclf.methods.catalogue import CATALOGUE, DEFAULT_GRID, PAPER, PAPER_RETUNED, Entry
-from rsclf.methods.hints import python_spellings, with_hint
-from rsclf.methods.imports import build_estimator, import_target, set_parameters
 from rsclf.methods.pipeline import Setup
 from rsclf.methods.spec import MethodSpec
 from rsclf.support.paper_settings import PaperSettings
@@ -25,6 +30,12 @@ _MAX_CANDIDATES = 100_000
 
 @dataclass(frozen=True, eq=False)
 class Method:
+    """A method of a run: its entry in the config, at one point of its sweep if it has one.
+
+    ``use`` is a catalogue name or ``module:Class``, and ``given`` the object if Python gave one.
+    ``family`` is the label without the swept values. ``folders`` may hold the user's module.
+    """
+
     label: str
     family: str
     use: str
@@ -40,17 +51,24 @@ class Method:
         return CATALOGUE.get(self.use) if self.given is None else None
 
     @property
+    def is_users_code(self) -> bool:
+        """Whether it runs code of the user's choosing, which may crash or have been edited."""
+        return self.entry is None and self.spec.predictions is None
+
+    @property
     def params(self) -> dict[str, Any]:
         params = {**(self.entry.params if self.entry else {}), **self.spec.params, **self.swept}
         return {name: value for name, value in params.items() if name not in self.grid}
 
     @property
     def grid(self) -> dict[str, list[Any]]:
-        if self.spec.grid != "default":
-            return self.spec.grid
+        """The values to tune over. The config's own params and sweep win over a default grid."""
+        asked, entry = self.spec.grid, self.entry
+        listed = {} if asked == "default" else asked
+        if entry is None or not (asked == "default" or entry.always_tuned):
+            return listed
         fixed = self.spec.params | self.swept
-        usual = self.entry.grid if self.entry else {}
-        return {name: values for name, values in usual.items() if name not in fixed}
+        return {name: values for name, values in entry.grid.items() if name not in fixed} | listed
 
     @property
     def missing_extra(self) -> str | None:
@@ -63,6 +81,7 @@ class Method:
         return self.spec.datasets is None or dataset in self.spec.datasets
 
     def set_up(self, paper: PaperSettings | None, seed: int, metric: str) -> Setup:
+        """Return the method ready to fit, with the paper's settings if the data set has them."""
         params, grid = _resolve_paper_values(self.params, paper)
         grid |= self.grid
         preprocessing = self.spec.preprocessing
@@ -71,8 +90,8 @@ class Method:
         try:
             if self.spec.grid == "default" and self.entry is None:
                 raise InputError("only a catalogue method has a default grid.\nList its values.")
-            estimator = _built(self._maker(), params, grid, seed)
-            scales_by_default = can(estimator, Ability.SCALES) and "scaling" not in params
+            estimator = build_estimator(self._maker(), params, seed)
+            scales_by_default = can(estimator, ScalesNumbers) and "scaling" not in params
             if scales_by_default and preprocessing != "train":
                 estimator.set_params(scaling=None)
             _check_grid(estimator, grid)
@@ -80,11 +99,7 @@ class Method:
             place = f"{self.where}, method" if self.where else "Method"
             raise InputError(f'{place} "{printable(self.label)}": {error}') from None
         divisor = paper.divisor if paper and preprocessing == "paper" else None
-        cost = self.entry.seconds if self.entry else None
-        is_users = self.entry is None
-        return Setup(
-            estimator, grid, preprocessing, is_users, seed, metric, divisor=divisor, seconds=cost
-        )
+        return Setup(estimator, grid, preprocessing, self.entry, seed, metric, divisor=divisor)
 
     def _maker(self) -> Any:
         if self.given is not None:
@@ -111,26 +126,19 @@ def _resolve_paper_values(
     return fixed, grid
 
 
-def _built(maker: Any, params: dict[str, Any], grid: dict[str, list[Any]], seed: int) -> Any:
-    # In braces, YAML splits (4, 4) into the value "(4" and the key "4)".
-    named = {name: value for name, value in params.items() if not name.endswith(")")}
-    estimator = build_estimator(maker, named, seed)
-    values = {name: [value] for name, value in params.items()} | grid
-    if fault := next(python_spellings(estimator, values), None):
-        raise InputError(fault)
-    return set_parameters(estimator, {n: v for n, v in params.items() if n not in named})
-
-
 def _check_grid(estimator: Any, grid: Mapping[str, list[Any]]) -> None:
     size = prod(len(values) for values in grid.values())
     if size > _MAX_CANDIDATES:
         raise InputError(f"its grid has {size:,} candidates.\nThe limit is {_MAX_CANDIDATES:,}.")
-    set_parameters(clone(estimator), {name: values[0] for name, values in grid.items()})
-    if can(estimator, Ability.CHECKS_PARAMS):
-        trial = clone(estimator)
+    for name, values in grid.items():
+        for value in values:
+            refuse_python_spelling(estimator, name, value)
+    firsts = {name: values[0] for name, values in grid.items()}
+    trial = set_parameters(unfitted_copy(estimator), clone(firsts, safe=False))
+    if can(trial, ScalesNumbers):
         try:
             for candidate in grid_candidates(grid):
                 vars(trial).update(candidate)
                 trial._check_params()
         except ValueError as error:
-            raise InputError(with_hint(f"{error}\nMend its params or grid.", "none")) from None
+            raise InputError(f"{error}\nMend its params or grid.") from None

@@ -1,9 +1,9 @@
 """What a method means on one data set: a scikit-learn pipeline, and the grid to tune it over."""
 
 import warnings
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,33 +12,44 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from rsclf.data.problem import Problem
+from rsclf.decisions import DecisionRule
 from rsclf.errors import InputError
-from rsclf.estimators.abilities import Ability, can
+from rsclf.estimators.abilities import HasInnerFolds, ReadsTables, ScalesNumbers, can
 from rsclf.estimators.selection import grid_candidates
-from rsclf.methods.catalogue import Shape
-from rsclf.methods.class_weights import forget_classes, is_keyed, rekeyed
-from rsclf.methods.hints import ignored_columns
+from rsclf.methods.building import set_parameters, unfitted_copy
+from rsclf.methods.catalogue import Entry
+from rsclf.methods.hints import about_input, about_settings, ignored_columns
 from rsclf.methods.preprocessing import Preprocessing, as_in_the_paper, train_transformer
-from rsclf.methods.users_models import fit_users_model
+from rsclf.methods.relabelled import change_keyed_params, is_keyed_by_class, rekeyed
+from rsclf.methods.third_party import fit_third_party, needs_groups
+from rsclf.support.failures import describe_exception
 from rsclf.support.split import Rows
 
 
 @dataclass(frozen=True, eq=False)
 class Setup:
+    """A method made ready for one data set. It holds all that a worker needs to fit it."""
+
     estimator: Any
     grid: dict[str, list[Any]]
     preprocessing: Preprocessing
-    # A user's own class may have been edited since, and expects the data frame as it is.
-    is_users: bool
+    # Its entry in the catalogue, or None for a class of the user's.
+    entry: Entry | None = None
     seed: int = 0
     # What the grid is tuned for.
     metric: str = "accuracy"
+    rule: DecisionRule = field(default_factory=DecisionRule)
     inner_folds: int | None = None
     keep_scores: bool = True
-    # The time of one fit, if the catalogue knows it and the estimator does not.
-    seconds: Callable[[Shape], float] | None = None
     # The data set's own scaling under ``preprocessing: paper``, if it has one.
     divisor: float | None = None
+    # Whether the labels "true" and "false" stand for the user's booleans.
+    has_boolean_labels: bool = False
+
+    @property
+    def is_third_party(self) -> bool:
+        """Whether its estimator's needs are unknown, so it gets the data as the user has it."""
+        return self.entry is None
 
     @cached_property
     def candidates(self) -> list[dict[str, Any]]:
@@ -47,13 +58,13 @@ class Setup:
     @property
     def is_coded(self) -> bool:
         """Whether gaps are filled and levels one-hot coded for it."""
-        return self.preprocessing == "train" and not can(self.estimator, Ability.READS_TABLES)
+        return self.preprocessing == "train" and not can(self.estimator, ReadsTables)
 
     def with_fixed_coding(self, problem: Problem) -> Problem:
         """Apply the preprocessing that is the same in every fold."""
         if self.preprocessing == "paper":
             problem = as_in_the_paper(problem, self.divisor)
-        takes_numbers = can(self.estimator, Ability.SCALES) and self.preprocessing != "train"
+        takes_numbers = can(self.estimator, ScalesNumbers) and self.preprocessing != "train"
         if takes_numbers and not problem.is_numbers:
             raise InputError(
                 "The data has nominal columns or missing cells, which this method cannot take as "
@@ -66,49 +77,83 @@ class Setup:
         if self.preprocessing == "raw":
             return problem.raw
         if self.preprocessing == "train":
-            is_array = can(self.estimator, Ability.SCALES) and problem.is_numbers
+            is_array = can(self.estimator, ScalesNumbers) and problem.is_numbers
         else:
-            is_array = self.preprocessing == "paper" or not (self.is_users or problem.levels)
+            is_array = self.preprocessing == "paper" or not (self.is_third_party or problem.levels)
         return problem.values if is_array else problem.frame()
 
     def fit(self, problem: Problem, table: Any, rows: Rows, candidate: Mapping[str, Any]) -> Any:
         """Return the pipeline, fitted on these rows of the table."""
         X, y = table.take(rows, axis=0), problem.classes[problem.codes[rows]]
-        model = clone(self.estimator)
-        if candidate:
-            model.set_params(**clone(dict(candidate), safe=False))
-        if len(present := pd.unique(y)) < len(problem.classes):
-            forget_classes(model, set(problem.classes) - set(present))
-        in_pipeline = partial(self._pipeline, problem, table)
-        if not self.is_users:
-            return in_pipeline(model).fit(X, y)
         groups = None if problem.groups is None else problem.groups[rows]
-        pipeline = fit_users_model(in_pipeline, model, X, y, groups, self.seed)
-        if self.preprocessing == "none" and problem.levels and (lost := ignored_columns(model, X)):
-            warnings.warn(lost, stacklevel=1)
-        return pipeline
+        steps = self._preparation(problem, table)
+        for _, step in steps:
+            X = step.fit_transform(X, y)
+        model = self._model(candidate, absent=set(problem.classes) - set(pd.unique(y)))
+        if can(model, HasInnerFolds):
+            model.fit(X, y, groups=groups, in_time_order=problem.is_forward)
+        elif not self.is_third_party:
+            model.fit(X, y)
+        else:
+            model = fit_third_party(
+                model,
+                X,
+                y,
+                groups=groups,
+                positive=None if problem.positive is None else problem.classes[problem.positive],
+                has_boolean_labels=self.has_boolean_labels,
+                seed=self.seed,
+            )
+            if self.preprocessing == "none" and (lost := ignored_columns(model, X)):
+                warnings.warn(lost, stacklevel=1)
+        return Pipeline([*steps, ("model", model)])
 
-    def _pipeline(self, problem: Problem, table: Any, model: Any) -> Any:
+    def _preparation(self, problem: Problem, table: Any) -> list[tuple[str, Any]]:
         if not self.is_coded or isinstance(table, np.ndarray):
-            return Pipeline([("model", model)])
-        standardise = not can(self.estimator, Ability.SCALES)
-        prepare = train_transformer(problem, standardise=standardise)
-        return Pipeline([("prepare", prepare), ("model", model)])
+            return []
+        standardise = not can(self.estimator, ScalesNumbers)
+        return [("prepare", train_transformer(problem, standardise=standardise))]
+
+    def _model(self, candidate: Mapping[str, Any], absent: set[Any]) -> Any:
+        """Return a new estimator with a candidate's values, for rows that lack these classes."""
+        model = unfitted_copy(self.estimator)
+        if candidate:
+            set_parameters(model, clone(dict(candidate), safe=False))
+        if self.entry and self.entry.adapt:
+            self.entry.adapt(model)
+        if absent:
+            # scikit-learn refuses a weight for a class that the training rows lack.
+            change_keyed_params(model, lambda old: {k: old[k] for k in old if k not in absent})
+        return model
 
     def for_labels(self, own_labels: Mapping[Any, Any]) -> "Setup":
-        """Key each class's weight by our spelling of its label."""
-        params = self.estimator.get_params()
-        changed = {n: rekeyed(v, own_labels) for n, v in params.items() if is_keyed(n, v)}
-        estimator = clone(self.estimator).set_params(**changed) if changed else self.estimator
+        """Return this setup with each class's weight keyed by our spelling of its label."""
+        estimator = change_keyed_params(
+            unfitted_copy(self.estimator), lambda weights: rekeyed(weights, own_labels)
+        )
         grid = {
-            name: [rekeyed(v, own_labels) if is_keyed(name, v) else v for v in values]
+            name: [rekeyed(v, own_labels) if is_keyed_by_class(name, v) else v for v in values]
             for name, values in self.grid.items()
         }
-        return replace(self, estimator=estimator, grid=grid)
+        are_booleans = all(isinstance(own, bool) for own in own_labels.values())
+        return replace(self, estimator=estimator, grid=grid, has_boolean_labels=are_booleans)
+
+    def explain_failure(self, error: BaseException, problem: Problem) -> str:
+        """Return a failure in one line, followed by any common cause that applies to this fit."""
+        model, hints = self.estimator, list(about_settings(self.estimator))
+        if problem.groups is None and needs_groups(model):
+            hints.append("Its splitter needs groups: name their column with --groups.")
+        elif not can(model, ScalesNumbers):
+            hints += about_input(model, self.table(problem), was_prepared=self.is_coded)
+        reason = describe_exception(error)
+        return " ".join([f"{reason.rstrip('.')}.", *hints]) if hints else reason
 
 
 def model_and_input(pipeline: Any, table: Any) -> tuple[Any, Any]:
-    """The last step, and the table as it receives it. Preparing once serves all its answers."""
+    """Return a pipeline's last step, and the table as that step receives it.
+
+    The table is then prepared only once for all of the model's answers.
+    """
     *transformers, model = (step for _, step in pipeline.steps)
     for transformer in transformers:
         table = transformer.transform(table)

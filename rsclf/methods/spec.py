@@ -13,10 +13,13 @@ Lists = dict[str, Annotated[list[Any], Field(min_length=1)]]
 
 
 def is_maker(given: object) -> bool:
+    """Return whether this is an estimator, or a class or function that may make one."""
     return callable(given) or hasattr(given, "fit")
 
 
 class MethodSpec(BaseModel):
+    """The keys of a method in a config. A bare name or estimator stands for ``use``."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     # A name or, from Python, an estimator, a class or a function.

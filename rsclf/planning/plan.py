@@ -54,7 +54,7 @@ class Cell:
     def params(self) -> dict[str, Any]:
         if self.setup is None:
             return dict(plain(self.method.params))
-        params = self.method.params if self.setup.is_users else {}
+        params = self.method.params if self.method.is_users_code else {}
         params = params | self.setup.estimator.get_params(deep=False)
         return {name: plain(v) for name, v in params.items() if name not in self.setup.grid}
 

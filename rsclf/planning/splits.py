@@ -12,7 +12,17 @@ from rsclf.data.problem import Problem
 from rsclf.errors import InputError
 from rsclf.planning.config import Config
 from rsclf.runs.records import SplitKind
-from rsclf.support.split import Rows, Split, by_first_appearance, complement, divide, draw_folds, fold_members, forward_splits, shuffled_within_classes
+from rsclf.support.split import (
+    Rows,
+    Split,
+    by_first_appearance,
+    complement,
+    divide,
+    draw_folds,
+    fold_members,
+    forward_splits,
+    shuffled_within_classes,
+)
 from rsclf.support.text import printable
 
 log = logging.getLogger(__name__)

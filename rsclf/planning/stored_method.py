@@ -67,7 +67,7 @@ def require_same(cell: Cell, run: StoredRun) -> None:
     changed = [name for name in stored if name in now and stored[name] != now[name]]
     if changed and run.methods[label].is_object:
         raise _cannot_rebuild(label)
-    if changed and cell.method.entry is None:
+    if changed and cell.method.is_users_code:
         raise InputError(
             f"{quoted(label)} now has another {changed[0]} than it had in {run.path}.\n"
             "Restore it, or run the comparison again."

@@ -1,20 +1,30 @@
 """Saying in one line what went wrong in someone else's code."""
 
 import inspect
+import re
 import traceback
 from pathlib import Path
 
 from rsclf.support.text import printable
 
+_EXCEPTION_LINE = re.compile(r"[\w.]*(Error|Exception): ")
+
 
 def describe_exception(error: BaseException) -> str:
-    """One line, with the place if it arose in a user's own file."""
+    """Return an exception in one line, with the place if it arose in a user's own file."""
     text = printable(" ".join(str(error).split()))
     summary = f"{type(error).__name__}: {text[:400]}" if text else type(error).__name__
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         if is_own_file(frame.filename):
             return f"{summary} ({Path(frame.filename).name}, line {frame.lineno})"
     return summary
+
+
+def describe_warning(warning: Warning | str) -> str:
+    """Return a warning's first line, with the cause from the end of any traceback that it holds."""
+    first, *rest = str(warning).strip().splitlines() or [""]
+    causes = [line for line in rest if _EXCEPTION_LINE.match(line)]
+    return printable(" ".join([first[:300].strip(), *(cause[:300] for cause in causes[-1:])]))
 
 
 def is_own_file(file_name: str) -> bool:

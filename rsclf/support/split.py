@@ -6,7 +6,6 @@ so their spelling plays no part, and ``RandomState``'s stream is the same in eve
 
 from dataclasses import dataclass
 from functools import cached_property
-
 from typing import Any
 
 import numpy as np
@@ -160,5 +159,3 @@ def forward_splits(n_rows: int, groups: Rows | None, n_folds: int) -> list[Split
             )
         splits.append(Split(n_rows, (test,), train, fold=fold))
     return splits
-
-

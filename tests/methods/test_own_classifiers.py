@@ -112,8 +112,8 @@ def test_groups_reach_a_search_that_needs_them(wrap):
     ("entry", "hint"),
     [
         ({"use": MultinomialNB()}, "rsclf standardised its input"),
-        ({"use": XGB, "preprocessing": "none"}, "refuses some of the column names"),
-        ({"use": LGBM, "preprocessing": "none"}, "refuses some of the column names"),
+        ({"use": XGB, "preprocessing": "none"}, "refuse a column name such as"),
+        ({"use": LGBM, "preprocessing": "none"}, "refuse a column name such as"),
     ],
 )
 def test_a_failure_that_rsclf_can_explain_has_a_hint(entry, hint):

@@ -12,6 +12,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from rsclf import ReciprocalSigmoidClassifier, StretchyClassifier, load_dataset, load_run
 from rsclf.data.problem import Problem
 from rsclf.evaluation.predictor import predict_splits
+from rsclf.methods.catalogue import CATALOGUE
 from rsclf.methods.encoder import Codable, Encoder
 from rsclf.methods.pipeline import Setup
 from rsclf.methods.preprocessing import as_in_the_paper
@@ -90,7 +91,7 @@ def with_a_changed_row(problem, row):
 
 @pytest.mark.parametrize("model", [LogisticRegression(), StretchyClassifier()], ids=repr)
 def test_changing_a_test_row_never_changes_the_fitted_model(problem, model):
-    setup = Setup(model, {}, "train", is_users=False)
+    setup = Setup(model, {}, "train", CATALOGUE["rm2"])
     for holdout in holdouts_for(60, repeats=1):
         before, after = (
             setup.fit(one, setup.table(one), holdout.train, {})[-1]

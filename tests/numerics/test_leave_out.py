@@ -13,7 +13,7 @@ from rsclf import (
     ReciprocalSigmoidClassifier,
     ReciprocalSigmoidKernelClassifier,
 )
-from rsclf.estimators.fold_scoring import Labelled
+from rsclf.estimators.fold_scoring import TrainingData
 from rsclf.flags import Flag
 from rsclf.numerics import arrays, basis, leave_out, ridge_cv
 from rsclf.support.split import Split
@@ -95,7 +95,7 @@ def test_an_ill_conditioned_problem_is_refitted_and_flagged(refits):
     flags = assert_shortcut_equals_refit(model, X, y, holdouts, atol=None)
     assert flags == {Flag.ILL_CONDITIONED}
     assert len(refits) == len(holdouts)
-    data, candidates = Labelled(X, y, np.arange(3)), [{"order": 2}, {"order": 12}]
+    data, candidates = TrainingData(X, y, np.arange(3)), [{"order": 2}, {"order": 12}]
     in_a_grid = model._score_folds(data, holdouts, candidates, skip_ill_conditioned=True)
     assert {(one.models[0], one.scores is None) for one in in_a_grid} == {(0, False), (1, True)}
 

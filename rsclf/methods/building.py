@@ -1,7 +1,9 @@
-"""From ``module:Class`` and parameters to an estimator."""
+"""Building an estimator from ``module:Class`` and its parameters, and copying one."""
 
+import copy
 import importlib
 import inspect
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout
@@ -13,10 +15,15 @@ from sklearn.base import clone
 
 from rsclf.errors import InputError, suggest
 from rsclf.support.failures import describe_exception
+from rsclf.support.text import quoted
+
+_PYTHON_TUPLE = re.compile(r"\(\s*-?\d[\d\s.,e-]*\)?")
+# The parameters of scikit-learn that hold a value of the data, which may be any text.
+_TAKE_ANY_TEXT = ("fill_value", "missing_values", "constant", "pos_label")
 
 
 def import_target(target: str, folders: Sequence[Path] = ()) -> Any:
-    """Import ``module:name``, looking in the given folders first."""
+    """Return what ``module:name`` names, looking in the given folders first."""
     module_name, _, attribute = target.partition(":")
     for folder in reversed(folders):
         # It stays on the path: workers inherit it, and the module may import more when it runs.
@@ -47,20 +54,25 @@ def import_target(target: str, folders: Sequence[Path] = ()) -> Any:
 
 
 def build_estimator(maker: Any, params: Mapping[str, Any], seed: int) -> Any:
-    """``maker`` is a class, a function that returns an estimator, or an estimator."""
+    """Return a new estimator with these parameters, and the seed in each unset ``random_state``.
+
+    ``maker`` is a class, a function that returns an estimator, or an estimator.
+    """
     is_instance = hasattr(maker, "fit") and not isinstance(maker, type)
     arguments = {} if is_instance else _arguments(maker, params)
     try:
         with redirect_stdout(sys.stderr):
             estimator = maker if is_instance else maker(**arguments)
             _check_classifier(estimator)
-            estimator = clone(estimator)
+            estimator = unfitted_copy(estimator)
     except InputError:
         raise
     except Exception as error:
         raise InputError(
             f"it could not be made. {describe_exception(error)}\nCheck the class and its params."
         ) from None
+    for name, value in params.items():
+        refuse_python_spelling(estimator, name, value)
     set_parameters(estimator, {name: v for name, v in params.items() if name not in arguments})
     unseeded = [
         name
@@ -72,19 +84,22 @@ def build_estimator(maker: Any, params: Mapping[str, Any], seed: int) -> Any:
 
 
 def _arguments(maker: Any, params: Mapping[str, Any]) -> dict[str, Any]:
+    """Return those of the parameters that can be passed when the maker is called."""
     try:
         accepted = inspect.signature(maker).parameters
     except (TypeError, ValueError):
         return {}
     takes_any = any(one.kind is one.VAR_KEYWORD for one in accepted.values())
-    return {n: v for n, v in params.items() if n in accepted or (takes_any and "__" not in n)}
+    named = {name: value for name, value in params.items() if name.isidentifier()}
+    return {n: v for n, v in named.items() if n in accepted or (takes_any and "__" not in n)}
 
 
 def _check_classifier(estimator: Any) -> None:
     lacking = [
         name
         for name in ("fit", "predict", "get_params", "set_params")
-        if not hasattr(estimator, name)
+        # A stack's predict is on its class, and on the object only once that is fitted.
+        if not (hasattr(estimator, name) or hasattr(type(estimator), name))
     ]
     fix = "Give a scikit-learn classifier: subclass ClassifierMixin and BaseEstimator."
     if lacking:
@@ -95,14 +110,56 @@ def _check_classifier(estimator: Any) -> None:
             raise InputError(f"{type(estimator).__name__} is a {kind}.\n{fix}")
 
 
+def unfitted_copy(estimator: Any) -> Any:
+    """Return scikit-learn's clone of an estimator, or a deep copy of one that it cannot clone."""
+    try:
+        return clone(estimator)
+    except RuntimeError:
+        # Its constructor copies a parameter, as CatBoost's does with cat_features. A fitted
+        # one is refused all the same, since its copy might carry what it learnt into every fold.
+        if any(name.endswith("_") and not name.startswith("_") for name in vars(estimator)):
+            raise
+        return copy.deepcopy(estimator)
+
+
+def parts_of(estimator: Any) -> list[Any]:
+    """Return the estimator and every estimator inside it, such as a pipeline's steps."""
+    values = estimator.get_params().values()
+    inner = [value for value in values if hasattr(value, "fit") and not isinstance(value, type)]
+    return [estimator, *inner]
+
+
 def set_parameters(estimator: Any, params: Mapping[str, Any]) -> Any:
-    known = estimator.get_params()
-    for name in params:
-        if name not in known:
+    """Return the estimator with these parameters set, or say which one it does not have."""
+    # A step is set before its own parameters, which only the new step may have.
+    for name in sorted(params, key=lambda name: name.count("__")):
+        if not _has_parameter(estimator, name):
+            known = estimator.get_params()
             raise InputError(
                 f'{type(estimator).__name__} has no parameter "{name}".{suggest(name, known)}\n'
                 f"Its parameters are: {', '.join(estimator.get_params(deep=False)) or 'none'}."
             )
-    if params:
-        estimator.set_params(**params)
+        estimator.set_params(**{name: params[name]})
     return estimator
+
+
+def _has_parameter(estimator: Any, name: str) -> bool:
+    """Return whether it takes the parameter. CatBoost and LightGBM take more than they list."""
+    known = estimator.get_params()
+    path, _, parameter = name.rpartition("__")
+    owner = known.get(path) if path else estimator
+    return name in known or (owner is not None and bool(_arguments(type(owner), {parameter: None})))
+
+
+def refuse_python_spelling(estimator: Any, name: str, value: Any) -> None:
+    """Refuse ``None`` or ``(4, 4)`` that YAML has read as text, unless the text may be meant."""
+    if not isinstance(value, str):
+        return
+    path, _, parameter = name.rpartition("__")
+    library = type(estimator.get_params().get(path, estimator)).__module__.partition(".")[0]
+    may_be_meant = library not in ("sklearn", "rsclf") or parameter in _TAKE_ANY_TEXT
+    if value == "None" and not may_be_meant:
+        raise InputError(f'{name} is the word "None".\nIn YAML, write null.')
+    # In braces, YAML splits (4, 4) at the comma, and half of a tuple is never meant.
+    if _PYTHON_TUPLE.fullmatch(value) and not (may_be_meant and value.endswith(")")):
+        raise InputError(f"{name} is the text {quoted(value)}.\nIn YAML, write a tuple as [4, 4].")
