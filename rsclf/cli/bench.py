@@ -53,6 +53,7 @@ def bench(
 
 
 def run_and_print(request: "Request", *, dry_run: bool = False) -> None:
+    """Carry out a request, show its progress and results, and set the exit status."""
     from rsclf.api import execute, fell_short
     from rsclf.cli.summary import forecast, summary
 

@@ -92,7 +92,7 @@ def check(
 
 def _accept(run: "StoredRun", baseline: Path) -> None:
     from rsclf.analysis.findings import Findings
-    from rsclf.runs.baseline import write_baseline
+    from rsclf.runs.folder import write_baseline
     from rsclf.support.text import listed, printable
 
     Findings(run)  # Refuses a run whose files disagree.

@@ -1,4 +1,4 @@
-"""Progress, warnings and errors go to standard error, and never as a traceback."""
+"""Showing the log on standard error, and showing an error as a message and not a traceback."""
 
 import errno
 import io
@@ -33,7 +33,7 @@ class _StderrHandler(logging.Handler):
 
 
 class FriendlyGroup(click.Group):
-    """Shows the package's log, and turns its exceptions into messages and exit statuses."""
+    """A group of commands that shows rsclf's log, and gives each error a message and a status."""
 
     def invoke(self, ctx: click.Context) -> Any:
         for stream in (sys.stdout, sys.stderr):
@@ -68,6 +68,7 @@ class FriendlyGroup(click.Group):
 
 
 def _describe(error: OSError) -> str:
+    """Return an error of the operating system as its file, its cause and a fix."""
     # Of a file that could not be replaced, the second name is the one that the user knows.
     name = error.filename2 or error.filename
     place = f"{name}: " if name else ""

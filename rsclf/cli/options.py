@@ -15,6 +15,11 @@ def _is_given(value: object) -> bool:
 
 
 def _flag_group(keyword: str, **flags: dict[str, Any]) -> Callable[[Command], Command]:
+    """Return a decorator that adds these flags to a command.
+
+    The command gets one argument, named ``keyword``: a dictionary of the flags that were given.
+    """
+
     def decorate(command: Command) -> Command:
         @wraps(command)
         def gathered(*args: Any, **kwargs: Any) -> Any:

@@ -19,6 +19,7 @@ from rsclf.support.text import counted, listed
 
 
 def forecast(request: Request) -> str:
+    """Return what --dry-run prints: the plan, with each method's estimated time and memory."""
     work = local_workload(checked_plan(request))
     plan, (titles, *rows) = work.plan, by_method(work)
     protocols = listed(dict.fromkeys(map(protocol, plan.datasets)), 4, "or")
@@ -33,6 +34,7 @@ def forecast(request: Request) -> str:
 
 
 def summary(findings: Findings) -> str:
+    """Return the results for the terminal, the command to run next, and the report's path."""
     run, lines = findings.run, [terminal_summary(findings, STUDY), ""]
     dataset = next(iter(run.datasets))
     if findings.has_leaderboard and findings.scores.best_first(dataset):

@@ -29,7 +29,7 @@ _SAME_INSTALL = "Install the same rsclf and libraries on every worker as here."
 
 
 class Cluster(Workers):
-    """The scheduler itself tries a task again when its worker dies."""
+    """The workers of a Dask scheduler. Dask itself tries a task again when its worker dies."""
 
     memory = float("inf")
 
@@ -71,6 +71,7 @@ class Cluster(Workers):
             raise
 
     def _survey(self) -> None:
+        """Wait for a worker, check that all have our software, and note their memory."""
         self.waiting()
         try:
             self._client.wait_for_workers(1, timeout=_WORKER_SECONDS)
@@ -99,6 +100,7 @@ class Cluster(Workers):
         return dict(self._client.scheduler_info(n_workers=-1)["workers"])
 
     def _count_slots(self) -> int:
+        """Update the number of tasks that may be sent at once, and return the number of threads."""
         threads: int = sum(worker["nthreads"] for worker in self._workers().values())
         self._abandoned = {f: since for f, since in self._abandoned.items() if not f.done()}
         self.slots = max(self._tasks_per_thread * threads, 1) - len(self._abandoned)
@@ -158,7 +160,7 @@ class Cluster(Workers):
 
 
 class _Call:
-    """One opaque callable, because Dask would look inside plain arguments for tasks."""
+    """A task as one opaque callable, because Dask would search plain arguments for more tasks."""
 
     def __init__(self, task: bytes, install: dict[str, str]) -> None:
         self._task, self._install = task, install
@@ -176,7 +178,7 @@ def _install() -> dict[str, str]:
 
 
 def _require_same(theirs: dict[str, str], ours: dict[str, str], who: str) -> None:
-    """Cells are saved and reported under this machine's versions, so they must be the same."""
+    """Refuse a worker with other software, since results are saved under our versions."""
     for name, version in ours.items():
         if theirs.get(name) != version:
             raise InputError(
@@ -187,6 +189,7 @@ def _require_same(theirs: dict[str, str], ours: dict[str, str], who: str) -> Non
 
 @contextmanager
 def _own_modules_by_value() -> Iterator[None]:
+    """Make pickles carry the code of the user's own modules, which the workers do not have."""
     already = cloudpickle.list_registry_pickle_by_value()
     own = [
         module

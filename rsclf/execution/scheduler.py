@@ -17,7 +17,11 @@ _CRASHED = "Its worker process died each time: the method crashed it, or the sys
 
 
 class Scheduler:
-    """``timeout`` limits the sum of the times of a cell's tasks."""
+    """Gives tasks to workers, and yields their outcomes.
+
+    It retries a task whose worker died. ``timeout`` limits the sum of the seconds of a cell's
+    tasks, and ``slowness`` corrects the estimates of the time left.
+    """
 
     def __init__(
         self,
@@ -38,7 +42,7 @@ class Scheduler:
         self._clock = Clock(kinds, slowness)
 
     def run(self, report: Callable[[Progress], None]) -> Iterator[tuple[Cell, Task, Outcome]]:
-        """Yield each task's outcome. After one that is not ok, its cell yields no more."""
+        """Yield each task's outcome as it ends. Once a task fails, its cell yields no more."""
         while self._left:
             self._start_what_fits()
             report(self._progress())
@@ -69,6 +73,7 @@ class Scheduler:
             self._running[self._workers.submit(self._cell_of[task].problem, task)] = task
 
     def _collect(self, future: Future[Outcome]) -> Iterator[tuple[Cell, Task, Outcome]]:
+        """Yield a finished task's outcome, unless the task is to be tried again."""
         task = self._running.pop(future, None)
         if task is None or (cell := self._cell_of[task]) not in self._left:
             return
@@ -89,6 +94,7 @@ class Scheduler:
         yield cell, task, outcome
 
     def _time_out(self) -> Iterator[tuple[Cell, Task, Outcome]]:
+        """Stop each cell that has used up its time, and yield its failure."""
         if self._timeout is None:
             return
         running = dict.fromkeys(self._left, 0.0)
@@ -115,7 +121,7 @@ class Scheduler:
             self._clock.drop(task)
 
     def _outcome_of(self, future: Future[Outcome]) -> Outcome | None:
-        """None means that the worker died."""
+        """Return a finished task's outcome, or None if its worker died."""
         try:
             return self._workers.outcome(future)
         except RsclfError:

@@ -1,1 +1,1 @@
-"""From a config to cells: data sets, methods, splits and keys."""
+"""From what the user asked for to a plan: the data sets, their splits and the methods to run."""

@@ -29,6 +29,8 @@ Loaded = tuple[Dataset, Origin | None]
 
 @dataclass(frozen=True)
 class _Wanted:
+    """A data set that is still to be loaded, with the options to read it by."""
+
     reference: str
     options: FileOptions
     name: str | None
@@ -40,6 +42,7 @@ Sourced = tuple[_Wanted | Dataset, Dataset]
 
 
 def load_datasets(request: Request) -> tuple[list[Loaded], list[MissingDataset]]:
+    """Return each data set with its origin, and those of a config that could not be had."""
     sources = _Sources(request)
     wanted = sources.wanted()
     if request.file_flags and not any(isinstance(w, _Wanted) and w.is_file for w in wanted):
@@ -57,7 +60,10 @@ def load_datasets(request: Request) -> tuple[list[Loaded], list[MissingDataset]]
 
 
 class _Sources:
-    """A data set that only the config lists may be left out. One asked for by name may not."""
+    """Loads a request's data sets, and collects those that are missing.
+
+    One that only the config lists may be missing. One that was asked for by name may not.
+    """
 
     def __init__(self, request: Request) -> None:
         self._request, self._loader = request, Loader(request.sources)
@@ -95,6 +101,7 @@ class _Sources:
 
 
 def _listed(request: Request) -> list[tuple[DatasetSpec | Dataset, Path | None]]:
+    """Return each data set's entry, with the folder that its path is relative to."""
     configured = request.config.datasets or []
     if request.datasets is None:
         return [(spec, request.base) for spec in configured]
@@ -116,6 +123,7 @@ def _file_keys(options: FileOptions) -> dict[str, Any]:
 def _expand(
     spec: DatasetSpec, base: Path | None, request: Request, loader: Loader
 ) -> list[_Wanted]:
+    """Return the data sets of one entry. An OpenML suite has several."""
     keys = _file_keys(spec)
     is_file = loader.is_file(spec.reference, base)
     if is_file:
@@ -152,7 +160,7 @@ def _without_ids(datasets: list[Loaded], request: Request) -> list[Loaded]:
 
 
 def _named_apart(loaded: list[Sourced]) -> list[Sourced]:
-    """Files that would share a name are known by their paths instead."""
+    """Give each data set a unique name. Files that would share one are known by their paths."""
     uses = Counter(dataset.name for _, dataset in loaded)
     named: dict[str, Sourced] = {}
     for source, dataset in loaded:
@@ -171,7 +179,7 @@ def _named_apart(loaded: list[Sourced]) -> list[Sourced]:
 
 
 def describe_missing(missing: list[MissingDataset], n_loaded: int) -> str:
-    """List the sets left out, with each cause and each way out said once."""
+    """Return a message on the data sets left out, with each cause and each fix said once."""
     by_cause: dict[str, list[str]] = defaultdict(list)
     fixes: dict[str, None] = {}
     for one in missing:

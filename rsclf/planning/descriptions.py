@@ -28,6 +28,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Described:
+    """A data set that is ready to run: its record for ``run.json``, and its arrays and splits."""
+
     record: DatasetRecord
     problem: Problem
     # Each label as its owner would write it.
@@ -37,7 +39,10 @@ class Described:
 def describe_all(
     loaded: list[Loaded], request: Request, setups: Mapping[Method, Setup | None]
 ) -> list[Described]:
-    """Empties ``loaded``, so that no data set is held twice for long."""
+    """Split each data set, and warn of what could mislead.
+
+    This empties ``loaded`` as it goes, so that no data set is held in memory twice for long.
+    """
     one_hot = any(setup and setup.is_coded for setup in setups.values())
     taking_raw = [method for method in setups if method.spec.preprocessing == "raw"]
     described = []
@@ -116,6 +121,7 @@ def _coding_notes(problem: Problem) -> Iterator[Notice]:
 
 
 def _with_copies_named(described: list[Described]) -> list[Described]:
+    """Mark each data set that holds the same rows as an earlier one, and warn of it."""
     originals = copies({one.record.name: one.problem for one in described})
     for first in dict.fromkeys(originals.values()):
         names = [first, *(name for name in originals if originals[name] == first)]
@@ -131,7 +137,7 @@ def _with_copies_named(described: list[Described]) -> list[Described]:
 
 
 def _check_positive(records: Sequence[DatasetRecord], positive: str | None) -> None:
-    """With several data sets, it applies to those that have such a class."""
+    """Refuse a --positive that names no class. Of several data sets, one must have that class."""
     if positive is None:
         return
     classes = list(dict.fromkeys(name for record in records for name in record.classes))

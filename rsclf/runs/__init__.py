@@ -1,1 +1,1 @@
-"""The result records and the run folder. Nothing else touches its stored files."""
+"""The run folder: what it holds, and reading and writing it. Nothing else touches its files."""

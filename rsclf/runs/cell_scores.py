@@ -13,7 +13,11 @@ from rsclf.runs.predictions import Predictions
 
 @dataclass(frozen=True, eq=False)
 class CellScores:
-    """A metric that the method cannot give is absent. NaN marks where one is not defined."""
+    """The metrics of one method on one data set, with the counts that they come from.
+
+    A metric that the method cannot give is absent. NaN marks a fold or a repeat where a metric is
+    not defined.
+    """
 
     fold_totals: Totals
     repeat_totals: Totals
@@ -24,6 +28,7 @@ class CellScores:
 
     @classmethod
     def of(cls, problem: Problem, cell: Sequence[Predictions]) -> "CellScores":
+        """Score a cell's predictions, which are given in the order of the problem's splits."""
         n_classes, confusions, totals = len(problem.classes), {}, []
         paired = zip(problem.splits, cell, strict=True)
         for repeat, members in groupby(paired, key=lambda pair: pair[0].repeat):

@@ -1,4 +1,4 @@
-"""Owning a run folder: one writer at a time, and never a folder of someone else's."""
+"""A run folder as a whole: which files it has, who may write to it, and its copy as a baseline."""
 
 import json
 import logging
@@ -9,9 +9,15 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from rsclf.errors import InputError
-from rsclf.support.atomic import PARTIAL_SUFFIX
+from rsclf.runs import arrays, tables
+from rsclf.support.atomic import PARTIAL_SUFFIX, copy_together
 
 MANIFEST = "run.json"
+STORED_FILES = (
+    *(table.file_name for table in tables.ALL),
+    *(arrays.PREDICTIONS, arrays.SCORES, arrays.SCORE_GRIDS, MANIFEST),
+)
+_BASELINE = (tables.FOLDS.file_name, tables.SUMMARY.file_name, tables.METRICS.file_name, MANIFEST)
 # macOS and Windows put these in a folder that has merely been looked at.
 _LEFT_BY_THE_DESKTOP = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
@@ -19,16 +25,17 @@ log = logging.getLogger(__name__)
 
 
 def private_folder(folder: Path) -> Path:
-    """Where the lock and the saved cells are. It also marks the folder as ours."""
+    """Return the folder of the lock and the saved results. It also marks a folder as rsclf's."""
     return folder / ".rsclf"
 
 
 def unfinished_marker(folder: Path) -> Path:
-    """A file that exists while the stored files may come from two different runs."""
+    """Return a file that exists only while the stored files may come from two different runs."""
     return private_folder(folder) / "saving"
 
 
 def check_usable(folder: Path) -> None:
+    """Raise an error unless the folder is new, empty, or a run folder that may be overwritten."""
     if not folder.exists():
         return
     if not folder.is_dir():
@@ -69,3 +76,22 @@ def claim(folder: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def write_baseline(run: Path, baseline: Path) -> None:
+    """Copy the files that the gate needs from a run to its baseline.
+
+    Any other stored file that the baseline has is replaced too, so that it holds one run. If the
+    disk is full, the old baseline stays whole.
+    """
+    present = [name for name in STORED_FILES if (baseline / name).exists()]
+    if present and MANIFEST not in present:
+        raise InputError(
+            f"{baseline} holds {present[0]} but no {MANIFEST}, so it is no baseline and is left "
+            "alone.\nGive --baseline a new folder."
+        )
+    names = [name for name in STORED_FILES if name in (*present, *_BASELINE)]
+    copy_together({baseline / name: run / name for name in names if (run / name).exists()})
+    for name in names:
+        if not (run / name).exists():
+            (baseline / name).unlink(missing_ok=True)

@@ -19,6 +19,7 @@ _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
 def require_dataset(run: StoredRun, name: str) -> str:
+    """Return the name if the run has such a data set. Otherwise raise an error that lists them."""
     if name not in run.datasets:
         raise InputError(
             f"{run.path} has no data set {quoted(name)}.{suggest(name, run.datasets)}\n"
@@ -28,6 +29,7 @@ def require_dataset(run: StoredRun, name: str) -> str:
 
 
 def require_result(run: StoredRun, dataset: str, method: str) -> None:
+    """Raise an error, with the cause, unless the method has a result on the data set."""
     methods = [label for name, label in run.cells if name == dataset]
     if method not in methods:
         raise InputError(
@@ -43,6 +45,7 @@ def require_result(run: StoredRun, dataset: str, method: str) -> None:
 
 
 def require_truth(run: StoredRun, dataset: str) -> tuple[Rows, list[Split]]:
+    """Return each row's class and the splits, or raise an error if their file is missing."""
     truth = run.truth(dataset)
     if truth is None:
         raise InputError(
@@ -53,7 +56,7 @@ def require_truth(run: StoredRun, dataset: str) -> tuple[Rows, list[Split]]:
 
 
 def split_keys(splits: Sequence[Split], rows: Sequence[Rows]) -> dict[str, Rows]:
-    """The columns that name these rows of each split."""
+    """Return the columns ``repeat``, ``fold`` and ``row`` for the given rows of each split."""
     sizes = [len(each) for each in rows]
     return {
         "repeat": np.repeat([split.repeat for split in splits], sizes),
@@ -63,6 +66,7 @@ def split_keys(splits: Sequence[Split], rows: Sequence[Rows]) -> dict[str, Rows]
 
 
 def predictions_frame(run: StoredRun, dataset: str, method: str) -> pd.DataFrame:
+    """Return a row for each test row of each split, as ``Run.predictions`` describes."""
     require_result(run, require_dataset(run, dataset), method)
     true, splits = require_truth(run, dataset)
     found = [one for _, _, one in run.predictions(dataset, method, with_scores=True) or []]

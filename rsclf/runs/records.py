@@ -1,4 +1,4 @@
-"""What ``run.json`` holds."""
+"""The records that ``run.json`` holds. docs/reports.md describes them for users."""
 
 from typing import Annotated, Any, Literal
 
@@ -20,7 +20,11 @@ class Record(BaseModel):
 
 
 class Origin(Record):
-    """How to load a data set again: its name as given, and a file's path from the run folder."""
+    """How to load a data set again.
+
+    ``reference`` is its name or path as the user gave it, and ``from_run`` is a file's path as seen
+    from the run folder.
+    """
 
     reference: str
     from_run: str | None = None
@@ -30,6 +34,8 @@ class Origin(Record):
 
 
 class DatasetRecord(Record):
+    """A data set of a run: its shape, its splits, where it came from and what could mislead."""
+
     name: str
     rows: int
     features: int
@@ -87,6 +93,8 @@ class MissingDataset(Record):
 
 
 class MethodRecord(Record):
+    """A method of a run, as it was configured."""
+
     label: str
     use: str
     description: str = ""
@@ -108,6 +116,8 @@ class MethodRecord(Record):
 
 
 class CellRecord(Record):
+    """How one method fared on one data set. Its scores are in the CSV files."""
+
     dataset: str
     method: str
     status: Status
@@ -135,6 +145,8 @@ class CellRecord(Record):
 
 
 class Environment(Record):
+    """The software that computed a run."""
+
     python: str
     platform: str
     libraries: dict[str, str]

@@ -22,11 +22,17 @@ Key = tuple[str, str]  # (data set, method)
 
 
 class StoredRun:
-    """Everything in a run folder. An optional file that is absent reads as None."""
+    """Everything in a run folder.
+
+    The three files that every run has are read at once, and the others when they are first needed.
+    An optional file that is absent reads as None. A *cell* is one method on one data set, which
+    users know as a result.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.manifest = read_manifest(path)
+        self._opened_as = (path / MANIFEST).read_bytes()
         self.folds = tables.FOLDS.read(path)
         self.summary = tables.SUMMARY.read(path)
         self.datasets = {record.name: record for record in self.manifest.datasets}
@@ -34,8 +40,23 @@ class StoredRun:
         self.cells = {(cell.dataset, cell.method): cell for cell in self.manifest.cells}
         self._truths: dict[str, tuple[Rows, list[Split]]] = {}
 
+    def _has(self, file_name: str) -> bool:
+        """Return whether the run has this file. Raise an error if another run has its folder."""
+        try:
+            now = (self.path / MANIFEST).read_bytes()
+            is_same = now == self._opened_as or _untimed(now) == _untimed(self._opened_as)
+        except (OSError, ValueError, TypeError):
+            is_same = False
+        if not is_same or unfinished_marker(self.path).exists():
+            raise InputError(
+                f"{self.path} no longer holds this run: a later run has replaced it, or it has "
+                "moved.\nGive each run a folder of its own, as in run_benchmark(..., out='first'). "
+                "load_run opens what the folder holds now."
+            )
+        return (self.path / file_name).exists()
+
     def _optional(self, table: tables.StoredTable) -> pd.DataFrame | None:
-        return table.read(self.path) if (self.path / table.file_name).exists() else None
+        return table.read(self.path) if self._has(table.file_name) else None
 
     @cached_property
     def confusion(self) -> pd.DataFrame | None:
@@ -47,7 +68,7 @@ class StoredRun:
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
-        """``metrics.csv``, or as much of it as the other files allow."""
+        """The rows of ``metrics.csv`` or, without it, those that the other files give."""
         stored = self._optional(tables.METRICS)
         if stored is not None:
             return stored
@@ -63,7 +84,7 @@ class StoredRun:
 
     @cached_property
     def totals(self) -> dict[Key, Totals] | None:
-        """Each cell's counts, repeats × classes."""
+        """The hits, true rows and predicted rows of each cell, by repeat and class."""
         if self.confusion is None:
             return None
         found = {}
@@ -82,7 +103,7 @@ class StoredRun:
         return found
 
     def why_no_value(self, key: Key, metric: Metric) -> str:
-        """For a cell that ran, and lacks a metric of scores."""
+        """Return why a cell that ran lacks a metric that needs scores, as the end of a sentence."""
         if self.cells[key].predates_scores:
             return "the run is in format version 1, which holds no scores"
         if self.cells[key].answer.covers(metric.needs):
@@ -93,14 +114,14 @@ class StoredRun:
 
     @cached_property
     def score_grids(self) -> arrays.ScoreGrids | None:
-        if not (self.path / arrays.SCORE_GRIDS).exists():
+        if not self._has(arrays.SCORE_GRIDS):
             return None
         with arrays.open_arrays(self.path / arrays.SCORE_GRIDS) as stored:
             return arrays.read_grids(stored)
 
     def truth(self, dataset: str) -> tuple[Rows, list[Split]] | None:
-        """Each row's class, and the splits."""
-        if dataset not in self._truths and (self.path / arrays.PREDICTIONS).exists():
+        """Return the true class of each row of a data set, and its splits."""
+        if dataset not in self._truths and self._has(arrays.PREDICTIONS):
             position = list(self.datasets).index(dataset)
             with arrays.open_arrays(self.path / arrays.PREDICTIONS) as stored:
                 splits = arrays.read_splits(stored, position, self.datasets[dataset].rows)
@@ -110,23 +131,29 @@ class StoredRun:
     def predictions(
         self, dataset: str, method: str, *, with_scores: bool = False
     ) -> list[tuple[Split, Rows, Predictions]] | None:
-        """Each split, the true classes of its test rows, and what the method said of them."""
+        """Return each split, with the true and the predicted classes of its test rows."""
         truth, cell = self.truth(dataset), self.cells[dataset, method]
-        if truth is None or cell.status != "ok":
+        if truth is None or cell.status != "ok" or not self._has(arrays.PREDICTIONS):
             return None
         (true, splits), position = truth, list(self.cells).index((dataset, method))
         ends = np.cumsum([len(split.test) for split in splits])[:-1]
         with arrays.open_arrays(self.path / arrays.PREDICTIONS) as stored:
             classes = np.split(stored[f"cell{position}_predicted"], ends)
         found = [Predictions(one) for one in classes]
-        if with_scores and cell.scores_kept and (self.path / arrays.SCORES).exists():
+        if with_scores and cell.scores_kept and self._has(arrays.SCORES):
             with arrays.open_arrays(self.path / arrays.SCORES) as stored:
                 scores = np.split(stored[f"cell{position}_scores"], ends, axis=1)
             found = [Predictions(*pair, cell.answer) for pair in zip(classes, scores, strict=True)]
         return [(split, true[split.test], one) for split, one in zip(splits, found, strict=True)]
 
 
+def _untimed(manifest: bytes) -> object:
+    """Return a run.json without its total time, which alone differs when a run is repeated."""
+    return json.loads(manifest) | {"wall_seconds": 0}
+
+
 def read_manifest(folder: Path) -> Manifest:
+    """Return a folder's ``run.json``, checked and brought up to date."""
     path = folder / MANIFEST
     if unfinished_marker(folder).exists():
         raise InputError(

@@ -1,4 +1,4 @@
-"""The stored CSV files. They round-trip any name exactly."""
+"""The CSV files of a run folder. Any name is read back exactly as it was written."""
 
 import csv
 import io
@@ -34,7 +34,10 @@ def _quote(text: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class StoredTable:
-    """A column holds text, counts (``int``), or scores (``float``) that may be empty."""
+    """The name and the columns of one CSV file.
+
+    A column holds text (``str``), counts (``int``), or scores (``float``) that may be empty.
+    """
 
     file_name: str
     columns: dict[str, type]
@@ -42,10 +45,12 @@ class StoredTable:
     scores: tuple[str, ...] = ()
 
     def render(self, rows: Iterable[Sequence[str | int]]) -> str:
+        """Return the text of the file that holds these rows."""
         header = [*self.columns, *self.scores]
         return "".join(",".join(map(_field, row)) + "\n" for row in [header, *rows])
 
     def read(self, folder: Path) -> pd.DataFrame:
+        """Return the folder's file as a data frame. If it is damaged, the error gives the line."""
         path = folder / self.file_name
         try:
             reader = csv.reader(io.StringIO(path.read_bytes().decode("utf-8-sig"), newline=""))

@@ -13,7 +13,11 @@ _MOST_BYTES = 120
 
 
 def folder_names(names: Iterable[str]) -> dict[str, str]:
-    """Each name itself, unless it is unsafe or a case-blind disk would confuse it with another."""
+    """Return a folder name for each name.
+
+    That is the name itself, unless it is unsafe, or a disk that ignores case would confuse it with
+    another.
+    """
     folders: dict[str, str] = {}
     taken: set[str] = set()
     for name in names:

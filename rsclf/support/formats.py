@@ -1,4 +1,4 @@
-"""The formats of a report, which a config can name before there is anything to report."""
+"""The names of the report's formats. They are here so that a config can be checked early."""
 
 from collections.abc import Iterable
 
@@ -8,7 +8,7 @@ FORMATS = ("md", "csv", "tex", "html")
 
 
 def formats_named(lists: Iterable[str]) -> tuple[str, ...]:
-    """Each list is separated by commas. None at all means every format."""
+    """Return the formats in these comma-separated lists. With no list, return all the formats."""
     names = tuple(name.strip().lower() for listed in lists for name in listed.split(","))
     for name in names:
         if name not in FORMATS:

@@ -4,7 +4,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
 
 
 class PaperSettings(BaseModel):
-    """Its place in the paper, and the values that ``paper`` and ``paper-retuned`` mean."""
+    """A data set's number in the paper, and what ``paper`` and ``paper-retuned`` mean for it."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 

@@ -8,7 +8,7 @@ from rsclf.support.text import printable
 
 
 def shell_word(text: str) -> str:
-    """Quote it for this system's shell. Only double quotes suit both cmd and PowerShell."""
+    """Return the text quoted for this system's shell. On Windows, that suits cmd and PowerShell."""
     if platform.system() != "Windows":
         return printable(shlex.quote(text))
     if re.fullmatch(r"[\w./\\:-]+", text):

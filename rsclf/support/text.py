@@ -25,7 +25,7 @@ _JOINERS = "\u200c\u200d"  # Part of ordinary spelling in Persian and the Indic 
 
 
 def printable(text: object) -> str:
-    """Spell out the characters that would move a cursor, break a line or reorder text."""
+    """Return the text with control characters spelt out, so that it cannot disturb a terminal."""
     whole = str(text)
     if whole.isprintable():
         return whole
@@ -33,7 +33,7 @@ def printable(text: object) -> str:
 
 
 def quoted(text: object, longest: int = 60) -> str:
-    """A value as it really is, so even an unusual space is spelt out."""
+    """Return a value in double quotes, with even an unusual space spelt out."""
     whole = str(text)
     shown = whole if len(whole) <= longest else whole[:longest] + "..."
     return f'"{"".join(map(_spelt, shown))}"'
@@ -44,11 +44,12 @@ def _spelt(char: str) -> str:
 
 
 def message(text: str) -> str:
-    """A stored message on one line, without the folders of the machine that made it."""
+    """Return a stored message on one line, without the folders of the machine that made it."""
     return _FOLDERS.sub("", " ".join(text.split()))
 
 
 def sentence(text: str) -> str:
+    """Return a stored message on one line, ending in a full stop."""
     text = message(text)
     return text if not text or text[-1] in ".!?" else f"{text}."
 
@@ -58,17 +59,19 @@ def capital(text: str) -> str:
 
 
 def shorten(text: str, limit: int) -> str:
-    """Cut from the middle, since long names tend to differ at their ends."""
+    """Return the text cut to a length. The middle goes, as long names often differ at the end."""
     if len(text) <= limit:
         return text
     return text[: limit // 2] + "…" + text[len(text) - (limit - 1) // 2 :]
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
+    """Return '1 row' or '1,200 rows'."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def datasets_among(n: int, total: int) -> str:
+    """Return '3 data sets' if that is all of them, or else '3 of 5 data sets'."""
     return counted(n, "data set") if n == total else f"{n} of {total} data sets"
 
 
@@ -85,7 +88,7 @@ def decimal(value: Fraction | float, digits: int = 4) -> str:
 
 
 def signed(value: Fraction | float, digits: int = 4) -> str:
-    """What rounds to zero has no sign."""
+    """Return a number with its sign, unless it rounds to zero."""
     return f"{float(value):+.{digits}f}" if round(value, digits) else decimal(0, digits)
 
 
@@ -94,6 +97,7 @@ def p_value(p: float) -> str:
 
 
 def duration(seconds: float) -> str:
+    """Return a time such as '4.2 s' or '3 minutes'."""
     for unit, size in [("days", 86_400), ("hours", 3_600), ("minutes", 60)]:
         if seconds >= 2 * size:
             return f"{seconds / size:,.0f} {unit}"

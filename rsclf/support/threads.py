@@ -14,13 +14,14 @@ def _blas() -> Any:
 
 
 def blas_threads(count: int) -> AbstractContextManager[object]:
+    """Return a context in which BLAS uses at most this many threads."""
     limit: AbstractContextManager[object] = _blas().limit(limits=count)
     return limit
 
 
 @contextmanager
 def single_blas_thread() -> Iterator[int]:
-    """Yield the number of threads that BLAS had, for the few steps that may use them."""
+    """Hold BLAS to one thread. Yield the number it had, for the few steps that may use them."""
     threads = max((library.num_threads for library in _blas().lib_controllers), default=1)
     with blas_threads(1):
         yield threads

@@ -34,21 +34,26 @@ _PLAIN_VALUES = {
 
 
 class _Loader(yaml.SafeLoader):
+    """PyYAML's safe loader, reading plain values as YAML 1.2 does."""
+
     yaml_implicit_resolvers = {  # noqa: RUF012
         None: [(_TAG + tag, re.compile(f"({form})$")) for tag, form in _PLAIN_VALUES.items()]
     }
 
 
 class _QuickLoader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    """The same loader in C, where that is installed."""
+
     yaml_implicit_resolvers = _Loader.yaml_implicit_resolvers
 
 
 def load_shipped_yaml(path: Path, model: type[M]) -> M:
-    """Several times as fast, but with no limits or line numbers: for rsclf's own files."""
+    """Read one of rsclf's own files: faster than ``load_yaml``, but without its checks."""
     return validate(yaml.load(path.read_bytes(), _QuickLoader), model, printable(path))
 
 
 def load_yaml(path: Path, model: type[M]) -> M:
+    """Read a user's file into a model. Any fault raises an InputError that gives the line."""
     where = printable(path)
     text = _read(path, where)
     try:
@@ -105,6 +110,7 @@ def _read(path: Path, where: str) -> str:
 
 
 def _compose(loader: _Loader, where: str) -> yaml.Node:
+    """Return the tree of nodes, once it is known to be within the limits on size and depth."""
     too_deep = InputError(f"{where} is nested more than {MAX_DEPTH} levels deep, the limit.")
     try:
         root = loader.get_single_node()

@@ -56,6 +56,24 @@ def test_a_containers_limit_caps_the_memory(tmp_path):
     assert available_memory(tmp_path) > 10**6
 
 
+@pytest.mark.parametrize(
+    ("line", "root", "limit", "usage"),
+    [
+        ("0::/slurm/job/step", "", "memory.max", "memory.current"),
+        ("4:memory:/slurm/job/step", "memory", "memory.limit_in_bytes", "memory.usage_in_bytes"),
+    ],
+)
+def test_the_tightest_limit_of_nested_groups_counts(tmp_path, line, root, limit, usage):
+    limits = {"slurm": 9000, "slurm/job": 1000, "slurm/job/step": 5000, "slurm/other": 800}
+    for group, most in limits.items():
+        (folder := tmp_path / root / group).mkdir(parents=True)
+        (folder / limit).write_text(f"{most}\n")
+        (folder / usage).write_text("700\n")
+        (folder / "memory.stat").write_text("anon 700\n")
+    (tmp_path / "cgroup").write_text(f"7:cpu,cpuacct:/\n{line}\n")
+    assert available_memory(tmp_path, tmp_path / "cgroup") == 300
+
+
 def test_the_time_left_learns_from_finished_tasks_and_counts_down(monkeypatch):
     now = [0.0]
     monkeypatch.setattr("time.monotonic", lambda: now[0])

@@ -1,4 +1,6 @@
+import errno
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -8,6 +10,7 @@ from sklearn.metrics import log_loss
 
 import rsclf
 from rsclf.errors import InputError
+from rsclf.runs.folder import write_baseline
 from rsclf.runs.run import StoredRun
 from tests.helpers import blobs
 
@@ -111,3 +114,31 @@ def test_the_three_text_files_are_enough_even_with_windows_line_ends(stored):
     assert run.folds.equals(before)
     with pytest.raises(InputError, match=r"no predictions\.npz"):
         run.splits("iris")
+
+
+def test_a_run_never_answers_with_the_files_of_a_later_one(cli, no_report):
+    def run(method):
+        return rsclf.run_benchmark(datasets="iris", methods={"m": method}, repeats=1, folds=2)
+
+    first = run("glm")
+    own = first.predictions("iris", "m")
+    run("glm")
+    assert first.predictions("iris", "m").equals(own)
+    run("majority")
+    with pytest.raises(rsclf.RsclfError, match="a later run has replaced it"):
+        first.predictions("iris", "m")
+
+
+@pytest.mark.parametrize("writes_allowed", [0, 2, 5])
+def test_a_full_disk_leaves_the_old_baseline_whole(stored, monkeypatch, writes_allowed):
+    before = {path.name: path.read_bytes() for path in stored.iterdir()}
+    writes = iter(range(writes_allowed))
+
+    def fsync(_):
+        if next(writes, None) is None:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    with pytest.raises(OSError, match="No space left"):
+        write_baseline(VERSION_2, stored)
+    assert {path.name: path.read_bytes() for path in stored.iterdir()} == before
