@@ -17,7 +17,7 @@ _ARFF_START = re.compile(r"^[ \t]*@(relation|attribute)\s", re.IGNORECASE | re.M
 
 
 def read_table(file: DataFile) -> RawTable:
-    """The content decides the format, because files are often misnamed."""
+    """Return the table in a file. Its content decides the format, as files are often misnamed."""
     try:
         file.check_size()
         magic = file.start(4)

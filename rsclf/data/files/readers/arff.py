@@ -1,4 +1,4 @@
-"""ARFF, dense and sparse, as Weka describes it, and KEEL's variant of it."""
+"""Reading ARFF, Weka's format: dense, sparse, or in KEEL's variant."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from rsclf.data import limits
 from rsclf.data.files.numbers import is_number, plain_numbers
-from rsclf.data.files.readers.blocks import Block, gather
+from rsclf.data.files.readers.blocks import Block, frame_from_blocks
 from rsclf.data.files.readers.streams import DataFile
 from rsclf.data.files.spellings import SpeltColumn
 from rsclf.data.files.table import RawTable, column_names, find_columns
@@ -32,12 +32,17 @@ _NOT_PLAIN = re.compile(r"""['"{%<]""")
 
 
 def _tokens(comment_marks: str) -> re.Pattern[str]:
-    """Spaces and commas both part values, but nothing between two commas is an empty one."""
+    """Return the pattern that finds a row's values, braces and comment.
+
+    Spaces and commas both separate values. Two commas with nothing between them hold an empty one.
+    """
     return re.compile(rf"""{_QUOTED}|%.*|[{{}}]|[^\s,{{}}{comment_marks}]+|(?<![^,])\s*(?=,)""")
 
 
 @dataclass(frozen=True)
 class _Attribute:
+    """A column, as its @attribute line declares it. Only a nominal one has ``levels``."""
+
     name: str
     kind: str
     levels: list[str] = field(default_factory=list)
@@ -49,11 +54,12 @@ class _Attribute:
 
 
 def read_arff(file: DataFile) -> RawTable:
+    """Return the table in an ARFF file, with the types that it declares."""
     attributes, roles, n_header_lines = _read_header(file)
     names = column_names(each.name for each in attributes)
     numeric = [position for position, each in enumerate(attributes) if each.kind == "numeric"]
-    rows = _Rows(file, attributes, n_header_lines)
-    frame = gather(rows.blocks, names, numeric, file.source, ".")
+    rows = _DataRows(file, attributes, n_header_lines)
+    frame = frame_from_blocks(rows.blocks, names, numeric, file.source, ".")
     table = RawTable(file.source, frame, sep=",", declares_types=True)
     declared = dict(zip(names, attributes, strict=True))
     text = frame.select_dtypes("string")
@@ -111,6 +117,7 @@ def _read_header(file: DataFile) -> tuple[list[_Attribute], dict[str, list[str]]
 
 
 def _attribute(line: str, place: str) -> _Attribute:
+    """Parse an @attribute line."""
     match = _ATTRIBUTE.match(line)
     if match is None:
         raise InputError(
@@ -133,7 +140,9 @@ def _unquoted(token: str) -> str:
     return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), token[1:-1]).strip()
 
 
-class _Rows:
+class _DataRows:
+    """The rows below @data. ``weighted`` collects the lines of those that carry a weight."""
+
     def __init__(self, file: DataFile, attributes: list[_Attribute], n_header_lines: int) -> None:
         self.file, self.n_header_lines = file, n_header_lines
         self.omitted = [each.omitted for each in attributes]
@@ -173,7 +182,7 @@ class _Rows:
         return "\0".join(values)
 
     def _filled_in(self, pairs: list[str]) -> list[str]:
-        """Return the values of a sparse row, or too many if it is not one."""
+        """Return all the values of a sparse row, or one too many if it is malformed."""
         values = list(self.omitted)
         try:
             for index, value in zip(pairs[::2], pairs[1::2], strict=True):

@@ -1,4 +1,4 @@
-"""Gathering blocks of text cells into a frame, without holding a large file as text."""
+"""Building a data frame from blocks of text cells, without holding a large file as text."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -8,27 +8,27 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
-from pandas.api.internals import create_dataframe_from_blocks
 
 from rsclf.data import limits
 from rsclf.data.files.numbers import plain_numbers
 
-# The rows' line numbers, and their cells as a list array.
+# Some rows of a file: their line numbers, and an Arrow array with a list of cells for each.
 Block = tuple[NDArray[np.int64], pa.Array]
 _TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
-def gather(
+def frame_from_blocks(
     blocks: Callable[[], Iterator[Block]],
     names: list[str],
     numeric: list[int],
     source: str,
     decimal: str | None,
 ) -> pd.DataFrame:
-    """Convert the columns at the ``numeric`` positions as they arrive. The others stay text.
+    """Return the rows as a frame whose index holds their line numbers.
 
-    A block is converted in one call, however wide it is. If a column turns out to hold something
-    else, the file is read again with that column as text.
+    The columns at the ``numeric`` positions are converted to numbers as each block arrives, and the
+    others stay text. If a numeric column turns out to hold something else, ``blocks`` is called
+    again, and that column stays text too.
     """
     textual = sorted(set(range(len(names))) - set(numeric))
     places: list[NDArray[np.int64]] = []
@@ -40,7 +40,7 @@ def gather(
         values = plain_numbers(_by_column(rows, plain), decimal)
         if values is None:
             plain = [i for i in plain if plain_numbers(_by_column(rows, [i]), decimal) is not None]
-            if len(places) < 2:  # starting again costs little yet
+            if len(places) < 2:  # little is lost by starting again now
                 break
         else:
             places.append(lines)
@@ -48,17 +48,21 @@ def gather(
             texts.append(_by_column(rows, textual).cast(pa.large_string()))
     if plain != numeric:
         del numbers, texts
-        return gather(blocks, names, plain, source, decimal)
-    index = np.concatenate([np.empty(0, np.int64), *places])
-    columns = [(_joined(numbers, len(numeric), n_rows), np.array(numeric, np.intp))]
-    for count, position in enumerate(textual):
-        columns.append((_text_column(texts, places, count), np.array([position])))
+        return frame_from_blocks(blocks, names, plain, source, decimal)
+    index = pd.Index(np.concatenate([np.empty(0, np.int64), *places]))
+    header = pd.Index(names, dtype="str")
+    matrix = _joined(numbers, len(numeric), n_rows)
+    words = {names[at]: _text_column(texts, places, count) for count, at in enumerate(textual)}
+    parts = [
+        pd.DataFrame(matrix.T, index, header[numeric], copy=False),
+        pd.DataFrame(words, index, copy=False),
+    ]
     pa.default_memory_pool().release_unused()
-    return create_dataframe_from_blocks(columns, pd.Index(index), pd.Index(names, dtype="str"))
+    return pd.concat(parts, axis=1)[header]
 
 
 def _joined(blocks: list[NDArray[np.float64]], n_columns: int, n_rows: int) -> NDArray[np.float64]:
-    """Unlike np.concatenate, free each block once it is copied."""
+    """Return the blocks side by side. Unlike np.concatenate, it frees each once it is copied."""
     matrix, end = np.empty((n_columns, n_rows)), n_rows
     while blocks:
         block = blocks.pop()
@@ -68,6 +72,7 @@ def _joined(blocks: list[NDArray[np.float64]], n_columns: int, n_rows: int) -> N
 
 
 def _text_column(texts: list[pa.Array], places: list[NDArray[np.int64]], count: int) -> Any:
+    """Return text column number ``count``. Each of ``texts`` holds one block, column by column."""
     sizes = map(len, places)
     chunks = [cells.slice(count * size, size) for cells, size in zip(texts, sizes, strict=True)]
     return pd.arrays.ArrowStringArray(pa.chunked_array(chunks, pa.large_string()), dtype=_TEXT)

@@ -1,40 +1,72 @@
-"""CSV, TSV and whitespace-separated text."""
+"""Reading CSV, TSV and whitespace-separated text.
 
+The first rows settle the separator (``separators.py``) and the header (``layout.py``). The rest is
+then split a block at a time, and each row is checked to have a cell for every column.
+"""
+
+import csv
 import re
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
-from rsclf.data.files.numbers import MISSING_NUMBER, TELLING_CELLS, fitting_marks
-from rsclf.data.files.readers.blocks import gather
-from rsclf.data.files.readers.body import Body
-from rsclf.data.files.readers.layout import Row, find_layout, usual_width
-from rsclf.data.files.readers.separators import detect_separator, first_rows
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rsclf.data.files.numbers import MISSING_NUMBER, TELLING_CELLS, fitting_marks, is_number
+from rsclf.data.files.readers.blocks import Block, frame_from_blocks
+from rsclf.data.files.readers.layout import Layout, Row, find_layout, usual_width
+from rsclf.data.files.readers.separators import detect_separator, first_rows, split_rows
 from rsclf.data.files.readers.streams import DataFile
 from rsclf.data.files.table import RawTable, find_column, find_columns
+from rsclf.data.options import WHITESPACE
 from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind
-from rsclf.support.text import quoted
+from rsclf.support.text import counted, quoted
 
+# Notices about unusual lines. `_DataRows.add_notices` fills in the counts.
+_COMMENTS = Notice(NoticeKind.ROWS_LEFT_OUT, "Skipped {lines} of remarks (first at line {first}).")
+_MULTILINE_CELL = Notice(
+    NoticeKind.READING, "A quoted cell spans lines in {rows} (first at line {first})."
+)
+_MAYBE_STRAY_QUOTES = Notice(
+    NoticeKind.DOUBTFUL_READING,
+    "In {rows} (first at line {first}), a quoted cell spans lines that could each be a row. "
+    "If they are, remove the stray quotes.",
+)
+_HASH_ROWS_AS_DATA = Notice(
+    NoticeKind.DOUBTFUL_READING,
+    'Read {lines} that start with "#" as data, since they fit the table (first at line {first}). '
+    "If they are remarks, remove them.",
+)
+_SHORT_ROWS = Notice(
+    NoticeKind.DOUBTFUL_READING,
+    "The last cells are omitted in {rows} (first at line {first}), and are read as missing.",
+)
 _C45_ENDING = r"\.\s*(\|.*)?$"
 
 
 def read_delimited(file: DataFile) -> RawTable:
+    """Return the table in a delimited text file."""
     sep, sample = _separator_and_sample(file)
     layout = find_layout(sample, file, "line")
     names, numeric, mark = layout.names, list[int](), None
     if not file.verbatim:
         rows = [cells for line, cells in sample if line >= layout.first_row]
-        numeric, mark = _bulk_numbers(file, names, rows[:TELLING_CELLS])
+        numeric, mark = _columns_to_convert(file, names, rows[:TELLING_CELLS])
     least_cells = 1 if file.known else _target_position(file, names) + 1
-    body = Body(file, sep, layout, least_cells)
-    frame = gather(body.blocks, names, numeric, file.source, mark)
+    body = _DataRows(file, sep, layout, least_cells)
+    frame = frame_from_blocks(body.blocks, names, numeric, file.source, mark)
     table = replace(layout.table(file.source, frame, "line"), sep=sep, evident_mark=mark)
-    body.report(table)
+    body.add_notices(table)
     if sep == "," and frame[names[-1]].dtype == "str":
         _drop_c45_comments(table, names[-1])
     return table
 
 
 def _separator_and_sample(file: DataFile) -> tuple[str, list[Row]]:
+    """Return the separator, and the first rows as it splits them."""
     start = next(file.blocks(), [])
     first = start[0] if start else ""
     if declared := re.fullmatch(r'"?sep=(.)"?\n', first):  # Excel's convention
@@ -53,6 +85,7 @@ def _separator_and_sample(file: DataFile) -> tuple[str, list[Row]]:
 
 
 def _target_position(file: DataFile, names: list[str]) -> int:
+    """Return the position of the column that will be the target."""
     options = file.options
     if options.target:
         return names.index(find_column(names, options.target, "--target", file.source))
@@ -63,10 +96,13 @@ def _target_position(file: DataFile, names: list[str]) -> int:
     return max((i for i, name in enumerate(names) if name not in taken), default=0)
 
 
-def _bulk_numbers(
+def _columns_to_convert(
     file: DataFile, names: list[str], rows: list[list[str]]
 ) -> tuple[list[int], str | None]:
-    """Return the numeric columns whose spelling need not be kept, and their mark."""
+    """Return the positions of the columns to read as numbers at once, and their decimal mark.
+
+    The target, the groups and --nominal columns stay text, because "01" and "1" differ there.
+    """
     spelt = {
         *find_columns(names, file.options.nominal, "--nominal", file.source),
         *find_columns(names, [file.options.groups or ""], "--groups", file.source),
@@ -79,13 +115,13 @@ def _bulk_numbers(
         if filled and name not in spelt:
             marks[position] = fitting_marks(filled)
     evident = {fitting for fitting in marks.values() if len(fitting) == 1}
-    # With no mark, only whole numbers are converted, and the full text decides for the others.
+    # If the mark is still unknown, only whole numbers are converted. Other columns stay text.
     mark = file.options.decimal or (evident.pop() if len(evident) == 1 else None)
     return [position for position, fitting in marks.items() if fitting], mark
 
 
 def _drop_c45_comments(table: RawTable, last: str) -> None:
-    """In C4.5's files a row ends with a full stop, and a bar starts a comment."""
+    """Cut C4.5's row endings from the last column: a full stop, then perhaps "| comment"."""
     cells = table.frame[last]
     if cells.str.contains("|", regex=False).any() and cells.str.match(f".*{_C45_ENDING}").all():
         table.frame[last] = cells.str.replace(_C45_ENDING, "", regex=True)
@@ -95,3 +131,165 @@ def _drop_c45_comments(table: RawTable, last: str) -> None:
                 'Each row ends at its full stop, and "|" starts a comment, as in C4.5.',
             )
         )
+
+
+class _DataRows:
+    """The rows below a text file's header, without its comments and footers.
+
+    A row may omit its last cells if it has at least ``least_cells``, and other rows do so too. A
+    single short row is more likely a mistake, and is an error.
+    """
+
+    def __init__(self, file: DataFile, sep: str, layout: Layout, least_cells: int) -> None:
+        self.file, self.sep, self.layout = file, sep, layout
+        self.width = len(layout.header)
+        # With spaces as separators, or with no header, we cannot know which cell was omitted.
+        self.least_cells = least_cells if layout.has_header and sep != WHITESPACE else self.width
+        self._seen: dict[Notice, set[int]] = {}
+        self._footer: Row | None = None
+        self._short: Row | None = None
+
+    def blocks(self) -> Iterator[Block]:
+        """Yield the rows, a block at a time. Each call reads the file from its start."""
+        self._footer, first_line = None, 1
+        later = self.file.blocks()
+        start, top = next(later, []), self.layout.first_row
+        # The lines above the data get a block of their own, so that the rest can go to Arrow.
+        blocks = chain(filter(None, [start[:top], start[top:]]), later)
+        for lines in blocks:
+            block = self._split_with_arrow(lines, first_line)
+            yield block or self._split_with_csv(lines, first_line, blocks)
+            first_line += len(lines)
+        if self._short and len(self._seen[_SHORT_ROWS]) == 1:
+            raise self._wrong_width(*self._short)
+
+    def add_notices(self, table: RawTable) -> None:
+        """Add a notice to the table for each kind of unusual line that was met."""
+        for notice, lines in self._seen.items():
+            counts = {"lines": counted(len(lines), "line"), "rows": counted(len(lines), "row")}
+            table.notices.append(
+                replace(notice, text=notice.text.format(first=min(lines), **counts))
+            )
+
+    def _note(self, notice: Notice, line: int) -> None:
+        self._seen.setdefault(notice, set()).add(line)
+
+    def _split_with_arrow(self, lines: list[str], first_line: int) -> Block | None:
+        """Split a block the fast way. Return None if it has irregular rows or complex quotes."""
+        if first_line <= self.layout.first_row or self._footer:
+            return None
+        text = pa.array(lines)
+        if self.sep == WHITESPACE:
+            rows = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(text))
+        else:
+            rows = pc.split_pattern(text, self.sep)
+        irregular = pc.match_substring_regex(text, rf"^([\s\"{re.escape(self.sep)}]*$|\s*#)")
+        if pc.any(irregular).as_py() or (np.diff(rows.offsets.to_numpy()) != self.width).any():
+            return None
+        if any('"' in line or "'" in line for line in lines):
+            simple = pc.match_substring_regex(rows.values, r"""^([^"']*|"[^"]*"\n?)$""")
+            if not pc.all(simple).as_py():
+                return None
+            rows = pa.ListArray.from_arrays(rows.offsets, pc.ascii_trim(rows.values, '"\n'))
+        return np.arange(first_line, first_line + len(lines)), rows
+
+    def _split_with_csv(
+        self, lines: list[str], first_line: int, later: Iterator[list[str]]
+    ) -> Block:
+        """Split a block row by row. ``lines`` is extended if a quoted cell runs past its end."""
+        taken, ran_out = 0, False
+
+        def feed() -> Iterator[str]:
+            # The reader asks for lines past the block only inside a quoted cell. Extend the block.
+            nonlocal taken, ran_out
+            while True:
+                if taken == len(lines):
+                    lines.extend(next(later, []))
+                if taken == len(lines):
+                    break
+                taken += 1
+                is_title = first_line + taken < self.layout.first_row
+                yield "\n" if is_title else lines[taken - 1]
+            ran_out = True
+
+        places, rows, line = [], [], first_line
+        try:
+            for line, cells in split_rows(feed(), self.sep, first_line):
+                if ran_out:
+                    raise csv.Error
+                if first_line + taken > line + 1:
+                    self._check_quotes(line, lines[line - first_line : taken])
+                if line >= self.layout.first_row and self._is_data(line, cells):
+                    places.append(line)
+                    rows.append(cells[: self.width] + [""] * (self.width - len(cells)))
+                line = first_line + taken
+                if taken == len(lines):
+                    break
+        except csv.Error:
+            raise InputError(
+                f"{self.file.source}, line {line}: a quote is never closed, or a cell has more "
+                f"than {csv.field_size_limit():,} characters.\nClose the quote or shorten the cell."
+            ) from None
+        return np.array(places, np.int64), pa.array(rows, pa.list_(pa.string()))
+
+    def _check_quotes(self, line: int, spanned: list[str]) -> None:
+        """Refuse a cell that spans lines if it looks like rows between two stray quotes."""
+        rows = [each.replace('"', "").split(self.sep) for each in spanned if each.strip()]
+        if len(rows[0]) < self.width:
+            self._note(_MULTILINE_CELL, line)
+            return
+        all_full = all(len(cells) == self.width for cells in rows)
+        like_data = all_full and self.layout.numeric and all(map(self.layout.resembles_data, rows))
+        if like_data or not _is_well_quoted(spanned, self.sep):
+            raise InputError(
+                f"{self.file.source}, line {line}: a quote opens a cell that runs on to line "
+                f"{line + len(spanned) - 1}, over what look like rows.\n"
+                'Remove the stray quotes, or write such a cell as """text".'
+            )
+        self._note(_MAYBE_STRAY_QUOTES if all_full else _MULTILINE_CELL, line)
+
+    def _is_data(self, line: int, cells: list[str]) -> bool:
+        """Return whether a line is a row of the table. Raise if it has the wrong width."""
+        if not any(cells):
+            return bool(self.file.known) and len(cells) >= self.width
+        fits = len(cells) >= self.width and not any(cells[self.width :])
+        if cells[0].startswith("#"):
+            if not fits or self._is_comment(cells):
+                self._note(_COMMENTS, line)
+                return False
+            if cells[0].startswith("# "):
+                self._note(_HASH_ROWS_AS_DATA, line)
+        if not fits and not any(map(is_number, cells)) and len(cells) <= self.width / 2:
+            # A short line of words is a footer, provided that no data follows it.
+            self._footer = self._footer or (line, cells)
+            self._note(_COMMENTS, line)
+            return False
+        if self._footer:
+            raise self._wrong_width(*self._footer)
+        if self.least_cells <= len(cells) < self.width and self.layout.resembles_data(cells):
+            self._short = (line, cells)
+            self._note(_SHORT_ROWS, line)
+        elif not fits:
+            raise self._wrong_width(line, cells)
+        return True
+
+    def _is_comment(self, cells: list[str]) -> bool:
+        """Return whether a line that starts with "#" is a comment, although its width fits."""
+        if cells[0] == "#" and self.sep == WHITESPACE:
+            return True
+        return cells[0][:2] in ("#", "# ") and not self.layout.resembles_data(cells)
+
+    def _wrong_width(self, line: int, cells: list[str]) -> InputError:
+        return InputError(
+            f"{self.file.source}, line {line} has {counted(len(cells), 'cell')}, but the table has "
+            f"{self.width} columns.\nFix the line, put quotes around a cell that holds "
+            f"{quoted(self.sep)}, or name another separator with --sep."
+        )
+
+
+def _is_well_quoted(lines: list[str], sep: str) -> bool:
+    try:
+        list(csv.reader(lines, delimiter=sep, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return False
+    return True

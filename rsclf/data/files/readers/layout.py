@@ -1,4 +1,9 @@
-"""Finding the header, if there is one, among the first rows of a text file or a sheet."""
+"""Finding where a table starts, and whether it has a header, in a text file or a sheet.
+
+People put titles and notes above a table, and may leave out the header. The first rows are compared
+with those below them: a header has words above columns of numbers, and its cells do not recur in
+their columns.
+"""
 
 import re
 from collections import Counter
@@ -22,13 +27,15 @@ SAMPLE_ROWS = 200
 _JUDGED_COLUMNS = 200
 _TARGET_NAMES = ("class", "label", "target", "y")
 
-Row = tuple[int, list[str]]  # its place in the file, and its cells without padding
+Row = tuple[int, list[str]]  # its line or row number, and its cells without surrounding space
 
 
 @dataclass(frozen=True)
 class Layout:
+    """What the top of a file shows: its header, and where its data starts."""
+
     header: list[str]  # all empty if the file has none
-    first_row: int
+    first_row: int  # the line or row number at which the data starts
     has_header: bool
     numeric: list[int]  # the positions of some columns that hold numbers
     notices: list[Notice]
@@ -38,11 +45,12 @@ class Layout:
         return column_names(self.header)
 
     def resembles_data(self, cells: list[str]) -> bool:
-        """Whether a row has no word where the others have numbers."""
+        """Return whether a row has numbers or gaps wherever the other rows have numbers."""
         judged = (cells[i].strip() for i in self.numeric if i < len(cells))
         return all(is_number(cell) or cell.lower() in MISSING_NUMBER for cell in judged)
 
     def table(self, source: str, frame: pd.DataFrame, unit: str) -> RawTable:
+        """Return the rows that were read under this layout, as a RawTable."""
         pairs = zip(self.names, self.header, strict=True)
         unnamed = {name for name, cell in pairs if self.has_header and not cell}
         return RawTable(source, frame, unit, self.has_header, notices=self.notices, unnamed=unnamed)
@@ -57,7 +65,10 @@ def usual_width(rows: Sequence[Row]) -> tuple[int, float]:
 
 
 def find_layout(rows: Sequence[Row], file: DataFile, unit: str) -> Layout:
-    """``rows`` are the first ones that are not blank."""
+    """Return a file's layout, from its first rows that are not blank.
+
+    ``unit`` is what messages call a row: "line" or "row".
+    """
     if not rows:
         raise InputError(f"{file.source} is empty.")
     limits.check_shape(file.source, 0, usual_width(rows)[0])
@@ -89,12 +100,14 @@ def find_layout(rows: Sequence[Row], file: DataFile, unit: str) -> Layout:
         )
     data = [cells for _, cells in rows[start + has_header :] if not cells[0].startswith("#")]
     numeric = [i for i in range(width)[:_JUDGED_COLUMNS] if _holds_numbers(i, data)]
-    header = [*first, *[""] * width][: max(width, _filled(first))] if has_header else [""] * width
+    header = (
+        [*first, *[""] * width][: max(width, _filled_width(first))] if has_header else [""] * width
+    )
     return Layout(header, place + has_header, has_header, numeric, notices)
 
 
-class _Start(NamedTuple):
-    """The table's first row: its position among the rows, and its cells."""
+class _TableStart(NamedTuple):
+    """The table's first row: its position among the sampled rows, and its cells."""
 
     position: int
     cells: list[str]
@@ -102,22 +115,26 @@ class _Start(NamedTuple):
     has_header: bool
 
 
-def _start_by_name(rows: Sequence[Row], file: DataFile, unit: str) -> _Start:
-    """The header is the row that names the most known columns. One row of data is then enough."""
+def _start_by_name(rows: Sequence[Row], file: DataFile, unit: str) -> _TableStart:
+    """Find the header of a file whose column names are known, as they are for new rows.
+
+    It is the row that holds the most of those names, so one row of data is enough.
+    """
     width, _ = usual_width(rows)
     plain = [_without_comment_mark(cells, width) for _, cells in rows]
     known = {name.casefold() for name in file.known}
     named = [len(known & {" ".join(c.casefold().split()) for c in cells}) for cells in plain]
     if file.options.no_header or not (any(named) or file.options.header):
-        return _Start(0, plain[0], width, False)
+        return _TableStart(0, plain[0], width, False)
     start = named.index(max(named))
     first = plain[start]
     if _omits_row_names(first, plain[start + 1 :], width):
         first = ["", *first]
-    return _Start(start, first, _filled(first), True)
+    return _TableStart(start, first, _filled_width(first), True)
 
 
-def _start_by_content(rows: Sequence[Row], file: DataFile, unit: str) -> _Start:
+def _start_by_content(rows: Sequence[Row], file: DataFile, unit: str) -> _TableStart:
+    """Find the first row that is not a title, and decide whether it is a header."""
     width, options = _table_width(rows), file.options
     rows = [(place, _without_comment_mark(cells, width)) for place, cells in rows]
     start = next(i for i in range(len(rows)) if not _is_title(rows[i:], width))
@@ -130,78 +147,79 @@ def _start_by_content(rows: Sequence[Row], file: DataFile, unit: str) -> _Start:
             f"{file.source}, {unit} {place}: {quoted(', '.join(first))} could be the header or "
             "the first row of data.\nPass --header or --no-header."
         )
-    if not has_header and start and _filled(rows[start - 1][1]) > max(1, width / 2):
+    if not has_header and start and _filled_width(rows[start - 1][1]) > max(1, width / 2):
         above, cells = rows[start - 1]
         if not cells[0].startswith("#") and above == place - 1:
             raise InputError(
                 f"{file.source}, {unit} {above} has {counted(len(cells), 'cell')}, but the rows "
                 f"below have {width}.\nFix or remove it."
             )
-    return _Start(start, first, width, has_header)
+    return _TableStart(start, first, width, has_header)
 
 
 def _table_width(rows: Sequence[Row]) -> int:
+    """Return the number of columns."""
     usual, _ = usual_width(rows)
-    # Separators at the end of every line make no columns.
-    width = max((_filled(cells) for _, cells in rows if len(cells) == usual), default=usual)
+    # Separators at the end of every line do not add columns.
+    width = max((_filled_width(cells) for _, cells in rows if len(cells) == usual), default=usual)
     # Most rows may omit their last cells. Then the header is wider, and so is some row below it.
     wide = [cells for _, cells in rows if len(cells) >= width and not cells[0].startswith("#")]
-    if len(wide) > 2 and _filled(wide[0]) > width and _is_header(wide[0], wide[1:]):
-        reached = any(_filled(cells) == _filled(wide[0]) for cells in wide[1:])
+    if len(wide) > 2 and _filled_width(wide[0]) > width and _is_header(wide[0], wide[1:]):
+        reached = any(_filled_width(cells) == _filled_width(wide[0]) for cells in wide[1:])
         if reached and not _names_numeric_columns(wide[1], wide[2:]):
-            return _filled(wide[0])
+            return _filled_width(wide[0])
     return width
 
 
-def _filled(cells: list[str]) -> int:
-    """Count the cells up to the last that is not empty."""
+def _filled_width(cells: list[str]) -> int:
+    """Return the number of cells, not counting empty ones at the end."""
     return next((len(cells) - i for i, cell in enumerate(reversed(cells)) if cell), 0)
 
 
 def _without_comment_mark(cells: list[str], width: int) -> list[str]:
-    """NumPy's savetxt starts the header with '# '."""
+    """Return a row without the '# ' that NumPy's savetxt puts before a header."""
     if cells[0] == "#" and len(cells) == width + 1:
         return cells[1:]
-    if cells[0].startswith("# ") and _filled(cells) == width > 1:
+    if cells[0].startswith("# ") and _filled_width(cells) == width > 1:
         return [cells[0][2:], *cells[1:]]
     return cells
 
 
 def _omits_row_names(first: list[str], body: list[list[str]], width: int) -> bool:
-    """R's write.table gives the column of row names no header cell."""
+    """Return whether a header lacks a cell for the row names, as R's write.table's does."""
     names = {row[0] for row in body if not re.fullmatch(r"-?\d*[.,]\d+", row[0])}
     short = len(first) == width - 1 > 1
     return short and len(names) == len(body) and bool(_is_header(["", *first], body))
 
 
 def _is_title(rows: Sequence[Row], width: int) -> bool:
-    """Whether the first of these rows stands above the table."""
+    """Return whether the first of these rows is a title or a note above the table."""
     if len(rows) == 1:
         return False
     (place, cells), (next_place, next_cells) = rows[:2]
     body = [cells for _, cells in rows[2:]]
-    next_is_full = _filled(next_cells) == width
+    next_is_full = _filled_width(next_cells) == width
     header_follows = next_is_full and _names_numeric_columns(next_cells, body)
     filled = [cell for cell in cells if cell]
     if len(cells) < width:
         return header_follows or not _omits_row_names(cells, [next_cells, *body], width)
-    if filled and is_number(filled[0]):  # data, unless it stands alone, as a year may
+    if filled and is_number(filled[0]):  # data, unless it is a lone number such as a year
         return header_follows and len(filled) == 1
-    if _filled(cells) > width:
+    if _filled_width(cells) > width:
         return True
-    if _filled(cells) < width:  # a spreadsheet pads its title to the table's width
+    if _filled_width(cells) < width:  # a spreadsheet pads its title to the table's width
         return len(filled) == 1 or (next_is_full and bool(_is_header(next_cells, body)))
     return header_follows and _is_wide_title(cells[:width], body, next_place > place + 1)
 
 
 def _is_wide_title(cells: list[str], body: list[list[str]], stands_apart: bool) -> bool:
-    """Tell a title with a cell for each column from a header above a row of units."""
+    """Return whether a full-width row is a title, and not a header above a row of units."""
     if any(map(is_number, _above_numbers(cells, body))):
         return False
     return stands_apart or not all(cells[1:]) or is_number(cells[-1]) or cells[0].startswith("#")
 
 
-def _judged(first: list[str]) -> list[int]:
+def _telling_positions(first: list[str]) -> list[int]:
     """Return the positions of the cells that can show whether a row is the header."""
     positions = sorted({*range(len(first))[:_JUDGED_COLUMNS], len(first) - 1})
     return [i for i in positions if first[i].lower() not in MISSING_NUMBER]
@@ -217,16 +235,18 @@ def _holds_numbers(i: int, body: list[list[str]]) -> bool:
 
 
 def _above_numbers(first: list[str], body: list[list[str]]) -> list[str]:
-    return [first[i] for i in _judged(first) if _holds_numbers(i, body)]
+    """Return the cells of a row that stand above columns of numbers."""
+    return [first[i] for i in _telling_positions(first) if _holds_numbers(i, body)]
 
 
 def _names_numeric_columns(first: list[str], body: list[list[str]]) -> bool:
+    """Return whether there are numeric columns, and a row has words above them all."""
     cells = _above_numbers(first, body)
     return bool(cells) and not any(map(is_number, cells))
 
 
 def _is_header(first: list[str], body: list[list[str]]) -> bool | None:
-    """Return None when the evidence points both ways."""
+    """Return whether a row is the header of the rows below, or None if the evidence conflicts."""
     above_numbers = _above_numbers(first, body)
     recurring, strangers = _above_words(first, body)
     if not any(map(is_number, above_numbers)):
@@ -237,9 +257,13 @@ def _is_header(first: list[str], body: list[list[str]]) -> bool | None:
 
 
 def _above_words(first: list[str], body: list[list[str]]) -> tuple[list[str], list[str]]:
-    """Return the cells that recur below, and those that do not although the other values do."""
+    """Sort the cells of a row that stand above columns of words.
+
+    Return those that recur in their column, as data would, and those that do not recur although the
+    column's other values do, as a name would.
+    """
     recurring, strangers = [], []
-    for i in _judged(first):
+    for i in _telling_positions(first):
         cell, below = first[i], list(_values_at(i, body))
         if not below or _holds_numbers(i, body):
             continue
@@ -251,12 +275,17 @@ def _above_words(first: list[str], body: list[list[str]]) -> tuple[list[str], li
 
 
 def _is_numbered_by_pandas(first: list[str]) -> bool:
+    """Return whether a row is 0, 1, 2, ..., the header that pandas gives unnamed columns."""
     named = [cell for cell in first if cell]
     return len(named) > 2 and named == [str(i) for i in range(len(named))]
 
 
 def _has_numbers_for_names(above_numbers: list[str], strangers: list[str]) -> bool | None:
-    """Years or wavelengths can be names. Then they rise, and some other cell is out of place."""
+    """Return whether a row with numbers in it is a header, or None if that is unclear.
+
+    Years or wavelengths can be column names. They then rise, and another cell in the row does not
+    fit its column.
+    """
     numbers = [cell for cell in above_numbers if is_number(cell)]
     out_of_place = strangers + [cell for cell in above_numbers if not is_number(cell)]
     if not out_of_place:

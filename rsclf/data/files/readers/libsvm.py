@@ -1,4 +1,4 @@
-"""LIBSVM's sparse text: a label, then index:value pairs."""
+"""Reading LIBSVM's sparse text, in which a row is a label followed by index:value pairs."""
 
 import io
 import re
@@ -28,7 +28,7 @@ def looks_like_libsvm(start: str) -> bool:
 
 
 def read_libsvm(file: DataFile) -> RawTable:
-    """The labels become the last column. An omitted value is zero."""
+    """Return the table, with zero for each omitted value and the labels as the last column."""
     labels, rows = {}, {}
     for number, whole_line in file.lines():
         if line := _content(whole_line):
@@ -69,7 +69,10 @@ def _sparse_matrix(rows: dict[int, bytes], source: str) -> Any:
 
 
 def aligned(tables: list[RawTable]) -> list[RawTable]:
-    """Give the LIBSVM files of one data set the same columns. Each shows only those it uses."""
+    """Return the tables of one data set with the same columns, if they are LIBSVM files.
+
+    Such a file only shows the indices that it uses, so two of them can differ in width.
+    """
     spans = [(t.first_index, t.frame.shape[1] - 1) for t in tables if t.first_index is not None]
     if len(spans) < len(tables):
         return tables
@@ -79,7 +82,7 @@ def aligned(tables: list[RawTable]) -> list[RawTable]:
 
 
 def with_indices(table: RawTable, first_index: int, width: int) -> RawTable:
-    """Return the columns of these indices. One that the file never uses is zero."""
+    """Return a LIBSVM table with ``width`` columns from ``first_index`` on. New ones are zero."""
     limits.check_shape(table.source, len(table.frame), width)
     features, start = table.frame.iloc[:, :-1], table.first_index or 0
     by_index = features.set_axis(range(start, start + features.shape[1]), axis=1)

@@ -1,4 +1,4 @@
-"""Splitting lines into cells, and finding the separator that does it."""
+"""Splitting lines into cells, and detecting which separator a file uses."""
 
 import csv
 import re
@@ -18,7 +18,7 @@ _JUDGED_CHARACTERS = 2**19
 _LEAST_ROWS = 20
 
 
-def split(lines: Iterator[str], sep: str, first_line: int) -> Iterator[Row]:
+def split_rows(lines: Iterator[str], sep: str, first_line: int) -> Iterator[Row]:
     """Yield each row with the line on which it starts. A quoted cell may span lines."""
     if sep == WHITESPACE:
         for number, line in enumerate(lines, first_line):
@@ -31,13 +31,14 @@ def split(lines: Iterator[str], sep: str, first_line: int) -> Iterator[Row]:
 
 
 def _words(line: str) -> list[str]:
+    """Split a line at spaces, except inside quotes."""
     if '"' not in line and "'" not in line:
         return line.split()
     return ["".join(word).replace('""', '"').strip() for word in _WORD.findall(line)]
 
 
 def _unquoted(cell: str) -> str:
-    """Weka and Python's repr put text in single quotes."""
+    """Return a cell without the single quotes that Weka and Python's repr put around text."""
     return cell[1:-1].strip() if len(cell) > 1 and cell[0] == cell[-1] == "'" else cell
 
 
@@ -46,14 +47,18 @@ def first_rows(lines: list[str], sep: str) -> list[Row]:
     rows: list[Row] = []
     n_rows = max(_LEAST_ROWS, _JUDGED_CHARACTERS // max(map(len, lines[:SAMPLE_ROWS]), default=1))
     with suppress(csv.Error):  # reported when the body is read
-        filled = (row for row in split(iter(lines), sep, 1) if any(row[1]))
+        filled = (row for row in split_rows(iter(lines), sep, 1) if any(row[1]))
         for row in islice(filled, min(n_rows, SAMPLE_ROWS)):
             rows.append(row)
     return rows
 
 
 def detect_separator(lines: list[str]) -> str:
-    """Of the separators that give regular rows, choose the one that leaves whole cells."""
+    """Return the separator that these lines most likely use.
+
+    It must give most rows the same number of cells. If several do, the one that leaves the fewest
+    other separators inside its cells wins.
+    """
     top = (line for line in islice(lines, 50 * SAMPLE_ROWS) if not line.isspace())
     lines = [_QUOTED_CELL.sub("quoted", line) if '"' in line else line for line in top]
     text = "".join(lines)
@@ -68,9 +73,11 @@ def detect_separator(lines: list[str]) -> str:
     if not best:
         return _SEPARATORS[0]
     rivals = [sep for sep in _SEPARATORS if regular[sep] >= 0.9 * best]
-    # One that only occurs inside cells leaves the real one in its own, and misses the header.
+    # A wrong separator leaves the right one inside its cells, and usually fails on the header.
     most = max(regular[sep] for sep in rivals)
-    return max(rivals, key=lambda sep: _whole_cells(samples[sep]) + 0.6 * (regular[sep] == most))
+    return max(
+        rivals, key=lambda sep: _share_of_clean_cells(samples[sep]) + 0.6 * (regular[sep] == most)
+    )
 
 
 def _regularity(samples: dict[str, list[Row]]) -> dict[str, float]:
@@ -78,18 +85,18 @@ def _regularity(samples: dict[str, list[Row]]) -> dict[str, float]:
     widths = {sep: usual_width(rows) for sep, rows in samples.items()}
     regular = {sep: share if width > 1 else 0.0 for sep, (width, share) in widths.items()}
     words = [cell for _, cells in samples[WHITESPACE][-20:] for cell in cells]
-    if regular[WHITESPACE] >= regular[","] and all(_is_whole(w) for w in words if "," in w):
-        regular[","] = 0.0  # decimal commas
+    if regular[WHITESPACE] >= regular[","] and all(_is_clean(w) for w in words if "," in w):
+        regular[","] = 0.0  # the commas are decimal marks
     if regular[WHITESPACE] == 1 > regular["\t"] and widths[WHITESPACE][0] >= widths["\t"][0] - 1:
-        regular["\t"] = 0.0  # tabs that only align
+        regular["\t"] = 0.0  # the tabs only align columns that spaces separate
     return regular
 
 
-def _whole_cells(rows: list[Row]) -> float:
+def _share_of_clean_cells(rows: list[Row]) -> float:
     cells = [cell for _, cells in rows[-20:] for cell in cells[:SAMPLE_ROWS]]
-    return sum(map(_is_whole, cells)) / len(cells)
+    return sum(map(_is_clean, cells)) / len(cells)
 
 
-def _is_whole(cell: str) -> bool:
-    """Whether it holds no separator, other than a space or the comma inside a number."""
+def _is_clean(cell: str) -> bool:
+    """Return whether a cell holds no separator, apart from spaces or a comma in a number."""
     return not re.search("[\t;|,]", cell) or (is_number(cell) and not cell.endswith(","))

@@ -1,4 +1,4 @@
-"""Opening a data file, packed or not, as bytes or as blocks of lines."""
+"""Opening a data file, compressed or not, as bytes or as lines of text."""
 
 import atexit
 import io
@@ -27,7 +27,10 @@ _JSON_OR_MARKUP = re.compile(r'\s*(\[\s*)?\{\s*"|\s*<(!doctype|html|\?xml)', re.
 
 
 def on_disk(path: Path) -> Path:
-    """A pipe can be read only once, so it is copied to a file that lasts as long as the process."""
+    """Return a path that can be read more than once.
+
+    A pipe is copied to a temporary file, which is removed when the process ends.
+    """
     # On macOS, /dev/stdin does not start again when it is reopened, even if it is a file.
     if not (path.is_fifo() or path == Path("/dev/stdin") or path.parent == Path("/dev/fd")):
         return path
@@ -43,8 +46,9 @@ def on_disk(path: Path) -> Path:
 class DataFile:
     """A file, and how it is to be read.
 
-    With ``verbatim``, numbers stay text too. ``known`` are the names of the features, if these
-    are new rows for a fitted model: the header is then found by name, and an empty row counts.
+    ``source`` names it in messages. With ``verbatim``, numbers are kept as text, as they are spelt.
+    ``known`` holds a fitted model's column names if the file has new rows for that model. The
+    header is then found by those names, and an empty row counts as a row.
     """
 
     path: Path
@@ -55,8 +59,9 @@ class DataFile:
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
+        """Yield a stream of the bytes, after any decompression."""
         with self.path.open("rb") as named, ExitStack() as stack:
-            # Given a name, xopen would trust its suffix.
+            # Reopened without its name, because xopen would trust the suffix over the content.
             file: IO[bytes] = stack.enter_context(open(named.fileno(), "rb", closefd=False))
             if self._member:
                 file = stack.enter_context(zipfile.ZipFile(file).open(self._member))
@@ -81,11 +86,12 @@ class DataFile:
         return tables[0]
 
     def start(self, size: int) -> bytes:
+        """Return the first bytes after any decompression, or all of them if ``size`` is -1."""
         with self.open() as file:
             return file.read(size)
 
     def check_size(self, limit: int | None = None) -> None:
-        """Unpack it once and keep nothing, which also finds any damage."""
+        """Refuse a file that is too large or damaged, by unpacking it without keeping anything."""
         packed, unpacked = self.path.stat().st_size, 0
         limits.check_bytes(self.source, packed, limit)
         try:
@@ -101,6 +107,7 @@ class DataFile:
 
     @cached_property
     def encoding(self) -> str:
+        """The encoding that the user named, or else the one that the bytes show."""
         found = (detect_encoding(chunk) for chunk in self._chunks())
         return self.options.encoding or next((each for each in found if each != "utf-8"), "utf-8")
 
@@ -111,6 +118,7 @@ class DataFile:
                 yield chunk if b"\0" in chunk else chunk + file.readline(BLOCK)
 
     def start_of_text(self) -> str:
+        """Return the first few megabytes as text. Raise if they are not those of a table."""
         start = "".join(next(self.blocks(), []))
         if "\0" in start or _JSON_OR_MARKUP.match(start):
             raise InputError(

@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks."""
+"""Reading Excel and OpenDocument workbooks."""
 
 import io
 import re
@@ -22,6 +22,7 @@ _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError
 
 
 def read_workbook(file: DataFile) -> RawTable:
+    """Return the table on one sheet. Its cells become text, to be typed as those of CSV are."""
     file.check_size(limits.MAX_WORKBOOK_BYTES)
     content = io.BytesIO(file.start(-1))
     try:
@@ -52,7 +53,10 @@ def read_workbook(file: DataFile) -> RawTable:
 
 
 def _check_size(archive: zipfile.ZipFile, source: str) -> None:
-    """Calamine allocates a sheet's whole rectangle, so one far-off cell could abort the process."""
+    """Refuse a workbook that would not fit in memory.
+
+    Calamine allocates a sheet's whole rectangle, so one far-off cell could abort the process.
+    """
     unpacked = sum(part.file_size for part in archive.infolist())
     limits.check_bytes(source, unpacked, limits.MAX_WORKBOOK_BYTES)
     for name in archive.namelist():
@@ -70,7 +74,7 @@ def _check_size(archive: zipfile.ZipFile, source: str) -> None:
 
 
 def _column_number(letters: bytes) -> int:
-    """A is 1, and AA is 27."""
+    """Return the number of a spreadsheet column: A is 1, and AA is 27."""
     number = 0
     for letter in letters:
         number = 26 * number + letter - ord("A") + 1
@@ -78,6 +82,7 @@ def _column_number(letters: bytes) -> int:
 
 
 def _read_sheet(workbook: CalamineWorkbook, file: DataFile) -> tuple[list[Row], list[Notice]]:
+    """Return the rows of the chosen sheet that are not empty, and any notice about the choice."""
     names, wanted = workbook.sheet_names, file.options.sheet
     if not names:
         raise CalamineError("it has no sheets")
@@ -97,7 +102,7 @@ def _read_sheet(workbook: CalamineWorkbook, file: DataFile) -> tuple[list[Row], 
 
 
 def _largest_sheet(workbook: CalamineWorkbook) -> tuple[CalamineSheet, list[Notice]]:
-    """Prefer one that is visible. Return it with a note, if there was a choice."""
+    """Return the largest sheet, preferring visible ones, and a notice if there was a choice."""
     shown = {s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible}
     sheets = [workbook.get_sheet_by_name(name) for name in workbook.sheet_names]
     filled = [sheet for sheet in sheets if sheet.height]
@@ -111,7 +116,7 @@ def _largest_sheet(workbook: CalamineWorkbook) -> tuple[CalamineSheet, list[Noti
 
 
 def _spelling(cell: object, decimal: str | None) -> str:
-    """Write a numeric cell so that it cannot be taken for thousands, as 1.234 could."""
+    """Return a cell as text. 1.234 becomes "1.2340", so that it cannot be taken for thousands."""
     text = cell_text(cell)
     if not isinstance(cell, float):
         return text
