@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from rsclf.evaluation.evaluate import combine, evaluate
 from rsclf.execution.costs import CostModel
-from rsclf.methods.preprocessing import as_in_the_paper
+from rsclf.methods.preprocessing import Paper
 from rsclf.numerics.expansions import expand, reciprocal_sigmoid
 from rsclf.planning.fingerprints import blas_builds
 from rsclf.planning.plan import make_plan
@@ -67,7 +67,7 @@ def run_ours(cell):
 
 def paper_inputs(cell):
     """The coded and scaled features, the class numbers, and the (train, test) pairs."""
-    problem = as_in_the_paper(cell.problem, cell.dataset.paper.divisor)
+    problem = Paper(divisor=cell.dataset.paper.divisor).applied(cell.problem)
     return problem.values, problem.codes, [(split.train, split.test) for split in problem.splits]
 
 

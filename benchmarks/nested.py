@@ -38,7 +38,7 @@ class OnRidge(ClassifierMixin, BaseEstimator):
 def with_grid_search(model, cell, n_folds):
     X, codes, splits = paper_inputs(cell)
     grid = cell.setup.grid
-    if cell.setup.preprocessing == "train":
+    if cell.setup.preprocessing.is_learnt:
         X = cell.problem.values
         if isinstance(model, OnRidge):
             model = make_pipeline(MinMaxScaler(), model)
@@ -63,14 +63,16 @@ def first_best(results):
 
 def with_train_scaling(cell):
     estimator = clone(cell.setup.estimator).set_params(scaling="minmax")
-    return replace(cell, setup=replace(cell.setup, estimator=estimator, preprocessing="train"))
+    return replace(
+        cell, setup=replace(cell.setup, estimator=estimator, preprocessing=Train(scales=True))
+    )
 
 
 def compare(chosen, n_folds):
     rows = []
     for cell in chosen:
         (result, ours), seconds = timed(run_ours, cell)
-        row = {"data set": cell.dataset.name, "scaling": cell.setup.preprocessing}
+        row = {"data set": cell.dataset.name, "scaling": cell.setup.preprocessing.name}
         row["ours s"] = seconds
         for peer, model in [("Ridge", OnRidge()), ("own", cell.setup.estimator)]:
             (choices, theirs), taken = timed(with_grid_search, model, cell, n_folds)

@@ -20,10 +20,8 @@ from rsclf.data.problem import Problem
 from rsclf.errors import RsclfError
 from rsclf.evaluation.tuning import choose_on_all_rows
 from rsclf.methods.pipeline import Setup
-from rsclf.methods.preprocessing import paper_scaling
 from rsclf.methods.relabelled import Relabelled
 from rsclf.methods.table_step import RawColumns, TableStep
-from rsclf.numerics.scaling import learn_scaling
 from rsclf.planning.plan import Cell
 from rsclf.planning.request import Request
 from rsclf.planning.stored_data import Pointer, training_data
@@ -55,7 +53,7 @@ class Refit:
         problem = replace(
             Problem.of(self.dataset, [], record.positive),
             is_forward=record.split_kind == "forward",
-            raw=raw_frame(self.dataset) if self._setup.preprocessing == "raw" else None,
+            raw=raw_frame(self.dataset) if self._setup.preprocessing.needs_raw else None,
         )
         self.cell = Cell(record, problem, method, self._setup)
         require_same(self.cell, run)
@@ -91,18 +89,9 @@ def _pipeline(setup: Setup, problem: Problem, dataset: Dataset) -> Any:
         candidate = choose_on_all_rows(coded, setup)
     if candidate:
         log.info("Tuning chose %s.", ", ".join(f"{n}={v}" for n, v in candidate.items()))
-    # New rows may have gaps although these have none, so the imputer is never skipped.
-    table = problem.frame() if setup.preprocessing == "train" else setup.table(coded)
+    table, conversion = setup.preprocessing.for_new_rows(problem, setup.table(coded))
+    first = (
+        TableStep(Features.of(dataset)) if problem.raw is None else RawColumns(list(problem.raw))
+    )
     steps = setup.fit(coded, table, rows, candidate).steps
-    return Pipeline([("table", _table_step(setup, problem, dataset, table)), *steps])
-
-
-def _table_step(setup: Setup, problem: Problem, dataset: Dataset, table: Any) -> Any:
-    if problem.raw is not None:
-        return RawColumns(list(problem.raw))
-    scaling = None
-    if setup.preprocessing == "paper":
-        scaling = paper_scaling(problem, setup.divisor)
-    elif isinstance(table, np.ndarray):
-        scaling = learn_scaling(None, table, np.arange(len(table)))
-    return TableStep(Features.of(dataset), scaling)
+    return Pipeline([("table", first), *conversion, *steps])

@@ -14,12 +14,7 @@ from rsclf.data.dataset import Dataset
 from rsclf.data.kinds import Kind, Nominal
 from rsclf.metrics import usual_positive
 from rsclf.numerics.arrays import Array
-from rsclf.support.split import Rows, Split
-
-
-def by_first_appearance(values: Any) -> Rows:
-    """Number the distinct values from 0, in the order in which they first appear."""
-    return np.asarray(pd.factorize(values, use_na_sentinel=False)[0])
+from rsclf.support.split import Rows, Split, by_first_appearance
 
 
 @dataclass(frozen=True, eq=False)

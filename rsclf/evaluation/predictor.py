@@ -12,7 +12,7 @@ from rsclf.estimators.fold_scoring import TrainingData
 from rsclf.estimators.selection import Candidate
 from rsclf.evaluation.answers import predict
 from rsclf.flags import Flag
-from rsclf.methods.coder import Coder, Coding
+from rsclf.methods.encoder import Codable, Coding
 from rsclf.methods.pipeline import Setup
 from rsclf.metrics import Answer
 from rsclf.runs.predictions import Predictions
@@ -49,13 +49,13 @@ def _by_shortcut(
     candidates: Sequence[Candidate],
     lenient: bool,
 ) -> Iterator[Predicted]:
-    coder = Coder(problem)
+    table = Codable.of_problem(problem)
     with_probabilities = estimator if can(estimator, ScoresGiveProbabilities) else None
     by_coding: dict[Coding, list[Split]] = defaultdict(list)
     for split in splits:
-        by_coding[coder.learn(split)].append(split)
+        by_coding[table.learn(split.train)].append(split)
     for coding, members in by_coding.items():
-        data = TrainingData(coder.apply(coding), problem.codes, problem.classes)
+        data = TrainingData(table.coded(coding), problem.codes, problem.classes)
         tolerance = estimator._tie_tolerance(data.X.shape[1])
         for split, positions, scores, flags, condition in estimator._score_folds(
             data, members, candidates, skip_ill_conditioned=lenient

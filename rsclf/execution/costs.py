@@ -14,9 +14,8 @@ from rsclf.estimators.selection import Candidate, candidate_families
 from rsclf.evaluation.task import Task
 from rsclf.execution.speed import FLOPS_PER_SECOND
 from rsclf.methods.catalogue import Shape
-from rsclf.methods.coder import Coder
+from rsclf.methods.encoder import Codable, coded_width
 from rsclf.methods.pipeline import Setup
-from rsclf.methods.preprocessing import coded_width
 from rsclf.numerics.scaling import learn_scaling
 from rsclf.planning.splits import inner_fold_count
 
@@ -31,7 +30,7 @@ def _unknown_seconds(table: Shape) -> float:
 
 
 def _preparing_seconds(setup: Setup, table: Shape) -> float:
-    if setup.preprocessing != "train":
+    if not setup.preprocessing.is_learnt:
         return 0.002
     return 0.012 + 1e-4 * table.columns + 6e-8 * table.rows * table.width
 
@@ -66,8 +65,8 @@ class CostModel:
         return whole, tasks
 
     @cached_property
-    def _coder(self) -> Coder:
-        return Coder(self._problem)
+    def _codable(self) -> Codable:
+        return Codable.of_problem(self._problem)
 
     @cached_property
     def _coded_width(self) -> int:
@@ -81,13 +80,13 @@ class CostModel:
         if not self._problem.is_numbers:
             values = np.nan_to_num(values[:, self._problem.numeric])
         learnt = {
-            (self._coder.learn(split), learn_scaling("minmax", values, split.train).key)
+            (self._codable.learn(split.train), learn_scaling("minmax", values, split.train).key)
             for split in sample
         }
         return (len(learnt) - 1) / max(len(sample) - 1, 1)
 
     def _width(self, setup: Setup) -> int:
-        return self._coded_width if setup.preprocessing == "train" else len(self._problem.columns)
+        return self._coded_width if setup.preprocessing.is_learnt else len(self._problem.columns)
 
     def _tunes_on_siblings(self, setup: Setup) -> bool:
         has_siblings = self._folds > 2 and not self._problem.is_forward
@@ -101,7 +100,7 @@ class CostModel:
         """The share of the fits that are made on their own."""
         if not self._can_share(setup):
             return 1.0
-        learns = setup.preprocessing == "train" or setup.estimator.scaling
+        learns = setup.preprocessing.is_learnt or setup.estimator.scaling
         return self._share_learning_apart if learns else 0.0
 
     def _footprint(self, setup: Setup, candidate: Candidate) -> Footprint:

@@ -13,6 +13,7 @@ from rsclf.evaluation.task import Outcome
 from rsclf.execution.workload import Workload
 from rsclf.flags import Flag
 from rsclf.methods.method import Method
+from rsclf.methods.preprocessing import Paper
 from rsclf.planning.config import AUTO, MACHINE_KEYS, DatasetSpec
 from rsclf.planning.fingerprints import environment, plain
 from rsclf.planning.plan import MOST_SCORE_BYTES, Cell, Plan
@@ -131,9 +132,10 @@ def _cell_record(
     cell: Cell, outcome: Outcome, footprint: Footprint | None, wants_scores: bool
 ) -> CellRecord:
     setup = cell.setup
-    preprocessing = setup.preprocessing if setup else cell.method.spec.preprocessing
+    preprocessing = setup.preprocessing.name if setup else cell.method.spec.preprocessing
     flags = flags_of(outcome, setup) if setup else []
-    if preprocessing == "paper" and cell.dataset.unlike_paper and outcome.status == "ok":
+    as_in_the_paper = setup is not None and isinstance(setup.preprocessing, Paper)
+    if as_in_the_paper and cell.dataset.unlike_paper and outcome.status == "ok":
         flags.append(Flag.UNLIKE_PAPER.value)
     notes = [*notes_of(outcome, setup), *warnings_of(outcome, setup)] if setup else []
     if wants_scores and setup and not setup.keep_scores and outcome.is_uniform:

@@ -34,6 +34,8 @@ class Entry:
     always_tuned: bool = False
     # Whether it is a rival of the paper's methods, and so never gets the paper's preprocessing.
     baseline: bool = False
+    # Whether ``preprocessing: train`` gives it categories and gaps as they are, in a data frame.
+    reads_tables: bool = False
     # The optional install that it needs.
     extra: str | None = None
     # About how long a fit and its predictions take on one core, from measurements.

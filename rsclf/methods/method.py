@@ -21,6 +21,7 @@ from rsclf.methods.building import (
 )
 from rsclf.methods.catalogue import CATALOGUE, DEFAULT_GRID, PAPER, PAPER_RETUNED, Entry
 from rsclf.methods.pipeline import Setup
+from rsclf.methods.preprocessing import preprocessing_for
 from rsclf.methods.spec import MethodSpec
 from rsclf.support.paper_settings import PaperSettings
 from rsclf.support.text import printable
@@ -84,22 +85,19 @@ class Method:
         """Return the method ready to fit, with the paper's settings if the data set has them."""
         params, grid = _resolve_paper_values(self.params, paper)
         grid |= self.grid
-        preprocessing = self.spec.preprocessing
-        if preprocessing == "paper" and (paper is None or (self.entry and self.entry.baseline)):
-            preprocessing = "train"
         try:
             if self.spec.grid == "default" and self.entry is None:
                 raise InputError("only a catalogue method has a default grid.\nList its values.")
             estimator = build_estimator(self._maker(), params, seed)
+            preprocessing = preprocessing_for(self.spec.preprocessing, estimator, self.entry, paper)
             scales_by_default = can(estimator, ScalesNumbers) and "scaling" not in params
-            if scales_by_default and preprocessing != "train":
+            if scales_by_default and not preprocessing.is_learnt:
                 estimator.set_params(scaling=None)
             _check_grid(estimator, grid)
         except InputError as error:
             place = f"{self.where}, method" if self.where else "Method"
             raise InputError(f'{place} "{printable(self.label)}": {error}') from None
-        divisor = paper.divisor if paper and preprocessing == "paper" else None
-        return Setup(estimator, grid, preprocessing, self.entry, seed, metric, divisor=divisor)
+        return Setup(estimator, grid, preprocessing, self.entry, seed, metric)
 
     def _maker(self) -> Any:
         if self.given is not None:

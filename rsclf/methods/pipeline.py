@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
@@ -14,12 +13,12 @@ from sklearn.pipeline import Pipeline
 from rsclf.data.problem import Problem
 from rsclf.decisions import DecisionRule
 from rsclf.errors import InputError
-from rsclf.estimators.abilities import HasInnerFolds, ReadsTables, ScalesNumbers, can
+from rsclf.estimators.abilities import HasInnerFolds, ScalesNumbers, can
 from rsclf.estimators.selection import grid_candidates
 from rsclf.methods.building import set_parameters, unfitted_copy
 from rsclf.methods.catalogue import Entry
 from rsclf.methods.hints import about_input, about_settings, ignored_columns
-from rsclf.methods.preprocessing import Preprocessing, as_in_the_paper, train_transformer
+from rsclf.methods.preprocessing import Preprocessing
 from rsclf.methods.relabelled import change_keyed_params, is_keyed_by_class, rekeyed
 from rsclf.methods.third_party import fit_third_party, needs_groups
 from rsclf.support.failures import describe_exception
@@ -41,8 +40,6 @@ class Setup:
     rule: DecisionRule = field(default_factory=DecisionRule)
     inner_folds: int | None = None
     keep_scores: bool = True
-    # The data set's own scaling under ``preprocessing: paper``, if it has one.
-    divisor: float | None = None
     # Whether the labels "true" and "false" stand for the user's booleans.
     has_boolean_labels: bool = False
 
@@ -58,13 +55,12 @@ class Setup:
     @property
     def is_coded(self) -> bool:
         """Whether gaps are filled and levels one-hot coded for it."""
-        return self.preprocessing == "train" and not can(self.estimator, ReadsTables)
+        return self.preprocessing.encodes
 
     def with_fixed_coding(self, problem: Problem) -> Problem:
         """Apply the preprocessing that is the same in every fold."""
-        if self.preprocessing == "paper":
-            problem = as_in_the_paper(problem, self.divisor)
-        takes_numbers = can(self.estimator, ScalesNumbers) and self.preprocessing != "train"
+        problem = self.preprocessing.applied(problem)
+        takes_numbers = can(self.estimator, ScalesNumbers) and not self.preprocessing.is_learnt
         if takes_numbers and not problem.is_numbers:
             raise InputError(
                 "The data has nominal columns or missing cells, which this method cannot take as "
@@ -73,20 +69,14 @@ class Setup:
         return problem
 
     def table(self, problem: Problem) -> Any:
-        """The pipeline's input: an array if that loses nothing, else a data frame."""
-        if self.preprocessing == "raw":
-            return problem.raw
-        if self.preprocessing == "train":
-            is_array = can(self.estimator, ScalesNumbers) and problem.is_numbers
-        else:
-            is_array = self.preprocessing == "paper" or not (self.is_third_party or problem.levels)
-        return problem.values if is_array else problem.frame()
+        """Return the pipeline's input: an array if that loses nothing, or else a data frame."""
+        return self.preprocessing.table(problem)
 
     def fit(self, problem: Problem, table: Any, rows: Rows, candidate: Mapping[str, Any]) -> Any:
         """Return the pipeline, fitted on these rows of the table."""
         X, y = table.take(rows, axis=0), problem.classes[problem.codes[rows]]
         groups = None if problem.groups is None else problem.groups[rows]
-        steps = self._preparation(problem, table)
+        steps = self.preprocessing.steps(table)
         for _, step in steps:
             X = step.fit_transform(X, y)
         model = self._model(candidate, absent=set(problem.classes) - set(pd.unique(y)))
@@ -104,15 +94,9 @@ class Setup:
                 has_boolean_labels=self.has_boolean_labels,
                 seed=self.seed,
             )
-            if self.preprocessing == "none" and (lost := ignored_columns(model, X)):
+            if self.preprocessing.keeps_names and (lost := ignored_columns(model, X)):
                 warnings.warn(lost, stacklevel=1)
         return Pipeline([*steps, ("model", model)])
-
-    def _preparation(self, problem: Problem, table: Any) -> list[tuple[str, Any]]:
-        if not self.is_coded or isinstance(table, np.ndarray):
-            return []
-        standardise = not can(self.estimator, ScalesNumbers)
-        return [("prepare", train_transformer(problem, standardise=standardise))]
 
     def _model(self, candidate: Mapping[str, Any], absent: set[Any]) -> Any:
         """Return a new estimator with a candidate's values, for rows that lack these classes."""

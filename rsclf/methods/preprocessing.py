@@ -1,129 +1,195 @@
-"""The two ways to turn a table into numbers: ``train`` and ``paper``."""
+"""What is done to a data set's features before a method sees them: train, paper, none or raw."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any, Literal, Self
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from rsclf.data.checks import is_id_like
 from rsclf.data.kinds import Numeric
 from rsclf.data.problem import Problem
+from rsclf.errors import InputError
+from rsclf.estimators.abilities import ReadsTables, ScalesNumbers, can
+from rsclf.methods.catalogue import Entry
+from rsclf.methods.encoder import Coding, Encoder
 from rsclf.numerics.arrays import Array
 from rsclf.numerics.scaling import Scaling, learn_scaling
-from rsclf.support.split import Rows
+from rsclf.support.paper_settings import PaperSettings
+from rsclf.support.text import quoted
 
-Preprocessing = Literal["train", "paper", "none", "raw"]
-
-# An id or free text would get a column for nearly every row, and a run would take days. In such a
-# column, only the levels that recur are coded.
-_MANY_LEVELS = 50
-ROWS_TO_RECUR = 5
+PreprocessingName = Literal["train", "paper", "none", "raw"]
+Steps = list[tuple[str, Any]]
 
 
-def paper_scaling(problem: Problem, divisor: float | None = None) -> Scaling:
-    """Count levels from 1. Divide each column by the divisor, or its largest size over all rows."""
-    offset = np.zeros(len(problem.columns))
-    offset[list(problem.levels)] = -1
-    if divisor is not None:
-        return Scaling(offset, np.full(len(offset), divisor))
-    rows = np.arange(len(problem.values))
-    return Scaling(offset, learn_scaling("maxabs", problem.values - offset, rows).width)
+@dataclass(frozen=True)
+class Preprocessing:
+    """``none``: the columns as rsclf typed them. The subclasses are the other three."""
+
+    name: ClassVar[PreprocessingName] = "none"
+    # Whether it learns from each fold's training rows. Our methods then also scale for themselves.
+    is_learnt: ClassVar[bool] = False
+    # Whether it needs ``Problem.raw``, which takes a second reading of the file.
+    needs_raw: ClassVar[bool] = False
+
+    # Whether the estimator gets a data frame even where an array would lose only the names.
+    keeps_names: bool = False
+
+    @property
+    def encodes(self) -> bool:
+        """Whether it fills gaps and one-hot codes levels."""
+        return False
+
+    def applied(self, problem: Problem) -> Problem:
+        """Return the problem after the part of the preprocessing that is the same in every fold."""
+        return problem
+
+    def table(self, problem: Problem) -> Any:
+        """Return the input of the method's pipeline, given the problem from ``applied``."""
+        return problem.frame() if self.keeps_names or problem.levels else problem.values
+
+    def steps(self, table: Any) -> Steps:
+        """Return the unfitted pipeline steps that come before the estimator."""
+        return []
+
+    def for_new_rows(self, problem: Problem, table: Any) -> tuple[Any, Steps]:
+        """Return the table to fit a model on, and the steps that turn typed rows into its like.
+
+        ``problem`` is the one before ``applied``, and ``table`` is what cross-validation used.
+        """
+        if isinstance(table, pd.DataFrame):
+            return table, []
+        return table, [("numbers", AsNumbers(self._scaling(problem), problem.levels))]
+
+    def _scaling(self, problem: Problem) -> Scaling:
+        return Scaling(np.zeros(len(problem.columns)), np.ones(len(problem.columns)))
 
 
-def as_in_the_paper(problem: Problem, divisor: float | None = None) -> Problem:
-    values = paper_scaling(problem, divisor)(problem.values)
-    return replace(problem, values=values, kinds=[Numeric()] * len(problem.columns))
+@dataclass(frozen=True)
+class Train(Preprocessing):
+    """Gaps are filled, levels one-hot coded and numbers standardised, from the training rows."""
+
+    name = "train"
+    is_learnt = True
+
+    # What the estimator does for itself: take categories and gaps, or scale complete numbers.
+    reads_tables: bool = False
+    scales: bool = False
+
+    @property
+    def encodes(self) -> bool:
+        return not self.reads_tables
+
+    def table(self, problem: Problem) -> Any:
+        return problem.values if self.scales and problem.is_numbers else problem.frame()
+
+    def steps(self, table: Any) -> Steps:
+        if isinstance(table, np.ndarray) or not self.encodes:
+            return []
+        return [("prepare", Encoder(standardise=not self.scales))]
+
+    def for_new_rows(self, problem: Problem, table: Any) -> tuple[Any, Steps]:
+        # New rows may have gaps although these have none, so the encoder is never skipped.
+        return (table if isinstance(table, pd.DataFrame) else problem.frame()), []
 
 
-def _is_id_like(counts: Rows, n_missing: int) -> bool:
-    """``counts`` is the training rows of each level, and missing is one of the levels."""
-    n_levels = int(np.count_nonzero(counts))
-    return n_levels > _MANY_LEVELS and is_id_like(n_levels, int(counts.sum() - n_missing))
+@dataclass(frozen=True)
+class Paper(Preprocessing):
+    """As the paper appears to have done: levels are numbered from 1, and each column is divided.
 
-
-def levels_to_code(counts: Rows, n_missing: int) -> NDArray[np.bool_]:
-    return counts >= (ROWS_TO_RECUR if _is_id_like(counts, n_missing) else 1)
-
-
-def level_positions(problem: Problem, at: int) -> Rows:
-    """Each cell's position among its column's levels. Missing is a level, and comes last."""
-    return np.nan_to_num(problem.values[:, at], nan=len(problem.levels[at])).astype(np.intp)
-
-
-def _has_many_levels(problem: Problem, at: int) -> bool:
-    return len(problem.levels[at]) + 1 > _MANY_LEVELS
-
-
-def _level_counts(problem: Problem, at: int) -> Iterator[Rows]:
-    """Level counts in each split's training rows. With few levels, all rows stand for them."""
-    positions, n_levels = level_positions(problem, at), len(problem.levels[at]) + 1
-    if not _has_many_levels(problem, at):
-        yield np.bincount(positions, minlength=n_levels)
-        return
-    for split in problem.splits:
-        yield np.bincount(positions[split.train], minlength=n_levels)
-
-
-def coded_width(problem: Problem) -> int:
-    """The most columns that any split's coding gives."""
-    return len(problem.numeric) + sum(
-        max(int(levels_to_code(counts, counts[-1]).sum()) for counts in _level_counts(problem, at))
-        for at in problem.levels
-    )
-
-
-def id_like_columns(problem: Problem) -> list[str]:
-    """The columns whose rare levels are left out in some split."""
-    return [
-        problem.columns[at]
-        for at in problem.levels
-        if _has_many_levels(problem, at)
-        and any(_is_id_like(counts, counts[-1]) for counts in _level_counts(problem, at))
-    ]
-
-
-class OneHot(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """scikit-learn's one-hot coding of categorical columns, less the rare levels of id-like ones.
-
-    It works on the categories' codes, which is many times quicker than on their text.
+    It is divided by ``divisor`` if the data set has one, or else by its largest size in any row.
     """
 
-    def fit(self, X: pd.DataFrame, y: object = None) -> Self:
-        # For each column: the levels that are coded, sorted, and whether missing is, after them.
-        self.levels_: list[tuple[pd.Index, bool]] = []
-        for _, column in X.items():
-            levels, codes = column.array.categories, column.array.codes
-            counts = np.roll(np.bincount(codes.astype(np.intp) + 1, minlength=len(levels) + 1), -1)
-            coded = levels_to_code(counts, counts[-1])
-            self.levels_.append((pd.Index(sorted(levels[coded[:-1]])), bool(coded[-1])))
+    name = "paper"
+    divisor: float | None = None
+
+    def applied(self, problem: Problem) -> Problem:
+        values = self._scaling(problem)(problem.values)
+        return replace(problem, values=values, kinds=[Numeric()] * len(problem.columns))
+
+    def table(self, problem: Problem) -> Any:
+        return problem.values
+
+    def _scaling(self, problem: Problem) -> Scaling:
+        offset = np.zeros(len(problem.columns))
+        offset[list(problem.levels)] = -1
+        if self.divisor is not None:
+            return Scaling(offset, np.full(len(offset), self.divisor))
+        rows = np.arange(len(problem.values))
+        return Scaling(offset, learn_scaling("maxabs", problem.values - offset, rows).width)
+
+
+@dataclass(frozen=True)
+class Raw(Preprocessing):
+    """The data frame that ``pandas.read_csv`` would give, for a pipeline that prepares its own."""
+
+    name = "raw"
+    needs_raw = True
+
+    def table(self, problem: Problem) -> Any:
+        return problem.raw
+
+
+def preprocessing_for(
+    name: PreprocessingName,
+    estimator: Any,
+    entry: Entry | None = None,
+    paper: PaperSettings | None = None,
+) -> Preprocessing:
+    """Return the named preprocessing as it applies to this estimator and data set.
+
+    ``paper`` applies only to the paper's data sets and methods. Elsewhere it means ``train``.
+    """
+    train = Train(
+        reads_tables=can(estimator, ReadsTables) or bool(entry and entry.reads_tables),
+        scales=can(estimator, ScalesNumbers),
+    )
+    is_rival = entry is not None and entry.baseline
+    return {
+        "train": train,
+        "paper": train if paper is None or is_rival else Paper(divisor=paper.divisor),
+        "none": Preprocessing(keeps_names=entry is None),
+        "raw": Raw(),
+    }[name]
+
+
+class AsNumbers(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """The pipeline step that turns typed rows into a scaled array. A level becomes its position.
+
+    ``levels`` holds the training levels of each nominal column, by the column's position.
+    """
+
+    def __init__(self, scaling: Scaling, levels: dict[int, tuple[str, ...]]) -> None:
+        self.scaling = scaling
+        self.levels = levels
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def fit(self, X: Any, y: Any = None) -> Self:
         return self
 
     def transform(self, X: pd.DataFrame) -> Array:
-        coded = np.zeros((len(X), sum(len(levels) + gaps for levels, gaps in self.levels_)))
-        start = 0
-        for (_, column), (levels, gaps) in zip(X.items(), self.levels_, strict=True):
-            places = levels.get_indexer(column.array.categories)
-            places = np.append(places, len(levels) if gaps else -1)[column.array.codes]
-            rows = np.flatnonzero(places >= 0)
-            coded[rows, start + places[rows]] = 1.0
-            start += len(levels) + gaps
-        return coded
+        X = X.copy(deep=False)
+        for at, levels in self.levels.items():
+            column = X.iloc[:, at]
+            if unseen := column.cat.categories[len(levels) :].tolist():
+                raise InputError(
+                    f"Column {quoted(column.name)} holds {quoted(unseen[0])}, which has no code "
+                    "in the paper's preprocessing.\nUse a method with preprocessing: train."
+                )
+            X.isetitem(at, column.cat.codes.where(column.notna(), np.nan))
+        return self.scaling(X.to_numpy(np.float64))
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        return np.asarray(input_features, dtype=object)
 
 
-def train_transformer(problem: Problem, *, standardise: bool) -> Any:
-    """``preprocessing: train``, for the problem's data frame. Our methods scale for themselves."""
-    # Slow to import, and our own methods need none of them.
-    from sklearn.compose import ColumnTransformer
-    from sklearn.impute import SimpleImputer
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
+class OneHot(Encoder):
+    """The step that coded nominal columns in release 0.2.0, whose pickled pipelines name it."""
 
-    impute = SimpleImputer(strategy="median", keep_empty_features=True)
-    numeric = make_pipeline(impute, StandardScaler()) if standardise else impute
-    return ColumnTransformer(
-        [("numeric", numeric, problem.numeric), ("nominal", OneHot(), list(problem.levels))]
-    )
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if old := state.pop("levels_", None):
+            levels = tuple((*coded, *[None] * has_gaps) for coded, has_gaps in old)
+            state |= {"coding_": Coding((), levels), "scaler_": None}
+        super().__setstate__({"standardise": False, **state})

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from rsclf.data.options import Texts
-from rsclf.methods.preprocessing import Preprocessing
+from rsclf.methods.preprocessing import PreprocessingName
 from rsclf.support.text import listed
 
 Lists = dict[str, Annotated[list[Any], Field(min_length=1)]]
@@ -28,7 +28,7 @@ class MethodSpec(BaseModel):
     params: dict[str, Any] = {}
     grid: Lists | Literal["default"] = {}
     sweep: Lists = {}
-    preprocessing: Preprocessing = "train"
+    preprocessing: PreprocessingName = "train"
     datasets: Texts | None = None
 
     @model_validator(mode="before")

@@ -64,13 +64,13 @@ class Cell:
         setup = self.setup
         assert setup is not None
         kind = type(setup.estimator)
-        raw = frame_fingerprint(self.problem.raw) if setup.preprocessing == "raw" else None
+        raw = frame_fingerprint(self.problem.raw) if setup.preprocessing.needs_raw else None
         return digest(
             [
                 [self.dataset.fingerprint, self.dataset.split_fingerprint, setup.seed],
                 [self.method.use, kind.__module__, kind.__qualname__, self.params],
                 [self.problem.positive, setup.keep_scores, setup.inner_folds, raw],
-                [setup.preprocessing, setup.divisor],
+                repr(setup.preprocessing),
                 [setup.grid, setup.metric if setup.grid else None],
                 environment([kind.__module__]).model_dump(),
             ]

@@ -11,12 +11,12 @@ from sklearn.pipeline import Pipeline
 import rsclf
 from rsclf.data.by_hand import normalised
 from rsclf.data.problem import Problem
-from rsclf.estimators.abilities import Ability, can
 from rsclf.evaluation.evaluate import combine, evaluate
 from rsclf.evaluation.notes import flags_of, notes_of, warnings_of
 from rsclf.evaluation.task import Task
+from rsclf.methods.catalogue import Entry
 from rsclf.methods.pipeline import Setup
-from rsclf.methods.preprocessing import train_transformer
+from rsclf.methods.preprocessing import preprocessing_for
 from rsclf.metrics import METRICS, Totals
 from rsclf.planning.config import Config
 from rsclf.planning.splits import inner_splits, make_splits
@@ -34,6 +34,11 @@ def problem_of(dataset, **keys):
     )
 
 
+def setup_of(model, grid, preprocessing, **more):
+    entry = Entry("", "")
+    return Setup(model, grid, preprocessing_for(preprocessing, model, entry), entry, **more)
+
+
 def run_cell(problem, setup, parts=None):
     everything = [(range(len(problem.splits)), tuple(range(len(setup.candidates))))]
     results = [evaluate(problem, Task(setup, *part)) for part in parts or everything]
@@ -49,8 +54,7 @@ def classes(outcome):
 
 
 def plain_nested_search(problem, setup, metric):
-    coding = train_transformer(problem, standardise=not can(setup.estimator, Ability.SCALES))
-    steps = [("coding", coding if setup.preprocessing == "train" else None)]
+    steps = setup.preprocessing.steps(problem.frame())
     pipeline = Pipeline([*steps, ("model", setup.estimator)])
     grid = [{f"model__{name}": [v] for name, v in one.items()} for one in setup.candidates]
     X, y, chosen, predicted = problem.frame(), problem.codes, [], []
@@ -101,7 +105,7 @@ def test_picks_what_a_plain_nested_search_picks(tmp_path, model, grid, preproces
     dataset = rsclf.load_dataset(table, drop=[] if preprocessing == "train" else ["spend", "plan"])
     problem, setup = (
         problem_of(dataset, **keys),
-        Setup(model, grid, preprocessing, False, 0, metric),
+        setup_of(model, grid, preprocessing, metric=metric),
     )
     chosen, predicted = plain_nested_search(problem, setup, metric)
     found = run_cell(problem, setup)
@@ -112,7 +116,7 @@ def test_picks_what_a_plain_nested_search_picks(tmp_path, model, grid, preproces
 @pytest.mark.parametrize("keys", [{}, {"splits": "holdout"}])
 def test_shuffling_an_outer_folds_labels_does_not_change_its_choice(keys):
     problem = problem_of(rsclf.load_dataset("iris"), **keys)
-    setup = Setup(rsclf.ReciprocalSigmoidClassifier(scaling=None), GRID, "paper", False)
+    setup = setup_of(rsclf.ReciprocalSigmoidClassifier(scaling=None), GRID, "none")
     before, others_moved = tuned(run_cell(problem, setup)), False
     for at, split in enumerate(problem.splits):
         codes = problem.codes.copy()
@@ -125,7 +129,7 @@ def test_shuffling_an_outer_folds_labels_does_not_change_its_choice(keys):
 
 def test_dividing_a_cell_does_not_change_it():
     problem = problem_of(rsclf.load_dataset("wine"), repeats=2)
-    setup = Setup(rsclf.ReciprocalSigmoidClassifier(), GRID, "train", False)
+    setup = setup_of(rsclf.ReciprocalSigmoidClassifier(), GRID, "train")
     parts = [
         (splits, some) for some in [(1, 3, 5), (0, 2, 4)] for splits in [range(4, 8), range(4)]
     ]
@@ -136,14 +140,12 @@ def test_dividing_a_cell_does_not_change_it():
 
 def test_a_failed_candidate_is_left_out_and_named():
     problem = problem_of(rsclf.load_dataset("iris"))
-    setup = Setup(KNeighborsClassifier(), {"n_neighbors": [999, 3]}, "train", True)
+    setup = setup_of(KNeighborsClassifier(), {"n_neighbors": [999, 3]}, "train")
     some = run_cell(problem, setup)
     assert {json.dumps(one) for one in tuned(some)} == {'{"n_neighbors": 3}'}
     assert flags_of(some, setup) == ["candidates-left-out"]
     assert "n_neighbors=999" in warnings_of(some, setup)[0]
-    none = run_cell(
-        problem, Setup(KNeighborsClassifier(), {"n_neighbors": [999, 0]}, "train", True)
-    )
+    none = run_cell(problem, setup_of(KNeighborsClassifier(), {"n_neighbors": [999, 0]}, "train"))
     assert (none.status, none.reason[:22]) == ("failed", "Every candidate failed")
 
 
@@ -152,15 +154,15 @@ def test_ill_conditioned_candidates_are_used_only_when_there_is_no_other():
     X[:, 1:3] = 0
     problem = problem_of(normalised(rsclf.Dataset("flat", X, y)))
     model = rsclf.ReciprocalSigmoidClassifier(scaling=None)
-    setup = Setup(model, {"order": [1, 14]}, "none", False)
+    setup = setup_of(model, {"order": [1, 14]}, "none")
     some = run_cell(problem, setup, parts=[(range(4), (0,)), (range(4), (1,))])
     assert (flags_of(some, setup), tuned(some)) == (["candidates-left-out"], [{"order": 1}] * 4)
-    setup = Setup(model, {"order": [13, 14]}, "none", False)
+    setup = setup_of(model, {"order": [13, 14]}, "none")
     assert "ill-conditioned" in flags_of(run_cell(problem, setup), setup)
 
 
 def test_a_choice_at_the_top_of_the_grid_is_flagged():
-    setup = Setup(rsclf.PolynomialClassifier(), {"order": [1, 2]}, "train", False)
+    setup = setup_of(rsclf.PolynomialClassifier(), {"order": [1, 2]}, "train")
     result = run_cell(problem_of(rsclf.load_dataset("iris")), setup)
     assert flags_of(result, setup) == ["grid-edge"]
     assert notes_of(result, setup) == ["order is at the grid's top edge, 2, in 4 of 4 folds."]
@@ -180,7 +182,7 @@ def test_both_ways_of_scoring_equal_scikit_learns(metric):
 
 def test_a_method_that_lacks_the_metric_is_tuned_for_accuracy_and_says_so():
     problem = problem_of(rsclf.load_dataset("wine"))
-    plain = Setup(rsclf.PolynomialClassifier(), {"order": [1, 2, 4]}, "train", False)
+    plain = setup_of(rsclf.PolynomialClassifier(), {"order": [1, 2, 4]}, "train")
     setup = replace(plain, metric="log-loss")
     outcome = run_cell(problem, setup)
     assert tuned(outcome) == tuned(run_cell(problem, plain))

@@ -15,7 +15,7 @@ from rsclf.evaluation.predictor import predict_splits
 from rsclf.methods.catalogue import CATALOGUE
 from rsclf.methods.encoder import Codable, Encoder
 from rsclf.methods.pipeline import Setup
-from rsclf.methods.preprocessing import as_in_the_paper
+from rsclf.methods.preprocessing import Paper, preprocessing_for
 from tests.helpers import holdouts_for, write_table
 
 
@@ -91,7 +91,7 @@ def with_a_changed_row(problem, row):
 
 @pytest.mark.parametrize("model", [LogisticRegression(), StretchyClassifier()], ids=repr)
 def test_changing_a_test_row_never_changes_the_fitted_model(problem, model):
-    setup = Setup(model, {}, "train", CATALOGUE["rm2"])
+    setup = Setup(model, {}, preprocessing_for("train", model), CATALOGUE["rm2"])
     for holdout in holdouts_for(60, repeats=1):
         before, after = (
             setup.fit(one, setup.table(one), holdout.train, {})[-1]
@@ -101,7 +101,8 @@ def test_changing_a_test_row_never_changes_the_fitted_model(problem, model):
 
 
 def test_nor_does_it_change_the_shortcuts_other_predictions(problem):
-    setup = Setup(ReciprocalSigmoidClassifier(), {}, "train", False)
+    model = ReciprocalSigmoidClassifier()
+    setup = Setup(model, {}, preprocessing_for("train", model))
     holdouts = holdouts_for(60)
     for holdout in holdouts:
         before, after = (
@@ -113,6 +114,6 @@ def test_nor_does_it_change_the_shortcuts_other_predictions(problem):
 
 def test_the_papers_coding_counts_from_one_and_divides_by_the_largest():
     board = load_dataset("tic-tac-toe")
-    coded = as_in_the_paper(Problem.of(board, [])).values
+    coded = Paper().applied(Problem.of(board, [])).values
     expected = board.X.iloc[:, 0].map({"x": 1 / 3, "o": 2 / 3, "b": 1.0}).astype(float)
     np.testing.assert_allclose(coded[:, 0], expected)

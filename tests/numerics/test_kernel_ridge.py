@@ -9,7 +9,7 @@ from rsclf import ReciprocalSigmoidKernelClassifier as KernelClassifier
 from rsclf import load_dataset
 from rsclf.data.problem import Problem
 from rsclf.flags import Flag
-from rsclf.methods.preprocessing import as_in_the_paper
+from rsclf.methods.preprocessing import Paper
 from rsclf.numerics import kernel_cv, kernel_ridge
 from rsclf.numerics.kernel_ridge import KernelProblem
 from rsclf.planning.config import Config
@@ -62,7 +62,7 @@ def as_a_problem(X, y, degree):
 
 def paper_problem(name, mirror):
     data = load_dataset(name, mirror=mirror)
-    return as_in_the_paper(Problem.of(data, make_splits(data, Config())[1]))
+    return Paper().applied(Problem.of(data, make_splits(data, Config())[1]))
 
 
 @pytest.mark.parametrize(("n_features", "degree", "n_rows"), [(5, 3, 30), (2, 2, 30), (12, 5, 25)])
