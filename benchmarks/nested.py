@@ -16,6 +16,8 @@ from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
+from rsclf.methods.preprocessing import Train
+
 DATASETS = "iris,pima,glass,bupa,heart,balance-scale,contraceptive,yeast"
 
 

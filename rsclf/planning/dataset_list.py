@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from rsclf.data.by_hand import normalised
 from rsclf.data.dataset import Dataset
+from rsclf.data.in_memory import normalised
 from rsclf.data.load import Loader
 from rsclf.data.options import FileOptions
 from rsclf.errors import InputError, UnavailableError

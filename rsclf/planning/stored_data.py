@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rsclf.data.by_hand import normalised
 from rsclf.data.dataset import Dataset
+from rsclf.data.in_memory import normalised
 from rsclf.data.load import Loader
 from rsclf.data.options import FileOptions, SourceOptions
 from rsclf.data.problem import Problem

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from rsclf.data.by_hand import normalised
 from rsclf.data.dataset import Dataset
+from rsclf.data.in_memory import normalised
 from rsclf.data.leaks import give_away
 from rsclf.data.load import load_dataset
 from rsclf.errors import InputError

@@ -9,7 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 
 import rsclf
-from rsclf.data.by_hand import normalised
+from rsclf.data.in_memory import normalised
 from rsclf.data.problem import Problem
 from rsclf.evaluation.evaluate import combine, evaluate
 from rsclf.evaluation.notes import flags_of, notes_of, warnings_of

@@ -5,10 +5,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from rsclf.data.by_hand import normalised
 from rsclf.data.dataset import Dataset
 from rsclf.data.files.matching import Features
 from rsclf.data.files.raw import dates_in_order, own_labels, raw_frame, read_raw_rows
+from rsclf.data.in_memory import normalised
 from rsclf.data.options import FileOptions
 
 TABLE = """\
