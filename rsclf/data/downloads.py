@@ -1,4 +1,7 @@
-"""Files with a checksum: from a mirror, the cache or the network, and checked on every use."""
+"""Getting files that have a known checksum, from a mirror, the cache or the network.
+
+A checksum is written ``algorithm:digest``, and is checked every time its file is used.
+"""
 
 import hashlib
 import logging
@@ -23,11 +26,24 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
+class SourcesFailedError(UnavailableError):
+    """Every source of some data has failed. The message gives each different cause once."""
+
+    def __init__(self, failures: Iterable[Exception | str]) -> None:
+        self.causes: list[str] = []
+        for failure in failures:
+            nested = failure.causes if isinstance(failure, SourcesFailedError) else [str(failure)]
+            self.causes += [cause for cause in nested if cause not in self.causes]
+        super().__init__("; ".join(self.causes))
+
+
 def cache_folder() -> Path:
+    """Return the folder in which downloads are kept."""
     return Path(os.environ.get("RSCLF_CACHE") or platformdirs.user_cache_dir("rsclf")).expanduser()
 
 
 def checked_url(url: str, what: str) -> str:
+    """Return an HTTP address without its last slash. ``what`` names it if it is refused."""
     try:
         parts = urlsplit(url)
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
@@ -38,6 +54,11 @@ def checked_url(url: str, what: str) -> str:
 
 
 class Downloads:
+    """The downloads of one run.
+
+    ``mirror`` is a folder or URL that replaces the sources of the registry's files.
+    """
+
     def __init__(self, offline: bool, mirror: str | None) -> None:
         self.offline = offline
         self.mirror = mirror
@@ -45,17 +66,18 @@ class Downloads:
 
     @cached_property
     def network(self) -> "Network":
+        """The only way to make a request, so that --offline is enforced in one place."""
         if self.offline:
             raise UnavailableError("not cached, and --offline is set")
         from rsclf.data.network import Network  # requests is slow to import
 
         return Network()
 
-    def registry_file(self, file: SourceFile, others: Iterable[str]) -> Path:
-        """``others`` are URLs that may be wanted next."""
+    def registry_file(self, file: SourceFile, next_urls: Iterable[str]) -> Path:
+        """Return a registry file's local path. ``next_urls`` may be wanted after it."""
         checksum = f"sha256:{file.sha256}"
         if self.mirror is None:
-            return self.fetch(file.urls, checksum, file.path, others)
+            return self.fetch(file.urls, checksum, file.path, next_urls)
         if "://" in self.mirror:
             url = f"{checked_url(self.mirror, 'The mirror')}/{quote(file.path)}"
             return self.fetch([url], checksum, file.path)
@@ -68,38 +90,40 @@ class Downloads:
         path = folder / file.path
         if not path.is_file():
             raise UnavailableError(f"the mirror has no {printable(file.path)}")
-        if not matches(path, checksum):
+        if not has_checksum(path, checksum):
             raise UnavailableError(f"the mirror's {printable(file.path)} has the wrong checksum")
         return path
 
-    def cached(self, checksum: str) -> Path:
+    def cache_path(self, checksum: str) -> Path:
         return self.cache / "files" / checksum.replace(":", "-")
 
     def fetch(
-        self, urls: Sequence[str], checksum: str, name: str, others: Iterable[str] = ()
+        self, urls: Sequence[str], checksum: str, name: str, next_urls: Iterable[str] = ()
     ) -> Path:
         """Return the cached file, after downloading it from the first URL that delivers."""
-        path, causes = self.cached(checksum), []
+        path, failures = self.cache_path(checksum), []
         if path.is_file():
-            if matches(path, checksum):
+            if has_checksum(path, checksum):
                 return path
             log.warning("The cached copy of %s is damaged, and is thrown away.", printable(name))
             with suppress(OSError):
                 path.unlink()
         for url in urls:
             try:
-                self.network.require(checked_url(url, f"The source of {printable(name)}"), others)
+                self.network.require(
+                    checked_url(url, f"The source of {printable(name)}"), next_urls
+                )
                 self._download(url, checksum, PurePosixPath(name).name)
                 return path
             except UnavailableError as error:
-                causes.append(str(error))
-        raise UnavailableError("; ".join(dict.fromkeys(causes)))
+                failures.append(error)
+        raise SourcesFailedError(failures)
 
     def _download(self, url: str, checksum: str, name: str) -> None:
         from rsclf.data.network import chunks_of, host_of
 
         log.info("Downloading %s from %s", printable(name), host_of(url))
-        path = self.cached(checksum)
+        path = self.cache_path(checksum)
         try:
             self.network.get(url, lambda response: _save(chunks_of(response), path, checksum))
         except _WrongChecksumError:
@@ -108,21 +132,23 @@ class Downloads:
             raise UnavailableError(cause) from None
         except PermissionError:
             # Windows cannot replace an open file. Another run may have got there first.
-            if not (path.is_file() and matches(path, checksum)):
+            if not (path.is_file() and has_checksum(path, checksum)):
                 raise
 
 
 class _WrongChecksumError(Exception):
-    pass
+    """A download is not the expected file."""
 
 
-def matches(path: Path, checksum: str) -> bool:
+def has_checksum(path: Path, checksum: str) -> bool:
+    """Return whether a file's content has this checksum."""
     algorithm, _, expected = checksum.partition(":")
     with path.open("rb") as file:
         return hashlib.file_digest(file, algorithm).hexdigest() == expected
 
 
 def _save(chunks: Iterable[bytes], path: Path, checksum: str) -> None:
+    """Write a file, unless its content turns out to have another checksum."""
     algorithm, _, expected = checksum.partition(":")
     digest = hashlib.new(algorithm)
     with atomic_file(path) as file:

@@ -14,6 +14,7 @@ MAX_CLASSES = 1_000
 
 
 def check_bytes(source: str, size: int, limit: int | None = None) -> None:
+    """Refuse a file of more than ``limit`` bytes, which defaults to MAX_BYTES."""
     limit = limit or MAX_BYTES
     if size > limit:
         raise InputError(
@@ -23,6 +24,7 @@ def check_bytes(source: str, size: int, limit: int | None = None) -> None:
 
 
 def check_shape(source: str, rows: int, columns: int) -> None:
+    """Refuse a table with too many columns or cells."""
     if columns > MAX_COLUMNS:
         raise InputError(
             f"{source} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}.\n"
@@ -35,7 +37,7 @@ def check_shape(source: str, rows: int, columns: int) -> None:
 
 
 def check_expansion(source: str, packed: int, unpacked: int) -> None:
-    """Stop a small file long before it has been unpacked to MAX_BYTES."""
+    """Refuse a small file that unpacks to a huge one, long before it reaches MAX_BYTES."""
     if unpacked > max(FREELY_UNPACKED_BYTES, MAX_EXPANSION * packed):
         raise InputError(
             f"{source} unpacks to more than {FREELY_UNPACKED_BYTES / 2**30:g} GB and more than "

@@ -1,4 +1,4 @@
-"""From whatever names a data set to the Dataset."""
+"""Loading a data set by its reference: a registry name, an OpenML reference or a path."""
 
 import os
 import re
@@ -27,13 +27,14 @@ from rsclf.support.yaml_files import validate
 
 _OPENML = re.compile(r"(openml|openml-task|openml-suite):\s*(.*)", re.DOTALL)
 _SUFFIXES = re.compile(rf"({TABLE_SUFFIX}|\.txt)?(\.(gz|bz2|xz|zst|zip))?$", re.IGNORECASE)
-_DETECT = FileOptions()
+_NO_OPTIONS = FileOptions()
 
 
 class Loader:
-    """Use one for a whole run: it remembers which hosts are down.
+    """Loads data sets by reference. Use one for a whole run: it remembers which hosts are down.
 
-    A reference is a registry name, an OpenML reference or a path, tried in that order.
+    A reference is tried as a registry name, then as an OpenML reference, and then as a path. A
+    relative path starts at ``base``, where a method takes that.
     """
 
     def __init__(self, sources: SourceOptions) -> None:
@@ -44,15 +45,16 @@ class Loader:
         self._sources = RegistrySources(self.registry, self._downloads, self._openml)
 
     def expand(self, reference: str) -> list[str]:
-        """Return a suite's tasks, or else the reference itself."""
+        """Return the references to the tasks of an OpenML suite, or else the reference itself."""
         match = _OPENML.fullmatch(reference)
         if not match or match[1] != "openml-suite" or not match[2]:
             return [reference]
-        with self._explained(reference):
+        with self._adding_the_fix(reference):
             tasks = openml_sets.suite_tasks(self._openml, match[2])
         return [f"openml-task:{task}" for task in tasks]
 
     def is_file(self, reference: str, base: Path | None = None) -> bool:
+        """Return whether the reference stands for a file or a pipe."""
         if reference in self.registry or _OPENML.fullmatch(reference):
             return False
         try:
@@ -63,20 +65,24 @@ class Loader:
     def load(
         self,
         reference: str,
-        options: FileOptions = _DETECT,
+        options: FileOptions = _NO_OPTIONS,
         *,
         name: str | None = None,
         base: Path | None = None,
     ) -> Dataset:
-        """Raise UnavailableError for a known set that cannot be had, and InputError otherwise."""
+        """Return a data set, under another ``name`` if one is given.
+
+        Raise UnavailableError for a known set that cannot be downloaded, and InputError for any
+        other problem.
+        """
         if self.is_file(reference, base):
             dataset = _load_file(_path(reference, base), options)
         else:
             match = _OPENML.fullmatch(reference)
             if not match and reference not in self.registry:
-                raise self._unknown(reference, base)
+                raise self._unknown_reference(reference, base)
             _refuse_file_options(reference, options)
-            with self._explained(reference):
+            with self._adding_the_fix(reference):
                 if match:
                     dataset = with_warnings(self._load_openml(match[1], match[2]))
                 else:
@@ -84,7 +90,7 @@ class Loader:
         return replace(dataset, name=(name or dataset.name).encode(errors="replace").decode())
 
     def availability(self, name: str) -> str:
-        """Say where a registry set would come from, without reading or requesting anything."""
+        """Return where a registry set would come from, without reading or requesting it."""
         entry, mirror = self.registry[name].entry, self._downloads.mirror
         remote = [file for file in entry.files if file.urls]
         if not remote:
@@ -92,10 +98,13 @@ class Loader:
         if mirror and "://" not in mirror:
             present = all((Path(mirror).expanduser() / file.path).is_file() for file in remote)
             return "mirror" if present else "not in mirror"
-        cached = all(self._downloads.cached(f"sha256:{file.sha256}").is_file() for file in remote)
+        cached = all(
+            self._downloads.cache_path(f"sha256:{file.sha256}").is_file() for file in remote
+        )
         return "cached" if cached else "to download"
 
     def copy_to_mirror(self, name: str, folder: Path) -> None:
+        """Download a registry set's files into a mirror folder."""
         if name not in self.registry:
             raise InputError(
                 f"{quoted(name)} is not in the registry, and a mirror holds nothing else."
@@ -103,7 +112,7 @@ class Loader:
             )
         item = self.registry[name]
         folder.mkdir(parents=True, exist_ok=True)
-        with self._explained(name):
+        with self._adding_the_fix(name):
             for file in item.entry.files:
                 if file.urls:
                     content = self._sources.path_of(item, file).read_bytes()
@@ -125,8 +134,8 @@ class Loader:
         )
 
     @contextmanager
-    def _explained(self, reference: str) -> Iterator[None]:
-        """Add the way out to a bare cause."""
+    def _adding_the_fix(self, reference: str) -> Iterator[None]:
+        """Put the reference before the message of a failed download, and the fix after it."""
         try:
             yield
         except RefusalError as error:
@@ -146,7 +155,8 @@ class Loader:
                 )
             raise UnavailableError(f"{printable(reference)}: {error}.\n{fix}") from None
 
-    def _unknown(self, reference: str, base: Path | None) -> InputError:
+    def _unknown_reference(self, reference: str, base: Path | None) -> InputError:
+        """Return the error for a reference that names nothing."""
         path = _path(reference, base)
         if os.path.isdir(path):  # noqa: PTH112
             return InputError(f"{quoted(reference)} is a folder.\nName a data file in it.")
@@ -190,7 +200,7 @@ def _refuse_file_options(reference: str, options: FileOptions) -> None:
     given = [
         "--" + option.replace("_", "-")
         for option in FileOptions.model_fields
-        if getattr(options, option) != getattr(_DETECT, option)
+        if getattr(options, option) != getattr(_NO_OPTIONS, option)
     ]
     if given:
         raise InputError(

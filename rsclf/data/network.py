@@ -1,4 +1,4 @@
-"""HTTP with time-outs, a few retries, and a memory of which hosts are down."""
+"""HTTP requests with time-outs and retries, which give up quickly on a host that is down."""
 
 import logging
 import threading
@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 import requests
 from urllib3 import Retry
-from urllib3.exceptions import InvalidHeader, MaxRetryError, ProtocolError
+from urllib3.exceptions import InvalidHeader, MaxRetryError, ProtocolError, ReadTimeoutError
 
 from rsclf.data import limits
 from rsclf.errors import UnavailableError
@@ -25,7 +25,7 @@ PATIENCE = 4.0  # seconds for a host to accept its first connection
 TIMEOUT = (10.0, 30.0)  # seconds to connect, and between two packets
 RETRY = Retry(total=2, backoff_factor=1, status_forcelist=(408, 429, 500, 502, 503, 504))
 MAX_WAIT = 60.0  # seconds that one host's Retry-After may cost a run
-MAX_SILENCES = 2  # files in a row that time out before their host is given up
+MAX_TIMEOUTS = 2  # files in a row that time out before their host is given up
 
 
 class BusyError(Exception):
@@ -33,6 +33,7 @@ class BusyError(Exception):
 
 
 def host_of(url: str) -> str:
+    """Return a URL's host for a message, without any user name or password."""
     return printable(urlsplit(url).netloc.rpartition("@")[2])
 
 
@@ -47,9 +48,17 @@ def chunks_of(response: requests.Response) -> Iterator[bytes]:
         yield chunk
 
 
+def _wraps(error: Exception, kind: type[Exception]) -> bool:
+    """Return whether ``requests`` raised its error for one of this kind from urllib3."""
+    return bool(error.args) and isinstance(error.args[0], kind)
+
+
 @dataclass
 class _Probe:
-    """One connection. It has its own thread, because nothing can time out a DNS look-up."""
+    """A first, short request that shows whether a host can be reached.
+
+    It runs in its own thread, because a name look-up cannot be given a time-out.
+    """
 
     deadline: float
     done: threading.Event = field(default_factory=threading.Event)
@@ -66,32 +75,34 @@ class _Probe:
         except requests.exceptions.SSLError:
             self.failure = "has no trusted certificate"
         except (OSError, ValueError) as error:
-            hung_up = error.args and isinstance(error.args[0], ProtocolError)  # after connecting
+            hung_up = _wraps(error, ProtocolError)  # so it did connect
             self.failure = None if hung_up else "cannot be reached"
         finally:
             self.done.set()
 
 
 class Network:
+    """The requests of one run. It remembers which hosts are down, and does not try them again."""
+
     def __init__(self) -> None:
         self._probes: dict[str, _Probe] = {}
-        self._silences = Counter[str]()
+        self._timeouts = Counter[str]()
         self._waited = defaultdict[str, float](float)
 
-    def require(self, url: str, others: Iterable[str] = ()) -> None:
-        """Raise UnavailableError unless the host can be reached.
+    def require(self, url: str, next_urls: Iterable[str] = ()) -> None:
+        """Raise UnavailableError unless the URL's host can be reached.
 
-        If that is slow, the hosts of ``others`` are tried meanwhile, so that a network which
-        swallows packets costs one wait in all.
+        If it is slow to answer, the hosts of ``next_urls`` are probed meanwhile. A network that
+        drops every packet then costs one wait, and not one for each host.
         """
         probe = self._probe(url)
         if not probe.done.wait(max(0, probe.deadline - 0.75 * PATIENCE - time.monotonic())):
-            for other in others:
+            for other in next_urls:
                 self._probe(other)
             probe.done.wait(max(0, probe.deadline - time.monotonic()))
         if probe.failure:
             raise UnavailableError(f"{host_of(url)} {probe.failure}")
-        if self._silences[host_of(url)] >= MAX_SILENCES:
+        if self._timeouts[host_of(url)] >= MAX_TIMEOUTS:
             raise UnavailableError(f"{host_of(url)} stopped answering")
 
     def _probe(self, url: str) -> _Probe:
@@ -102,11 +113,12 @@ class Network:
         return self._probes[host]
 
     def get(self, url: str, receive: Callable[[requests.Response], T]) -> T:
-        """Pass the response to ``receive``, again if the transfer breaks or the server is busy."""
+        """Return ``receive(response)``. Retry if the transfer breaks or the server is busy."""
         self.require(url)
         host, retry = host_of(url), RETRY
-        silences_before = self._silences.pop(host, 0)
-        while True:  # mounted on a session, Retry would not see a failure in the body
+        timeouts_before = self._timeouts.pop(host, 0)
+        # Our own loop, because Retry on a session would not see a failure in the body.
+        while True:
             try:
                 with requests.get(url, timeout=TIMEOUT, stream=True) as response:
                     if retry.is_retry("GET", response.status_code):
@@ -115,8 +127,8 @@ class Network:
             except BusyError as error:
                 failure, asked = f"is busy ({error})", _retry_after(response)
             except requests.RequestException as error:
-                if isinstance(error, requests.Timeout) or "timed out" in str(error):
-                    self._silences[host] = silences_before + 1
+                if isinstance(error, requests.Timeout) or _wraps(error, ReadTimeoutError):
+                    self._timeouts[host] = timeouts_before + 1
                     raise UnavailableError(f"{host} stopped answering") from None
                 failure, asked = "broke off the transfer", 0.0
             try:
@@ -126,6 +138,7 @@ class Network:
             self._wait(host, asked, retry.get_backoff_time())
 
     def _wait(self, host: str, asked: float, backoff: float) -> None:
+        """Sleep before a retry, for the ``asked`` seconds of Retry-After if that is longer."""
         if self._waited[host] + asked > MAX_WAIT:
             raise UnavailableError(
                 f"{host} is busy, and asks for a wait past the limit of {MAX_WAIT:g} seconds"

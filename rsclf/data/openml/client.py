@@ -1,7 +1,7 @@
-"""The ``openml`` package, used for what it does well: finding and describing things.
+"""The adapter between rsclf and the ``openml`` package, which finds and describes data sets.
 
-Its transport has no time-out and retries for minutes, and its cache is never checked and is
-unsafe to share. So its requests go through ``Network``, and it gets a private, empty cache.
+The package's requests have no time-out and retry for minutes. Its cache is never checked, and is
+unsafe to share. So its requests go through our ``Network``, and it gets an empty, temporary cache.
 """
 
 import gzip
@@ -31,30 +31,36 @@ T = TypeVar("T")
 
 DEFAULT_SERVER = "https://www.openml.org/api/v1/xml"
 _DATABASE_BUSY = "107"
-_client_lock = threading.RLock()  # its settings are global
+_client_lock = threading.RLock()  # the package's settings are global
 
 
 class RefusalError(InputError):
-    """OpenML says that there is no such thing, or that it is private."""
+    """OpenML answered with an error, such as that a data set is unknown or private."""
 
 
-def field(reply: bytes, name: str) -> str | None:
+def reply_field(reply: bytes, name: str) -> str | None:
+    """Return the text of a top-level element of an XML reply, or None if it has none."""
     return ElementTree.fromstring(reply).findtext("{*}" + name)
 
 
 class OpenMLClient:
+    """Requests to one OpenML server, with our time-outs and our cache."""
+
     def __init__(self, downloads: Downloads) -> None:
         self.downloads = downloads
         self.server = os.environ.get("RSCLF_OPENML_SERVER") or DEFAULT_SERVER
         self._replies: dict[str, bytes] = {}
 
-    def ask(self, question: Callable[[Any], T], first_endpoint: str | None = None) -> T:
-        """Return ``question(openml)``. Its first request is made before the slow import."""
+    def call(self, function: Callable[[Any], T], first_endpoint: str | None = None) -> T:
+        """Return ``function(openml)``, with the package adapted while it runs.
+
+        ``first_endpoint`` is requested first, so that a failure comes before the slow import.
+        """
         if first_endpoint:
             self.reply(first_endpoint)
         with _client_lock, _adapted_client(self.reply) as openml:
             try:
-                return question(openml)
+                return function(openml)
             except (RsclfError, OSError):
                 raise
             except Exception as error:  # it meets an odd reply with KeyError, TypeError and more
@@ -62,52 +68,58 @@ class OpenMLClient:
                 raise UnavailableError(cause) from error
 
     def reply(self, endpoint: str) -> bytes:
-        """Ask the server, since a description can change. Fall back on its last answer."""
+        """Return the API's reply for an endpoint such as ``data/61``.
+
+        The server is asked on each run, because a description can change. If it cannot be reached,
+        its last reply is taken from the cache.
+        """
         url = f"{checked_url(self.server, 'RSCLF_OPENML_SERVER')}/{endpoint}"
         if url not in self._replies:
             try:
                 self._replies[url] = self.downloads.network.get(url, _api_reply)
-                self.keep(url, self._replies[url])
+                self._store(url, self._replies[url])
             except UnavailableError:
-                if (kept := self.kept(url)) is None:
+                if (stored := self._stored(url)) is None:
                     raise
-                self._replies[url] = kept
+                self._replies[url] = stored
         return self._replies[url]
 
-    def unchecked_file(self, url: str) -> Path:
-        """Download a file that has no checksum, unless it is kept. The caller must check it."""
-        if self.kept(url) is None:
+    def file_without_checksum(self, url: str) -> Path:
+        """Return the cached file, downloading it if need be. The caller must check its content."""
+        if self._stored(url) is None:
             from rsclf.data.network import chunks_of
 
             network = self.downloads.network
             address = checked_url(url, "OpenML's address for a file")
-            self.keep(url, network.get(address, lambda response: b"".join(chunks_of(response))))
-        return self.kept_at(url)
+            self._store(url, network.get(address, lambda response: b"".join(chunks_of(response))))
+        return self._cache_path(url)
 
-    def keep(self, url: str, content: bytes) -> None:
+    def _store(self, url: str, content: bytes) -> None:
         try:
-            write_atomically(self.kept_at(url), gzip.compress(content, compresslevel=1, mtime=0))
+            write_atomically(
+                self._cache_path(url), gzip.compress(content, compresslevel=1, mtime=0)
+            )
         except PermissionError:
             # Windows cannot replace a file while another run reads it.
-            if self.kept(url) is None:
+            if self._stored(url) is None:
                 raise
 
-    def kept(self, url: str) -> bytes | None:
-        """These have no published checksum, but gzip's own shows any damage."""
+    def _stored(self, url: str) -> bytes | None:
+        """Return a cached reply, or None if it is absent or fails gzip's own checksum."""
         with suppress(OSError, EOFError, zlib.error):
-            return gzip.decompress(self.kept_at(url).read_bytes()) or None
+            return gzip.decompress(self._cache_path(url).read_bytes()) or None
         return None
 
-    def kept_at(self, url: str) -> Path:
+    def _cache_path(self, url: str) -> Path:
         return self.downloads.cache / "openml" / f"{hashlib.sha256(url.encode()).hexdigest()}.gz"
 
 
 @contextmanager
 def _adapted_client(reply: Callable[[str], bytes]) -> Iterator[Any]:
-    """Yield ``openml`` with our transport and an empty cache.
+    """Yield ``openml`` with ``reply`` as its transport, and with an empty cache.
 
-    It has no public way to set the one or to restore the other. These two private names are the
-    only ones that rsclf uses, and the reason why pyproject.toml pins its version.
+    The package has no public way to do either and then undo it. These two private names are the
+    only ones that rsclf uses, and the reason why pyproject.toml pins the package's version.
     """
     import openml
 
@@ -129,6 +141,7 @@ def _adapted_client(reply: Callable[[str], bytes]) -> Iterator[Any]:
 
 
 def _api_reply(response: "requests.Response") -> bytes:
+    """Return the body of a successful API reply, or raise the error that it stands for."""
     from rsclf.data.network import BusyError, host_of
 
     host, root = host_of(response.url), ""
@@ -138,6 +151,6 @@ def _api_reply(response: "requests.Response") -> bytes:
         raise UnavailableError(f"{host} sent no OpenML reply (HTTP {response.status_code})")
     if response.status_code == 200:
         return response.content
-    if field(response.content, "code") == _DATABASE_BUSY:
+    if reply_field(response.content, "code") == _DATABASE_BUSY:
         raise BusyError("its database is overloaded")
-    raise RefusalError(f"OpenML answers {quoted(field(response.content, 'message'), 200)}")
+    raise RefusalError(f"OpenML answers {quoted(reply_field(response.content, 'message'), 200)}")

@@ -1,24 +1,26 @@
-"""OpenML's data sets, tasks and suites.
+"""Loading OpenML's data sets, tasks and suites.
 
-The ARFF files go through rsclf's own reader. The client's checks the md5 of re-encoded text,
-narrows whole numbers to uint8, and fails on sparse data.
+The ARFF files go through our own reader. The ``openml`` package's reader checks the md5 of
+re-encoded text, narrows whole numbers to uint8, and fails on sparse data.
 """
 
 import re
 from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import quote
+from xml.etree import ElementTree
 
 import numpy as np
+from pandas.api import types
 
 from rsclf.data.dataset import Dataset
+from rsclf.data.downloads import SourcesFailedError
 from rsclf.data.files.assembly import assemble
 from rsclf.data.files.readers import read_table
 from rsclf.data.files.readers.streams import DataFile
 from rsclf.data.files.roles import Roles
 from rsclf.data.files.table import RawTable, column_names
-from rsclf.data.openml.client import OpenMLClient, field
-from rsclf.data.openml.parquet import parquet_table
+from rsclf.data.openml.client import OpenMLClient, RefusalError, reply_field
 from rsclf.data.options import FileOptions
 from rsclf.errors import InputError, UnavailableError
 from rsclf.notices import Notice, NoticeKind
@@ -29,8 +31,8 @@ _CLASSIFICATION = "1"
 
 
 @dataclass(frozen=True)
-class OpenMLSet:
-    """The client's description of a data set, with its table."""
+class OpenMLTable:
+    """A data set's table and its columns' roles, with the package's ``record`` of it."""
 
     record: Any
     status: str | None
@@ -39,50 +41,55 @@ class OpenMLSet:
 
 
 def suite_tasks(client: OpenMLClient, suite: str) -> list[int]:
+    """Return the ids of the tasks in a suite, which is given by its id or alias."""
     alias = quote(suite, safe="")
-    tasks = client.ask(lambda openml: openml.study.get_suite(alias).tasks, f"study/{alias}")
+    tasks = client.call(lambda openml: openml.study.get_suite(alias).tasks, f"study/{alias}")
     if not tasks:
         raise InputError(f"The OpenML suite {quoted(suite)} has no tasks.")
     return list(tasks)
 
 
 def load_data(client: OpenMLClient, id_or_name: str) -> Dataset:
+    """Return a data set with its default target."""
     if id_or_name.isdecimal():
         data_id = int(id_or_name)
     else:
         name = quote(id_or_name, safe="")
-        data_id = client.ask(lambda openml: int(_lazily(openml, name).id))
-    return _dataset(describe(client, data_id), f"openml:{data_id}")
+        data_id = client.call(lambda openml: int(_description(openml, name).id))
+    return _dataset(load_table(client, data_id), f"openml:{data_id}")
 
 
 def load_task(client: OpenMLClient, task_id: int) -> Dataset:
+    """Return a task's data set, with the task's target and official splits."""
     reference, reply = f"openml-task:{task_id}", client.reply(f"task/{task_id}")
-    if field(reply, "task_type_id") != _CLASSIFICATION:
+    if reply_field(reply, "task_type_id") != _CLASSIFICATION:
         raise InputError(
-            f"{reference} is of the type {quoted(field(reply, 'task_type'))}.\n"
+            f"{reference} is of the type {quoted(reply_field(reply, 'task_type'))}.\n"
             "Choose a task of supervised classification."
         )
-    task = client.ask(lambda openml: openml.tasks.get_task(task_id, download_splits=False))
-    described = describe(client, task.dataset_id, task.target_name)
+    task = client.call(lambda openml: openml.tasks.get_task(task_id, download_splits=False))
+    described = load_table(client, task.dataset_id, task.target_name)
     splits = _splits(client, task.estimation_procedure, len(described.table.frame))
     return _dataset(described, reference, splits)
 
 
-def _lazily(openml: Any, id_or_name: int | str) -> Any:
+def _description(openml: Any, id_or_name: int | str) -> Any:
+    """Return the package's record of a data set, without letting it download any file."""
     return openml.datasets.get_dataset(
         id_or_name, download_data=False, download_qualities=False, download_features_meta_data=False
     )
 
 
-def describe(client: OpenMLClient, data_id: int, target: str | None = None) -> OpenMLSet:
+def load_table(client: OpenMLClient, data_id: int, target: str | None = None) -> OpenMLTable:
+    """Download a data set's table. ``target`` replaces its default target."""
     source, endpoint = f"openml:{data_id}", f"data/{data_id}"
-    record = client.ask(lambda openml: _lazily(openml, data_id), endpoint)
+    record = client.call(lambda openml: _description(openml, data_id), endpoint)
     try:
         table = _arff_table(client, record, source)
     except UnavailableError as error:
-        if not (url := field(client.reply(endpoint), "parquet_url")):
+        if not (url := reply_field(client.reply(endpoint), "parquet_url")):
             raise
-        table = parquet_table(client, url.strip(), data_id, error)
+        table = _parquet_table(client, url.strip(), data_id, error)
     table = replace(table, takes_options=False)
     target = target or record.default_target_attribute or ""
     if not target or column_names([target])[0] not in table.frame:
@@ -99,7 +106,7 @@ def describe(client: OpenMLClient, data_id: int, target: str | None = None) -> O
     ignored = [quoted(name) for name in others if name in marked]
     notice = Notice(NoticeKind.COLUMN_LEFT_OUT, f"Left out {listed(ignored)}, as OpenML says to.")
     roles = Roles(target, features, [], notices=(notice,) if ignored else ())
-    return OpenMLSet(record, field(client.reply(endpoint), "status"), table, roles)
+    return OpenMLTable(record, reply_field(client.reply(endpoint), "status"), table, roles)
 
 
 def _arff_table(client: OpenMLClient, record: Any, source: str) -> RawTable:
@@ -109,7 +116,60 @@ def _arff_table(client: OpenMLClient, record: Any, source: str) -> RawTable:
     return read_table(DataFile(path, source, FileOptions()))
 
 
-def _dataset(data: OpenMLSet, reference: str, splits: tuple[Split, ...] | None = None) -> Dataset:
+def _parquet_table(
+    client: OpenMLClient, url: str, data_id: int, no_arff: UnavailableError
+) -> RawTable:
+    """Return the table from OpenML's Parquet file, which stands in for a missing ARFF file.
+
+    It has no published checksum, so it is checked against the columns that OpenML describes.
+    """
+    try:
+        path = client.file_without_checksum(url)
+    except UnavailableError as error:
+        raise SourcesFailedError([no_arff, error]) from None
+    kinds = _described_kinds(client, data_id)
+    target = reply_field(client.reply(f"data/{data_id}"), "default_target_attribute")
+    try:
+        table = read_table(DataFile(path, f"openml:{data_id}", FileOptions()))
+    except InputError:
+        table = None
+    if table is None or not (_has_kinds(table, kinds) if kinds else target in table.frame):
+        path.unlink(missing_ok=True)
+        raise UnavailableError(f"{no_arff}; its Parquet file does not have the described columns")
+    nominal = [name for name, kind in kinds.items() if kind in ("nominal", "string")]
+    table.frame = table.frame.astype(dict.fromkeys(nominal, "category"))
+    table.dates = [name for name, kind in kinds.items() if kind == "date"]
+    checked = "the names and types of its columns" if kinds else "the name of its target"
+    table.notices.append(
+        Notice(
+            NoticeKind.SOURCE,
+            f"Its ARFF file cannot be had ({no_arff}), so its Parquet file is used. That has no "
+            f"published checksum, and only {checked} could be checked.",
+        )
+    )
+    return table
+
+
+def _described_kinds(client: OpenMLClient, data_id: int) -> dict[str, str]:
+    """Return each column's type, in order, or nothing if OpenML does not list them."""
+    try:
+        reply = ElementTree.fromstring(client.reply(f"data/features/{data_id}"))
+    except (RefusalError, UnavailableError):
+        return {}
+    features = reply.findall("{*}feature")
+    names = column_names(each.findtext("{*}name", "") for each in features)
+    kinds = (each.findtext("{*}data_type", "") for each in features)
+    return dict(zip(names, kinds, strict=True))
+
+
+def _has_kinds(table: RawTable, kinds: dict[str, str]) -> bool:
+    numeric = [name for name, kind in kinds.items() if kind == "numeric"]
+    return list(table.frame) == list(kinds) and all(
+        types.is_numeric_dtype(dtype) for dtype in table.frame.dtypes[numeric]
+    )
+
+
+def _dataset(data: OpenMLTable, reference: str, splits: tuple[Split, ...] | None = None) -> Dataset:
     record = data.record
     name = f"{printable(record.name)} ({reference})"
     dataset = assemble(name, data.table, data.roles, ".", splits)
@@ -133,10 +193,11 @@ def _dataset(data: OpenMLSet, reference: str, splits: tuple[Split, ...] | None =
 
 
 def _splits(client: OpenMLClient, procedure: dict[str, Any], n_rows: int) -> tuple[Split, ...]:
+    """Download a task's splits. A file that is incomplete is not left in the cache."""
     url = procedure["data_splits_url"]
     if not url:
         raise UnavailableError("OpenML lists no splits for it")
-    path = client.unchecked_file(url)
+    path = client.file_without_checksum(url)
     try:
         splits = _read_splits(read_table(DataFile(path, "splits", FileOptions())), n_rows)
         if _are_complete(splits, procedure):
@@ -161,7 +222,7 @@ def _read_splits(table: RawTable, n_rows: int) -> tuple[Split, ...]:
 
 
 def _are_complete(splits: tuple[Split, ...], procedure: dict[str, Any]) -> bool:
-    """Splits have no checksum, so a file that was cut short must show in its structure."""
+    """Return whether no split or row is missing. There is no checksum to show a cut file."""
     parameters = procedure["parameters"] or {}
     repeats, folds = (int(parameters.get(f"number_{key}") or 1) for key in ("repeats", "folds"))
     uses_all_rows = procedure["type"] in ("crossvalidation", "holdout", "leaveoneout")

@@ -1,4 +1,4 @@
-"""The form of ``datasets.yaml``, and of a user's registry."""
+"""The registry's format, as models that validate ``datasets.yaml`` and a user's own registry."""
 
 import re
 from dataclasses import dataclass
@@ -42,12 +42,18 @@ Sha256 = Annotated[str, AfterValidator(_sha256)]
 Levels = Annotated[Texts, AfterValidator(_distinct)]
 
 
-class _Model(BaseModel):
+class _Strict(BaseModel):
+    """A model that cannot be changed, and refuses unknown keys."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class SourceFile(_Model):
-    """With ``urls``, ``path`` is its place in a mirror. Without, it is beside the registry."""
+class SourceFile(_Strict):
+    """One file of a data set.
+
+    With ``urls`` it is downloaded, and ``path`` is its place in a mirror. Without, ``path`` is
+    relative to the registry file.
+    """
 
     path: str
     urls: Texts = ()
@@ -72,15 +78,18 @@ class SourceFile(_Model):
         return self
 
 
-class OpenMLCopy(_Model):
-    """``content`` is ``recipes.content_checksum`` of the prepared data set."""
+class OpenMLCopy(_Strict):
+    """The same data on OpenML, for when the files cannot be downloaded.
+
+    ``content`` is the ``recipes.content_checksum`` that it must have once it is prepared.
+    """
 
     id: PositiveInt
     content: Sha256
 
 
-class Bins(_Model):
-    """A value below the first edge gets the first label, and so on."""
+class Bins(_Strict):
+    """How to cut a numeric target into classes. Values below the first edge get the first label."""
 
     edges: tuple[float, ...]
     labels: Levels
@@ -92,8 +101,11 @@ class Bins(_Model):
         return self
 
 
-class Recipe(_Model):
-    """Steps, applied in this order. They give a feature by name, or by position among features."""
+class Recipe(_Strict):
+    """The steps that prepare a table, applied in this order. docs/your-data.md describes each.
+
+    A feature is given by its name, or by its position among the features.
+    """
 
     ignore_declared_types: bool = False
     drop_incomplete: bool = False
@@ -105,15 +117,18 @@ class Recipe(_Model):
     levels: dict[Text, Levels] = {}
 
 
-class Holdout(_Model):
-    """The first ``train`` rows, or that many drawn with a fixed seed, are for training."""
+class FixedSplit(_Strict):
+    """A split that trains on the first ``train`` rows, or on that many ``drawn``."""
 
     train: PositiveInt
     drawn: bool = False
 
 
-class Expected(_Model):
-    """``classes`` gives each label's number of rows, in the order in which the labels appear."""
+class Expected(_Strict):
+    """The shape that the prepared data set must have.
+
+    ``classes`` gives each label's number of rows, in the order in which the labels first appear.
+    """
 
     rows: PositiveInt
     features: PositiveInt
@@ -125,13 +140,15 @@ def _as_files(files: object) -> object:
     return [{"path": file} if isinstance(file, str) else file for file in several]
 
 
-class RegistryEntry(_Model):
+class RegistryEntry(_Strict):
+    """One data set: where it comes from, how it is prepared, and whom to credit."""
+
     builtin: str | None = None
     files: Annotated[tuple[SourceFile, ...], BeforeValidator(_as_files)] = ()
     openml: OpenMLCopy | None = None
     read: FileOptions = FileOptions()
     recipe: Recipe = Recipe()
-    split: Holdout | None = None
+    split: FixedSplit | None = None
     expect: Expected | None = None
     paper: PaperSettings | None = None
     credit: str = ""
@@ -152,7 +169,7 @@ class RegistryEntry(_Model):
         return self
 
 
-class _RegistryFile(_Model):
+class _RegistryFile(_Strict):
     datasets: dict[Text, RegistryEntry]
 
     @field_validator("datasets")
@@ -167,26 +184,28 @@ class _RegistryFile(_Model):
 
 
 @dataclass(frozen=True)
-class Registered:
+class NamedEntry:
+    """An entry with its name and its registry file. ``shipped`` is true for rsclf's own."""
+
     name: str
     entry: RegistryEntry
     registry: Path
     shipped: bool
 
 
-def read_registries(own: Path | None) -> dict[str, Registered]:
-    """Return the shipped entries, then the user's, which win."""
+def read_registries(own: Path | None) -> dict[str, NamedEntry]:
+    """Return the shipped entries and the user's, by name. The user's replace shipped ones."""
     entries = dict(_shipped())
     if own is not None:
         for name, entry in load_yaml(own, _RegistryFile).datasets.items():
             # An unchanged copy of a shipped entry behaves as the original does.
             shipped = name in entries and entries[name].entry == entry
-            entries[name] = Registered(name, entry, own, shipped)
+            entries[name] = NamedEntry(name, entry, own, shipped)
     return entries
 
 
 @cache
-def _shipped() -> dict[str, Registered]:
+def _shipped() -> dict[str, NamedEntry]:
     path = shipped_folder() / "datasets.yaml"
     entries = load_shipped_yaml(path, _RegistryFile).datasets
-    return {name: Registered(name, entry, path, True) for name, entry in entries.items()}
+    return {name: NamedEntry(name, entry, path, True) for name, entry in entries.items()}

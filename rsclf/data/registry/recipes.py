@@ -15,14 +15,14 @@ from rsclf.data.files.roles import Roles
 from rsclf.data.files.spellings import SpeltColumn, as_text
 from rsclf.data.files.table import RawTable, find_column
 from rsclf.data.registry.builtin import SEED
-from rsclf.data.registry.entries import Bins, Expected, Holdout, Recipe, RegistryEntry
+from rsclf.data.registry.entries import Bins, Expected, FixedSplit, Recipe, RegistryEntry
 from rsclf.errors import InputError
 from rsclf.support.split import Split
 from rsclf.support.text import listed, quoted
 
 
-def stacked(tables: list[RawTable]) -> RawTable:
-    """Put several files' rows one after another."""
+def stack_tables(tables: list[RawTable]) -> RawTable:
+    """Return one table with the rows of several files, in order."""
     if len(tables) == 1:
         return tables[0]
     tables = aligned(tables)
@@ -40,7 +40,7 @@ def stacked(tables: list[RawTable]) -> RawTable:
     return replace(first, source=source, frame=pd.concat(frames))
 
 
-def numbered(table: RawTable, roles: Roles) -> tuple[RawTable, Roles]:
+def number_columns(table: RawTable, roles: Roles) -> tuple[RawTable, Roles]:
     """Name the features x1, x2, ... and the target "class", whichever columns they were in."""
     names = {name: f"x{position}" for position, name in enumerate(roles.features, 1)}
     features = list(names.values())
@@ -52,8 +52,9 @@ def numbered(table: RawTable, roles: Roles) -> tuple[RawTable, Roles]:
 
 
 def prepare(name: str, entry: RegistryEntry, table: RawTable, roles: Roles) -> Dataset:
+    """Return the data set that an entry's recipe and split make of its table."""
     recipe = entry.recipe
-    frame = _chosen_rows(table.frame.copy(deep=False), recipe, roles, name)
+    frame = _prepare_rows(table.frame.copy(deep=False), recipe, roles, name)
     if recipe.indicators:
         codes = _from_indicators(frame[roles.features], recipe.indicators, table.source)
         frame = pd.concat([codes, frame.drop(columns=roles.features)], axis=1)
@@ -64,7 +65,7 @@ def prepare(name: str, entry: RegistryEntry, table: RawTable, roles: Roles) -> D
         frame[roles.target] = as_text(frame[roles.target]).replace(recipe.merge_classes)
     table = replace(table, frame=frame)
     ordered = _ordered_columns(table, recipe, roles, name)
-    splits = (_holdout(entry.split, len(frame), name),) if entry.split else None
+    splits = (_fixed_split(entry.split, len(frame), name),) if entry.split else None
     roles = replace(roles, nominal=[*roles.nominal, *ordered])
     dataset = assemble(name, table, roles, entry.read.decimal, splits)
     labelled = has_label(frame[roles.target])
@@ -77,7 +78,8 @@ def _feature(wanted: str, roles: Roles, name: str) -> str:
     return find_column(roles.features, wanted, "its recipe", f"Data set {quoted(name)}")
 
 
-def _chosen_rows(frame: pd.DataFrame, recipe: Recipe, roles: Roles, name: str) -> pd.DataFrame:
+def _prepare_rows(frame: pd.DataFrame, recipe: Recipe, roles: Roles, name: str) -> pd.DataFrame:
+    """Apply the steps that come first: untyping, dropping rows and expanding wildcards."""
     if recipe.ignore_declared_types:
         frame = frame.apply(as_text)
     if recipe.drop_incomplete:
@@ -99,6 +101,7 @@ def _ordered_columns(
 
 
 def _in_order(cells: SpeltColumn, order: str | tuple[str, ...], table: RawTable) -> pd.Categorical:
+    """Return a column as a categorical whose levels have the given order."""
     present = [each for each in dict.fromkeys(cells.spellings) if each not in BLANK]
     levels = present if order == "first-seen" else list(order)
     position = {level: code for code, level in enumerate(levels)}
@@ -112,7 +115,7 @@ def _in_order(cells: SpeltColumn, order: str | tuple[str, ...], table: RawTable)
 
 
 def _from_indicators(indicators: pd.DataFrame, size: int, source: str) -> pd.DataFrame:
-    """Each run of ``size`` columns becomes the position of its 1, or size + 1 if it has none."""
+    """Turn each run of ``size`` indicators into the position of its 1, or else size + 1."""
     values = indicators.apply(pd.to_numeric, errors="coerce").to_numpy()
     if values.shape[1] % size == 0 and np.isin(values, (0, 1)).all():
         runs = values.reshape(len(values), -1, size)
@@ -135,7 +138,7 @@ def _binned(text: pd.Series, bins: Bins, table: RawTable) -> pd.Series:
     return pd.cut(values, [-np.inf, *bins.edges, np.inf], right=False, labels=bins.labels)
 
 
-def _holdout(split: Holdout, n_rows: int, name: str) -> Split:
+def _fixed_split(split: FixedSplit, n_rows: int, name: str) -> Split:
     if split.train >= n_rows:
         raise InputError(
             f"Data set {quoted(name)} has {n_rows:,} rows, so its split leaves none to test.\n"
@@ -146,6 +149,7 @@ def _holdout(split: Holdout, n_rows: int, name: str) -> Split:
 
 
 def check_expected(dataset: Dataset, expected: Expected) -> None:
+    """Raise unless the data set has the rows, features and classes that its entry expects."""
     classes = {str(label): int(size) for label, size in dataset.y.value_counts(sort=False).items()}
     found = {"rows": len(dataset.y), "features": dataset.X.shape[1], "classes": classes}
     for key, value in found.items():
@@ -158,7 +162,7 @@ def check_expected(dataset: Dataset, expected: Expected) -> None:
 
 
 def content_checksum(dataset: Dataset) -> str:
-    """A digest of the values, codes and classes, row by row, whatever their names."""
+    """Return a digest of the values and classes in row order. Names do not affect it."""
     digest = hashlib.sha256(repr(dataset.X.shape).encode())
     for name, column in dataset.X.items():
         values = column.cat.codes if name in dataset.nominal else column

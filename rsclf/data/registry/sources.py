@@ -1,4 +1,4 @@
-"""Getting a registry entry's data from the first of its sources that delivers."""
+"""Loading a registry data set: from its files or, failing that, from its copy on OpenML."""
 
 import logging
 from dataclasses import replace
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rsclf.data.checks import with_warnings
 from rsclf.data.dataset import Dataset
-from rsclf.data.downloads import Downloads, matches
+from rsclf.data.downloads import Downloads, SourcesFailedError, has_checksum
 from rsclf.data.files.labels import as_labels
 from rsclf.data.files.readers import read_table
 from rsclf.data.files.readers.streams import DataFile
@@ -17,7 +17,7 @@ from rsclf.data.openml import sets as openml_sets
 from rsclf.data.openml.client import OpenMLClient
 from rsclf.data.registry import recipes
 from rsclf.data.registry.builtin import BUILTIN
-from rsclf.data.registry.entries import Expected, OpenMLCopy, Registered, SourceFile
+from rsclf.data.registry.entries import Expected, NamedEntry, OpenMLCopy, SourceFile
 from rsclf.errors import InputError, UnavailableError
 from rsclf.support.text import printable
 
@@ -25,14 +25,17 @@ log = logging.getLogger(__name__)
 
 
 class RegistrySources:
+    """Loads the registry's data sets."""
+
     def __init__(
-        self, registered: dict[str, Registered], downloads: Downloads, openml: OpenMLClient
+        self, registered: dict[str, NamedEntry], downloads: Downloads, openml: OpenMLClient
     ) -> None:
         self.registered = registered
         self.downloads = downloads
         self.openml = openml
 
-    def load(self, item: Registered) -> Dataset:
+    def load(self, item: NamedEntry) -> Dataset:
+        """Return an entry's data set. A shipped one has caveats in place of notices."""
         entry = item.entry
         try:
             dataset = self._from_files(item)
@@ -41,9 +44,11 @@ class RegistrySources:
                 raise
             try:
                 dataset = self._from_openml(item, entry.openml, entry.expect)
-            except (UnavailableError, InputError) as second:
-                causes = [*str(error).split("; "), str(second).partition("\n")[0].rstrip(".")]
-                raise UnavailableError("; ".join(dict.fromkeys(causes))) from None
+            except InputError:
+                unusable = f"its copy, openml:{entry.openml.id}, cannot be used"
+                raise SourcesFailedError([error, unusable]) from None
+            except UnavailableError as second:
+                raise SourcesFailedError([error, second]) from None
         if entry.expect:
             recipes.check_expected(dataset, entry.expect)
         dataset = replace(
@@ -56,7 +61,8 @@ class RegistrySources:
         )
         return dataset.with_notices(()) if item.shipped else with_warnings(dataset)
 
-    def path_of(self, item: Registered, file: SourceFile) -> Path:
+    def path_of(self, item: NamedEntry, file: SourceFile) -> Path:
+        """Return the local path of one of an entry's files, downloading it if need be."""
         if file.urls:
             neighbours = [e.entry for e in self.registered.values() if e.registry == item.registry]
             urls = [url for entry in neighbours for each in entry.files for url in each.urls]
@@ -66,11 +72,11 @@ class RegistrySources:
         where = f"{printable(item.registry)}: {item.name}: {printable(path)}"
         if not path.is_file():
             raise InputError(f"{where} is not a file.\nA path is relative to the registry.")
-        if file.sha256 and not matches(path, f"sha256:{file.sha256}"):
+        if file.sha256 and not has_checksum(path, f"sha256:{file.sha256}"):
             raise InputError(f"{where} has another sha256.\nRestore the file, or update the entry.")
         return path
 
-    def _from_files(self, item: Registered) -> Dataset:
+    def _from_files(self, item: NamedEntry) -> Dataset:
         entry = item.entry
         if entry.builtin:
             table = RawTable("built in", BUILTIN[entry.builtin](), "row")
@@ -80,15 +86,16 @@ class RegistrySources:
                 DataFile(self.path_of(item, file), printable(file.path), entry.read, verbatim)
                 for file in entry.files
             ]
-            table = recipes.stacked([read_table(file) for file in files])
+            table = recipes.stack_tables([read_table(file) for file in files])
         roles = assign_roles(table, entry.read)
         if not table.has_header:
-            table, roles = recipes.numbered(table, roles)
+            table, roles = recipes.number_columns(table, roles)
         return recipes.prepare(item.name, entry, table, roles)
 
-    def _from_openml(self, item: Registered, copy: OpenMLCopy, expected: Expected) -> Dataset:
-        described = openml_sets.describe(self.openml, copy.id)
-        table, roles = recipes.numbered(described.table, described.roles)
+    def _from_openml(self, item: NamedEntry, copy: OpenMLCopy, expected: Expected) -> Dataset:
+        """Return the entry's copy on OpenML, if it holds exactly the same data as the files."""
+        described = openml_sets.load_table(self.openml, copy.id)
+        table, roles = recipes.number_columns(described.table, described.roles)
         # The files declare no types, so the copy's declarations are set aside.
         frame = table.frame.apply(as_text).replace({"false": "0", "true": "1"})
         dataset = recipes.prepare(item.name, item.entry, replace(table, frame=frame), roles)
