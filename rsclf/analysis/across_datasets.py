@@ -1,4 +1,4 @@
-"""Ranks and tests across data sets."""
+"""Ranking the methods over all of a run's data sets, and testing whether they differ."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +13,8 @@ from rsclf.metrics import mean
 
 @dataclass(frozen=True)
 class Standing:
+    """One method's place over the ranked data sets: its mean score and rank, time and wins."""
+
     mean: Fraction
     rank: Fraction
     seconds: float | None
@@ -21,7 +23,12 @@ class Standing:
 
 @dataclass(frozen=True)
 class Ranking:
-    """Every method in ``standings``, best rank first, has a result on all of ``datasets``."""
+    """The methods in order of their mean rank over the data sets.
+
+    Every method in ``standings`` has a result on all of ``datasets``. ``rank_rows`` holds the
+    methods' ranks on each data set. ``restricted`` lists the methods that the config runs on only
+    some data sets, which are never ranked.
+    """
 
     datasets: list[str]
     standings: dict[str, Standing]
@@ -33,28 +40,35 @@ class Ranking:
 
     @property
     def by_mean(self) -> list[str]:
+        """The methods in order of their mean score, best first."""
         return sorted(self.standings, key=lambda m: -self.direction * self.standings[m].mean)
 
     @property
     def best_mean(self) -> list[str]:
+        """The methods that share the best mean score."""
         top = self.standings[self.by_mean[0]].mean
         return [method for method, standing in self.standings.items() if standing.mean == top]
 
     @property
     def best_rank(self) -> list[str]:
+        """The methods that share the best mean rank."""
         top = min(standing.rank for standing in self.standings.values())
         return [method for method, standing in self.standings.items() if standing.rank == top]
 
 
 @dataclass(frozen=True)
 class AcrossTests:
+    """The outcome of Friedman's test, and of Wilcoxon's tests between methods."""
+
     # None with two methods, where Wilcoxon's test needs no test before it.
     friedman_p: float | None
+    # False if Friedman's test finds no difference. Then no pair is said to differ.
     may_differ: bool
+    # Each method against the control.
     verdicts: dict[str, Verdict]
     # Runs of neighbours in the ranking, no two of which differ significantly.
     groups: list[list[str]]
-    # The methods that are not shown to differ from the one with the best rank, and that one.
+    # The method with the best rank, and then those that are statistically tied with it.
     like_the_first: list[str]
     # How many data sets it takes for a rejection to be possible.
     needed_against_control: int
@@ -62,10 +76,11 @@ class AcrossTests:
 
 
 def complete_block(scores: Scores, methods: Sequence[str]) -> tuple[list[str], list[str]]:
-    """Return data sets and methods that have no gap between them.
+    """Return data sets and methods such that each method has a result on each data set.
 
-    A method with results on under half of the data sets goes first, so that it cannot take most
-    of them away from the others. Then goes each data set where a remaining method has none.
+    A method with results on under half of the data sets is dropped first, so that it cannot take
+    most of them away from the others. Then each data set is dropped on which a remaining method has
+    no result.
     """
     counts = {method: len(scores.shared([method])) for method in methods}
     records = scores.run.datasets
@@ -76,6 +91,7 @@ def complete_block(scores: Scores, methods: Sequence[str]) -> tuple[list[str], l
 
 
 def rank_methods(scores: Scores, control: str | None) -> Ranking:
+    """Return the ranking, with each method's wins and losses against the control."""
     run = scores.run
     restricted = [
         label
@@ -112,6 +128,7 @@ def rank_methods(scores: Scores, control: str | None) -> Ranking:
 
 
 def compare_across(scores: Scores, ranking: Ranking, control: str | None) -> AcrossTests | None:
+    """Return the tests across data sets, or None without two methods and two data sets."""
     methods = list(ranking.standings)
     if len(methods) < 2 or len(ranking.datasets) < 2:
         return None
@@ -124,7 +141,8 @@ def compare_across(scores: Scores, ranking: Ranking, control: str | None) -> Acr
         for pair in combinations(methods, 2)
     }
     differing = {pair for pair, p in holm(pairs).items() if may_differ and p <= LEVEL}
-    # The control's tests are fewer, so they can find more. No group may contradict them.
+    # The tests against the control need a smaller correction, so they can find differences that
+    # the tests of all pairs miss. The diagram must not contradict them.
     differing |= {frozenset((m, str(control))) for m, v in verdicts.items() if v.outcome}
     places = [list(tied) for _, tied in groupby(methods, lambda m: ranking.standings[m].rank)]
     return AcrossTests(
@@ -156,9 +174,10 @@ def _against_control(
 
 
 def alike_groups(places: Sequence[list[str]], differing: set[frozenset[str]]) -> list[list[str]]:
-    """Return the longest runs of places that hold two or more methods and no differing pair.
+    """Return the groups that the critical-difference diagram joins with a bar.
 
-    Methods of equal rank share a place: a bar in the diagram cannot reach just one of them.
+    A group is a longest run of neighbouring places with two or more methods, no two of which
+    differ. Methods of equal rank share a place, because a bar cannot reach just one of them.
     """
     groups = []
     reached = 0

@@ -1,4 +1,4 @@
-"""Writing a run's report."""
+"""Writing a run's report, and removing the files that an earlier report left behind."""
 
 import hashlib
 import re
@@ -43,11 +43,12 @@ def write_report(
 
 
 def remove_report(folder: Path) -> None:
-    """Before a new run's report in fewer formats, so that none is left to describe the old run."""
+    """Delete the last report's files, apart from those that the user has edited."""
     _remove_stale(folder, keep=())
 
 
 def _plan(document: Document) -> _Plan:
+    """Return every file that the report can have. Nothing is rendered until it is asked for."""
     figures = {figure.name: figure for figure in document.figures}
     drawn = cache(lambda name: canvas.render(figures[name].draw))
 
@@ -75,7 +76,10 @@ def _plan(document: Document) -> _Plan:
 
 
 def _remove_stale(folder: Path, keep: Collection[str]) -> dict[str, str]:
-    """Delete an earlier report's other files, unless edited since. Return the entries that stay."""
+    """Delete the last report's unedited files that are not in ``keep``.
+
+    Returns the checksums of those that are in ``keep``.
+    """
     path = folder / LEDGER
     text = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
     ledger = {}

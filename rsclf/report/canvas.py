@@ -1,4 +1,7 @@
-"""The look that all figures share, and turning a drawing into files."""
+"""The look that all figures share, and turning a drawing into a PNG and a PDF.
+
+matplotlib is imported only when a figure is rendered.
+"""
 
 import io
 from collections.abc import Callable, Sequence
@@ -18,7 +21,7 @@ Draw = Callable[[Canvas], None]
 
 WIDTH = 7.5  # inches
 
-# Okabe and Ito's colours, without the faint yellow. No series is told by its colour alone.
+# Okabe and Ito's colours, without the faint yellow. Series also differ in marker and dashes.
 BLUE, RED, GREEN, ORANGE, PINK, SKY, BLACK = COLOURS = (
     "#0072b2",
     "#d55e00",
@@ -56,7 +59,7 @@ _SAVING: dict[str, dict[str, Any]] = {
 
 
 def render(draw: Draw) -> dict[str, bytes]:
-    """Return the PNG and the PDF. The caller's matplotlib settings neither apply nor change."""
+    """Return the PNG and the PDF by suffix. The caller's matplotlib settings play no part."""
     from matplotlib import style
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
@@ -80,13 +83,14 @@ def render(draw: Draw) -> dict[str, bytes]:
 
 @cache
 def _glyphs() -> frozenset[int]:
+    """Return the code points that the figures' font can show."""
     from matplotlib.font_manager import findfont, get_font
 
     return frozenset(get_font(findfont("DejaVu Sans")).get_charmap())
 
 
 def label(name: str) -> str:
-    """A name that fits. A character that the font lacks appears as its code, not as a entry."""
+    """Return a name shortened to fit, with the code of any character that the font lacks."""
     text = "".join(c if ord(c) in _glyphs() else f"[U+{ord(c):04X}]" for c in printable(name))
     return shorten(text, _LONGEST_LABEL)
 
@@ -98,15 +102,20 @@ def spaced_ticks(values: Sequence[str]) -> tuple[range, list[str]]:
 
 
 def marker(at: int) -> dict[str, Any]:
+    """Return the colour and the marker of the series at this position."""
     return {"color": COLOURS[at % len(COLOURS)], "marker": _MARKERS[at % len(_MARKERS)]}
 
 
 def line(at: int) -> dict[str, Any]:
+    """Return the colour, the marker and the dashes of the series at this position."""
     return marker(at) | {"linestyle": _DASHES[at % len(_DASHES)], "linewidth": 1.4}
 
 
 def legend(figure: Canvas, handles: Sequence[Any], names: Sequence[str], *, beside: bool) -> None:
-    """Handles are passed by hand because matplotlib hides a label that starts with "_"."""
+    """Add a legend beside or above the axes.
+
+    The handles are passed in, because matplotlib would hide a label that starts with "_".
+    """
     if beside:
         figure.legend(handles, names, loc="outside right upper")
         figure.set_figheight(max(figure.get_figheight(), 0.4 + 0.2 * len(names)))
@@ -115,7 +124,7 @@ def legend(figure: Canvas, handles: Sequence[Any], names: Sequence[str], *, besi
 
 
 def panels_of_rows(figure: Canvas, names: Sequence[str], n_panels: int) -> list[Axes]:
-    """Panels side by side, with one row for each name from the top down."""
+    """Return panels side by side, with one row for each name from the top down."""
     from matplotlib.transforms import offset_copy
 
     figure.set_size_inches(WIDTH, 1.4 + 0.155 * max(len(names), 3))
@@ -135,7 +144,7 @@ def panels_of_rows(figure: Canvas, names: Sequence[str], n_panels: int) -> list[
 
 
 def log_axis(axes: Axes, which: str) -> None:
-    """A log scale with plain numbers, and enough of them over a short range."""
+    """Give the x or y axis a log scale with plain numbers, and enough ticks on a short range."""
     from matplotlib.ticker import LogLocator, NullLocator
 
     axis = axes.xaxis if which == "x" else axes.yaxis

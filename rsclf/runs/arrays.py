@@ -69,12 +69,16 @@ def open_arrays(path: Path) -> Iterator[Mapping[str, NDArray[Any]]]:
         ) from None
 
 
-def split_entries(position: int, true_classes: Rows, splits: Sequence[Split]) -> Entries:
+def split_entries(
+    position: int, true_classes: Rows, splits: Sequence[Split], groups: Rows | None
+) -> Entries:
     listed = [split.listed_train for split in splits if split.listed_train is not None]
     index = [
         (s.repeat, s.fold, len(s.test), -1 if s.listed_train is None else s.n_train) for s in splits
     ]
     yield f"dataset{position}_true", true_classes
+    if groups is not None:
+        yield f"dataset{position}_groups", groups.astype(np.int32)
     yield f"dataset{position}_splits", np.array(index, dtype=np.int64)
     yield f"dataset{position}_test", np.concatenate([s.test for s in splits], dtype=np.int32)
     yield f"dataset{position}_train", np.concatenate([*listed, np.empty(0, int)], dtype=np.int32)

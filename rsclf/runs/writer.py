@@ -125,7 +125,7 @@ def _prediction_entries(
 ) -> arrays.Entries:
     for position, record in enumerate(manifest.datasets):
         problem = problems[record.name]
-        yield from arrays.split_entries(position, problem.codes, problem.splits)
+        yield from arrays.split_entries(position, problem.codes, problem.splits, problem.groups)
     for position, cell in enumerate(manifest.cells):
         if cell.status == "ok":
             splits = predictions[cell.dataset, cell.method]

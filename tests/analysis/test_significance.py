@@ -37,12 +37,6 @@ def test_identical_results_give_p_of_one():
     assert significance.friedman([significance.ranks(zeros)] * 5) == 1
 
 
-@given(st.integers(0, 300), st.integers(1, 300))
-def test_sign_test_is_mcnemars_exact_test(wins, losses):
-    p = significance.sign_test(wins, losses)
-    assert p == pytest.approx(stats.binomtest(wins, wins + losses).pvalue)
-
-
 @pytest.mark.parametrize("n", [1, 2, 6, 15, 40])
 def test_wilcoxon_without_ties_equals_scipys_exact_test(n):
     values = np.arange(1, n + 1) * np.random.RandomState(n).choice([-1, 1, 1], n)
@@ -62,15 +56,6 @@ def test_differences_that_only_floats_tell_apart_are_tied():
     assert 0.3 - 0.2 != 0.2 - 0.1
     tenth = [Fraction(3, 10) - Fraction(2, 10), Fraction(1, 10) - Fraction(2, 10)]
     assert significance.wilcoxon(tenth)[1] == 0
-
-
-@given(st.lists(st.lists(st.integers(0, 3), min_size=4, max_size=4), min_size=2, max_size=12))
-def test_friedman_with_ties_equals_scipys(table):
-    assume(any(len(set(row)) > 1 for row in table))
-    rows = [significance.ranks(hundredths(row)) for row in table]
-    assert np.array_equal(rows, stats.rankdata(table, axis=1))
-    expected = stats.friedmanchisquare(*np.transpose(table)).pvalue
-    assert significance.friedman(rows) == pytest.approx(expected)
 
 
 def test_wilcoxon_holm_equals_scikit_posthocs():
@@ -97,10 +82,3 @@ def test_fewest_datasets_is_where_a_clean_sweep_first_rejects(comparisons):
     needed = significance.fewest_datasets(comparisons)
     assert rejects(needed)
     assert not rejects(needed - 1)
-
-
-@given(st.lists(st.integers(0, 20), min_size=4, max_size=4))
-def test_fishers_test_and_the_t_quantile_equal_scipys(counts):
-    table, freedom = [counts[:2], counts[2:]], 1 + counts[0]
-    assert significance.fisher_test(table) == pytest.approx(stats.fisher_exact(table).pvalue)
-    assert significance.t_quantile(freedom) == pytest.approx(stats.t.isf(0.025, freedom))

@@ -14,11 +14,12 @@ def _asset(name: str) -> str:
 
 
 def _finalize(value: Any) -> Any:
+    """Spell out control characters in all text that the template inserts."""
     return printable(value) if type(value) is str else value
 
 
 def render(document: Document, pictures: Mapping[str, bytes]) -> str:
-    """``pictures`` holds each figure's PNG, by the figure's name."""
+    """Return the page. ``pictures`` holds each figure's PNG, by the figure's name."""
     from jinja2 import Environment, StrictUndefined
     from markupsafe import Markup
 

@@ -1,4 +1,4 @@
-"""A complete LaTeX document."""
+"""LaTeX that compiles under pdfLaTeX: the whole report, and a table to put in a paper."""
 
 import re
 import unicodedata
@@ -20,7 +20,7 @@ _PREAMBLE = r"""\documentclass[a4paper]{article}
 
 
 _MARKS = {1: r"\uparrow", -1: r"\downarrow", 0: ""}
-# In characters. They only decide where to cut and wrap: LaTeX measures a part, and fits it.
+# Widths in characters. They only decide where to cut and wrap: LaTeX shrinks each part to fit.
 _LINE, _LONGEST_TEXT, _LONGEST_TITLE = 150, 42, 16
 _LINES_ON_A_PAGE = 52
 _FITTED = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
@@ -59,7 +59,8 @@ _SYMBOLS = {
 _NOT_IN_T1 = "ĦħĸĿŀŉŦŧſ"
 _BREAK = "\0"
 
-# Any other character is itself under XeLaTeX or LuaLaTeX if the font has it, and else its code.
+# Prints any other character: as itself under XeLaTeX or LuaLaTeX if the font has it, and
+# otherwise as its code.
 CHARACTER_MACRO = (
     r"\providecommand{\rsclfchar}[1]{\ifnum\ifdefined\Umathchar\iffontchar\font"
     r'"#1 1\else0\fi\else0\fi=1 \char"#1 \else{\tiny[U+#1]}\allowbreak\fi}'
@@ -67,6 +68,7 @@ CHARACTER_MACRO = (
 
 
 def render(document: Document) -> str:
+    """Return the whole report, as a complete document."""
     parts = [
         _PREAMBLE,
         CHARACTER_MACRO,
@@ -101,7 +103,7 @@ def _block(block: Block) -> str:
 
 
 def render_inline(table: Table, heading: str) -> str:
-    """Each part stays on one page, and the first stays with the heading."""
+    """Return a table for the report. No part crosses a page, or leaves its heading behind."""
     parts = list(_parts(table))
     parts[0] = "\n".join([heading, escape(table.caption), r"\par\medskip", parts[0]])
     parts[-1] += _notes(table)
@@ -111,7 +113,7 @@ def render_inline(table: Table, heading: str) -> str:
 
 
 def render_fragment(table: Table) -> str:
-    """Floats to \\input into a paper."""
+    """Return a table as floats that a paper can include."""
     lines = [r"% Needs \usepackage{array,booktabs}. With graphicx, it shrinks to fit the line."]
     lines.append(CHARACTER_MACRO)
     for number, part in enumerate(_parts(table)):
@@ -125,6 +127,7 @@ def render_fragment(table: Table) -> str:
 
 
 def _parts(table: Table) -> Iterator[str]:
+    """Yield the table as booktabs tabulars, cut so that each can be read on an A4 page."""
     longest = [
         max(len(entry.shown) for entry in entries) for entries in zip(*table.all_rows, strict=True)
     ]
@@ -161,6 +164,7 @@ def _title(text: str, limit: int) -> str:
 
 
 def _head(table: Table, part: Sequence[int]) -> Iterator[str]:
+    """Yield the header's lines: the groups with their rules, and then the titles."""
     spans = table.spans(part)
     if any(group for group, _ in spans):
         yield _line([rf"\multicolumn{{{len(m)}}}{{c}}{{{_title(g, 32)}}}" for g, m in spans])
@@ -171,6 +175,8 @@ def _head(table: Table, part: Sequence[int]) -> Iterator[str]:
 
 
 def _pages(table: Table, part: Sequence[int]) -> Iterator[list[str]]:
+    """Yield the lines of the body, a page at a time. The footer ends the last page."""
+
     def line(row: Row) -> str:
         return _line([_entry(table, row[at], at) for at in part])
 
@@ -213,7 +219,7 @@ def _notes(table: Table) -> str:
 
 
 def escape(text: str, longest_word: int = 24) -> str:
-    """A longer word may break anywhere."""
+    """Return any text as LaTeX. A word longer than ``longest_word`` may break anywhere."""
     text = re.sub(r'(^|[\s(])"', r"\1“", unicodedata.normalize("NFC", printable(text)))
     text = re.sub(
         rf"[^\s-]{{{longest_word + 1},}}",

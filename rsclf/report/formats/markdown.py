@@ -2,7 +2,7 @@
 
 import re
 
-from rich.cells import cell_len
+from tabulate import tabulate
 
 from rsclf.report.document import MARKS, Block, Bullets, Document, Paragraph, Table
 from rsclf.support.text import printable
@@ -15,14 +15,17 @@ _OPENER = re.compile(r"^(?:\d+(?=[.)](?:\s|$))|(?=[-+=>\[]))")
 
 
 def escape(text: str) -> str:
+    """Return text that Markdown shows as it is."""
     return _TAG.sub("&lt;", _SPECIAL.sub(r"\\\g<0>", printable(text)))
 
 
 def _line(text: str) -> str:
+    """Escape text that starts a line, where more characters have a meaning."""
     return _OPENER.sub(r"\g<0>\\", escape(text).strip())
 
 
 def render(document: Document) -> str:
+    """Return the whole report."""
     parts = [f"# {escape(document.title)}", _line(document.subtitle)]
     for section in document.sections:
         parts += [f"## {escape(section.title)}", *map(_block, section.blocks)]
@@ -43,33 +46,28 @@ def _block(block: Block) -> str:
 
 
 def render_table(table: Table) -> str:
-    columns = [_column(table, at) for at in range(len(table.columns))]
-    grid = "\n".join(f"| {' | '.join(row)} |" for row in zip(*columns, strict=True))
+    """Return a table with its title, its caption and its footnotes."""
+    titles = [escape(column.title) for column in table.columns]
+    rows = [titles, *zip(*(_entries(table, at) for at in range(len(titles))), strict=True)]
+    if any(column.group for column in table.columns):
+        # Markdown has no spanning header: a group is named once, and the titles go in a first row.
+        groups = {members[0]: escape(group) for group, members in table.spans()}
+        rows.insert(0, [groups.get(at, "") for at in range(len(titles))])
+    grid = tabulate(
+        rows[1:],
+        rows[0],
+        "pipe",
+        colalign=["left" if column.is_text else "right" for column in table.columns],
+        disable_numparse=True,
+        preserve_whitespace=True,
+    )
     notes = [f"({letter}) {escape(note.text)}" for note, letter in table.letters.items()]
     parts = [f"### {escape(table.title)}", _line(table.caption), grid, *notes]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _column(table: Table, at: int) -> list[str]:
-    """The title, the rule and each row, all of one width."""
-    column, titles = table.columns[at], [table.columns[at].title]
-    if any(other.group for other in table.columns):
-        # Markdown has no spanning header: a group is named once, and the titles go in a first row.
-        opens_group = at == 0 or table.columns[at - 1].group != column.group
-        titles.insert(0, column.group if opens_group else "")
-    texts = [*map(escape, titles), *_entries(table, at)]
-    width = max(3, *map(cell_len, texts))
-    gaps = [" " * (width - cell_len(text)) for text in texts]
-    if column.is_text:
-        rule, lines = ":".ljust(width, "-"), map(str.__add__, texts, gaps)
-    else:
-        rule, lines = ":".rjust(width, "-"), map(str.__add__, gaps, texts)
-    first, *rest = lines
-    return [first, rule, *rest]
-
-
 def _entries(table: Table, at: int) -> list[str]:
-    """What follows a number is padded to one width, so that the digits stay in line."""
+    """Return one column's entries, padded after the numbers so that their digits line up."""
     starts, ends = [], []
     for entry in (row[at] for row in table.all_rows):
         stars = "**" if entry.bold else ""

@@ -3,12 +3,11 @@
 import re
 import shutil
 import textwrap
+from itertools import zip_longest
+from typing import Any
 
-import rich.box
-import rich.table
 from rich.cells import cell_len
-from rich.console import Console
-from rich.text import Text
+from tabulate import SEPARATING_LINE, tabulate
 
 from rsclf.report.document import Entry, Table
 from rsclf.support.text import printable, shorten
@@ -17,8 +16,6 @@ _LONGEST_LINE, _LONGEST_NAME = 100, 32
 _NARROWEST_TITLE, _NARROWEST_TEXT_TITLE = 6, 11
 _GAP = 2
 _MARKS = {1: "+", -1: "-", 0: ""}
-# A rule under the titles and one above the footer, and no other lines.
-_RULES = rich.box.Box("    \n    \n -- \n    \n -- \n    \n    \n    \n", ascii=True)
 
 
 def _window() -> int:
@@ -26,6 +23,7 @@ def _window() -> int:
 
 
 def wrap(text: str, bullet: str = "") -> str:
+    """Return a paragraph, or with ``bullet`` an item of a list, broken to fit the window."""
     return textwrap.fill(
         printable(text),
         min(_LONGEST_LINE, _window()),
@@ -52,6 +50,7 @@ def render_table(table: Table, *, with_std: bool = True) -> str:
 
 
 def fits_a_line(table: Table) -> bool:
+    """Return whether the whole table fits the window."""
     width = sum(_width(_column(table, at, with_std=True)) for at in range(len(table.columns)))
     return width <= min(_LONGEST_LINE, _window()) + _GAP
 
@@ -61,19 +60,23 @@ def _width(texts: list[str]) -> int:
 
 
 def _grid(table: Table, columns: list[list[str]], part: list[int]) -> str:
-    titles, *rows = zip(*(map(Text, columns[at]) for at in part), strict=True)
-    grid = rich.table.Table(box=_RULES, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-    for title in titles:
-        grid.add_column(title, overflow="fold")
-    for number, row in enumerate(rows, start=1):
-        if any(text.plain.strip() for text in row[table.n_keys :]):
-            grid.add_row(*row, end_section=number == len(table.rows))
-    lines = Console(width=_window()).render_lines(grid, pad=False)
-    return "\n".join("".join(piece.text for piece in line).rstrip() for line in lines)
+    """Return the lines of the columns in ``part``, without the rows that are empty there."""
+    titles, *rows = zip(*(columns[at] for at in part), strict=True)
+    # The titles' lines are passed as rows, because tabulate would widen each header by two.
+    upwards = zip_longest(*(reversed(title.split("\n")) for title in titles), fillvalue="")
+    body, footer = (
+        [row for row in section if "".join(row[table.n_keys :]).strip()]
+        for section in (rows[: len(table.rows)], rows[len(table.rows) :])
+    )
+    lines: list[Any] = [*reversed(list(upwards)), SEPARATING_LINE, *body]
+    if footer:
+        lines += [SEPARATING_LINE, *footer]
+    grid = tabulate(lines, tablefmt="simple", disable_numparse=True, preserve_whitespace=True)
+    return "\n".join(grid.splitlines()[1:-1])  # without the rules above and below
 
 
 def _column(table: Table, at: int, with_std: bool) -> list[str]:
-    """The title, then each row. Marks hang to the right of the numbers, which stay in line."""
+    """Return a column's title, and then its entries, with the digits lined up."""
     column, entries = table.columns[at], [row[at] for row in table.all_rows]
     width = 0 if column.is_text else max(len(entry.text) for entry in entries)
     texts = []

@@ -13,6 +13,7 @@ _MARKS = {1: "significantly better", -1: "significantly worse", 0: ""}
 
 
 def render_table(table: Table) -> str:
+    """Return a table as CSV. A standard deviation gets a column of its own."""
     columns: list[list[str]] = []
     for at, column in enumerate(table.columns):
         entries = [row[at] for row in table.all_rows]
@@ -38,13 +39,16 @@ def _text(text: str) -> str:
 
 
 def inert(value: str) -> str:
-    """A user's value as it is, unless it would run as a formula. Numbers and bare signs do not."""
+    """Return a user's value, with a leading ' if a spreadsheet would run it as a formula.
+
+    Numbers and bare signs are left as they are.
+    """
     starts_one = value.lstrip().startswith(_FORMULA_STARTS) or value.startswith(("\t", "\r"))
     return f"'{value}" if starts_one and not _HARMLESS.fullmatch(value.strip()) else value
 
 
 def _remarks(table: Table, row: Row) -> str:
-    """What the other formats show by bold type, marks and footnotes."""
+    """Return in words what the other formats show in a row by bold type, marks and footnotes."""
     remarks = []
     for column, entry in zip(table.columns, row, strict=True):
         tags = [

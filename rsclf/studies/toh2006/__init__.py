@@ -20,6 +20,7 @@ _METHODS = {
 
 
 def study(findings: Findings) -> Additions:
+    """Return the paper's sections for this run: nothing, if it repeats no part of the paper."""
     run, reproduction = findings.run, Reproduction(findings.accuracy)
     gains = list(scaling_space.conclusions(findings))
     agreement = comparison.agreement_table(reproduction)
@@ -27,7 +28,8 @@ def study(findings: Findings) -> Additions:
     verdicts = Verdicts(Evidence(findings, reproduction))
     is_repeated = bool(reproduction.pairs) or ripley.error_sweep(findings) is not None
     claims = {"The paper's claims": verdicts.blocks() if is_repeated else []}
-    # With any other method in the run, its question is how that method fares.
+    # The claims open the report only if all methods are the paper's. A reader who has added
+    # another method wants to know first how that one fares.
     opens = bool(verdicts.judged) and all(method.use in _METHODS for method in run.methods.values())
     return Additions(
         opening=claims if opens else {},
@@ -46,6 +48,7 @@ def study(findings: Findings) -> Additions:
 
 
 def _inferences(run: StoredRun) -> Iterator[str]:
+    """Yield sentences for the methods paragraph, on what the papers left to be inferred."""
     ran = [cell for cell in run.cells.values() if cell.status == "ok"]
     coded = {cell.dataset for cell in ran if cell.preprocessing == "paper"}
     exceptions = [

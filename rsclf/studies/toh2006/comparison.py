@@ -24,6 +24,7 @@ _STATISTICS = {"mean": "", "min": ", worst repeats", "max": ", best repeats"}
 
 
 def blocks(reproduction: Reproduction) -> list[Block]:
+    """Return the section that sets the run beside the paper."""
     if not reproduction.pairs:
         return []
     found: list[Block] = [
@@ -47,6 +48,7 @@ def blocks(reproduction: Reproduction) -> list[Block]:
 
 
 def conclusions(reproduction: Reproduction) -> Iterator[str]:
+    """Yield sentences on how close the paper's two main models come to its averages."""
     for method in (PLAIN, SCALED):
         if found := reproduction.agreement(method):
             n = len(found.datasets)
@@ -64,6 +66,7 @@ def conclusions(reproduction: Reproduction) -> Iterator[str]:
 
 
 def agreement_table(reproduction: Reproduction) -> Table | None:
+    """Return each method's mean accuracy beside the paper's, if any can be compared."""
     agreements = reproduction.agreements()
     if not agreements:
         return None

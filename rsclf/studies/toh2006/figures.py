@@ -16,6 +16,7 @@ _HOLLOW: dict[str, Any] = {"markerfacecolor": "none", "markeredgewidth": 1.1, "l
 
 
 def gaps_by_dataset(panels: Mapping[str, Sequence[Gap]], with_rho: bool, figure: Canvas) -> None:
+    """Draw our differences as bars and the paper's as diamonds, with a row for each data set."""
     papers = {gap.dataset.name: gap.dataset.paper for gaps in panels.values() for gap in gaps}
     numbered = sorted((row.number, name, row.rho) for name, row in papers.items() if row)
     rows = {name: at for at, (_, name, _) in enumerate(numbered)}
@@ -39,6 +40,7 @@ def gaps_by_dataset(panels: Mapping[str, Sequence[Gap]], with_rho: bool, figure:
 
 
 def accuracies(reproduction: Reproduction, methods: Sequence[str], figure: Canvas) -> None:
+    """Draw each method's mean accuracy, with a row for each data set."""
     results = {method: reproduction.results(method) for method in methods}
     names = [name for name in reproduction.datasets if any(name in r for r in results.values())]
     (axes,) = canvas.panels_of_rows(figure, [canvas.label(name) for name in names], 1)
@@ -55,6 +57,7 @@ def accuracies(reproduction: Reproduction, methods: Sequence[str], figure: Canva
 
 
 def against_size(reproduction: Reproduction, figure: Canvas) -> None:
+    """Draw the accuracy and the gain from scaling space against the size of the data."""
     figure.set_size_inches(canvas.WIDTH, 5.2)
     panels = figure.subplot_mosaic("ab;cc")
     points = [
@@ -89,6 +92,7 @@ def against_size(reproduction: Reproduction, figure: Canvas) -> None:
 
 
 def against_paper(reproduction: Reproduction, methods: Sequence[str], figure: Canvas) -> None:
+    """Draw our accuracies against the printed ones, and the differences for each method."""
     figure.set_size_inches(canvas.WIDTH, 3.5)
     scatter, strips = figure.subplots(1, 2)
     extremes = []
@@ -115,7 +119,11 @@ def against_paper(reproduction: Reproduction, methods: Sequence[str], figure: Ca
 def boundaries_on_both(
     grids: ScoreGrids, classes: Sequence[str], rhos: Mapping[str, float | None], figure: Canvas
 ) -> None:
-    """A row for each label in ``rhos``, with the training rows of its scaling space."""
+    """Draw each method's boundary twice: over the training rows, and over the test rows.
+
+    ``rhos`` gives each method's ρ. If it has one, the scaled copies of the training rows are drawn
+    too.
+    """
     figure.set_size_inches(canvas.WIDTH, 0.6 + 2.5 * len(rhos))
     panels = figure.subplots(len(rhos), 2, squeeze=False, sharex=True, sharey=True)
     for row, (label, rho) in zip(panels, rhos.items(), strict=True):

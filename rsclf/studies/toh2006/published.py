@@ -19,6 +19,8 @@ PLAIN, SCALED = "RM-InvSig", "RM-InvSig-S"
 
 @dataclass(frozen=True)
 class PrintedDataset:
+    """A data set as the paper's Table 3 describes it."""
+
     # Rows, features and classes.
     shape: tuple[int, int, int]
     holdout: bool
@@ -37,11 +39,14 @@ class Printed:
 
     @property
     def comparable(self) -> Spread | None:
+        """The printed value, unless it was measured in a way that ours cannot be compared with."""
         return None if self.remark == "other protocol" else self.spread
 
 
 @dataclass(frozen=True)
 class Survey:
+    """One of the earlier studies in Table 8, with each classifier's mean accuracy."""
+
     name: str
     n_datasets: int
     accuracies: dict[str, Fraction]
@@ -54,7 +59,7 @@ def _rows(name: str) -> list[dict[str, str]]:
 
 @cache
 def datasets() -> dict[int, PrintedDataset]:
-    """Table 3, by the data set's number."""
+    """Return Table 3, by the data set's number."""
     return {
         int(row["number"]): PrintedDataset(
             (int(row["rows"]), int(row["features"]), int(row["classes"])),
@@ -67,7 +72,7 @@ def datasets() -> dict[int, PrintedDataset]:
 
 @cache
 def results() -> dict[tuple[int, str], Printed]:
-    """Tables 4 to 7, by the data set's number and the method's printed name."""
+    """Return Tables 4 to 7, by the data set's number and the method's printed name."""
     found = {}
     for row in _rows("accuracy"):
         spread = None
@@ -82,7 +87,7 @@ def results() -> dict[tuple[int, str], Printed]:
 
 @cache
 def surveys() -> list[Survey]:
-    """Table 8."""
+    """Return the studies of Table 8."""
     found: dict[str, Survey] = {}
     for row in _rows("literature"):
         survey = found.setdefault(row["study"], Survey(row["study"], int(row["datasets"]), {}))
@@ -92,7 +97,7 @@ def surveys() -> list[Survey]:
 
 @cache
 def tallies() -> dict[tuple[str, str], Tally]:
-    """Table 9."""
+    """Return Table 9: the wins, ties and losses of each pair of methods."""
     return {
         (row["method"], row["against"]): Tally(
             int(row["better"]), int(row["equal"]), int(row["poorer"])

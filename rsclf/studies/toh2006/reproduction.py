@@ -13,6 +13,7 @@ from rsclf.runs.records import CellRecord, DatasetRecord, MethodRecord
 from rsclf.studies.toh2006 import published
 from rsclf.studies.toh2006.published import PLAIN, SCALED, Printed, Survey
 
+# An accuracy this near to the printed one counts as reproduced.
 CLOSE = Fraction(2, 100)
 
 # The printed name, the catalogue name, and the settings that differ from _DEFAULTS.
@@ -39,7 +40,11 @@ _DEFAULTS = {
 
 @dataclass(frozen=True)
 class Pair:
-    """Our accuracy and the paper's, for one cell. ``ours`` is None if the cell has no result."""
+    """Our accuracy and the paper's, for one method on one data set.
+
+    ``ours`` is None if the method failed or was skipped. ``parameters`` counts the model's
+    coefficients.
+    """
 
     cell: CellRecord
     ours: Spread | None
@@ -57,7 +62,10 @@ class Pair:
 
 @dataclass(frozen=True)
 class Agreement:
-    """Both averages are over ``datasets``: those with a result of ours and one of the paper's."""
+    """How close one method comes to the paper.
+
+    Both averages are over ``datasets``: those that have a result of ours and a printed one.
+    """
 
     datasets: list[str]
     ours: Spread
@@ -77,7 +85,11 @@ class Gap:
 
 
 class Reproduction:
-    """``pairs[method][dataset]``, where ``method`` is the name printed in the paper."""
+    """The results of a run that repeat the paper's, each beside its printed value.
+
+    They are in ``pairs[method][dataset]``, where ``method`` is the name printed in the paper.
+    ``numbers`` holds the paper's number for each data set.
+    """
 
     def __init__(self, accuracy: Scores) -> None:
         self.run = run = accuracy.run
@@ -110,9 +122,11 @@ class Reproduction:
         ]
 
     def results(self, method: str) -> dict[str, Spread]:
+        """Return our accuracy of a method on each data set where it has one."""
         return {name: pair.ours for name, pair in self.pairs.get(method, {}).items() if pair.ours}
 
     def shared(self, methods: Sequence[str]) -> list[str]:
+        """Return the data sets on which all these methods have a result."""
         results = [self.results(method) for method in methods]
         return [name for name in self.datasets if all(name in found for found in results)]
 
@@ -121,6 +135,7 @@ class Reproduction:
         return average([results[name] for name in datasets])
 
     def agreement(self, method: str, among: Sequence[str] | None = None) -> Agreement | None:
+        """Return how close a method comes to the paper, on all data sets or ``among`` some."""
         both = {
             name: (pair.ours, pair.theirs)
             for name, pair in self.pairs.get(method, {}).items()
@@ -137,6 +152,8 @@ class Reproduction:
         return {method: found for method in self.pairs if (found := self.agreement(method))}
 
     def gaps(self, method: str, other: str, statistic: str = "mean") -> list[Gap]:
+        """Return one method's lead over another on each data set, in the mean, min or max."""
+
         def minus(first: Spread | None, second: Spread | None) -> Any:
             if first is None or second is None:
                 return None
@@ -150,15 +167,16 @@ class Reproduction:
         return found
 
     def tallies(self, method: str, other: str) -> tuple[Tally, Tally]:
-        """Count wins here, and in the paper's tables on those of the same sets that it has."""
+        """Return our wins, ties and losses, and the paper's on the same data sets."""
         gaps = self.gaps(method, other)
         recounted = Tally.of(gap.theirs for gap in gaps if gap.theirs is not None)
         return Tally.of(gap.ours for gap in gaps), recounted
 
     def in_survey(self, survey: Survey) -> dict[str, tuple[Fraction, Fraction]]:
-        """Our figures for a column of Table 8, and their differences from the printed ones.
+        """Return our figures for a study of Table 8, each with its distance from the printed one.
 
-        A method needs all the study's data sets: the rivals' averages cannot be taken apart.
+        A method needs results on all the study's data sets, because the rivals' averages are over
+        all of them.
         """
         numbers = {n for n, record in published.datasets().items() if survey.name in record.surveys}
         found = {}
@@ -173,6 +191,7 @@ class Reproduction:
 
 
 def _printed_name(cell: CellRecord, method: MethodRecord, record: DatasetRecord) -> str | None:
+    """Return the paper's name for this result's method, if it has the paper's settings."""
     if record.paper is None or cell.preprocessing != "paper" or cell.grid:
         return None
     special = {
@@ -185,7 +204,7 @@ def _printed_name(cell: CellRecord, method: MethodRecord, record: DatasetRecord)
     def resolved(params: dict[str, Any]) -> dict[str, Any]:
         return {key: special.get((key, str(value)), value) for key, value in params.items()}
 
-    # A cell that failed early may hold no parameters of its own.
+    # A result that failed early may hold no parameters of its own.
     actual = resolved(_DEFAULTS | method.params | cell.params)
     # The two orders are equal on some data sets, so only the config tells these methods apart.
     is_retuned = method.params.get("order") == "paper-retuned"

@@ -14,7 +14,7 @@ from rsclf.runs.records import DatasetRecord
 from rsclf.runs.run import StoredRun
 from rsclf.studies.toh2006 import figures
 
-# Of the registry's 1,250 rows. A name would also match a user's own file.
+# The fingerprint of the registry's 1,250 rows. Its name could also be that of a user's own file.
 FINGERPRINT = "1e00fa122a85a2dfa9eb643b763d277885459fa37e86dcffde4c64b2ddc3d209"
 
 _ERROR = "Test error (%)"
@@ -30,11 +30,12 @@ _FIGURE6 = ("rvm", "rm-invsig", "rm-invsig-s")
 
 
 def is_ripleys(record: DatasetRecord) -> bool:
+    """Return whether a data set is Ripley's synthetic one, judging by its content."""
     return record.fingerprint == FINGERPRINT
 
 
 def error_sweep(findings: Findings) -> Sweep | None:
-    """The sweep over the order on Ripley's data alone, as percentages of test error."""
+    """Return the sweep over the order on Ripley's data, as percentages of test error."""
     for sweep in findings.sweeps if findings.scores.metric == "accuracy" else []:
         on_ripley = [is_ripleys(findings.run.datasets[name]) for name in sweep.datasets] == [True]
         if on_ripley and sweep.parameter == "order":
@@ -51,6 +52,7 @@ def _as_error(curve: Curve) -> Curve:
 
 
 def sweep_blocks(findings: Findings) -> dict[str, list[Block]]:
+    """Return the error table and Figures 1 to 5, by the name of the sweep that they replace."""
     sweep = error_sweep(findings)
     if sweep is None:
         return {}
@@ -79,6 +81,7 @@ def _sweep_figures(sweep: Sweep) -> Iterator[Figure]:
 
 
 def surface_blocks(run: StoredRun) -> dict[str, list[Block]]:
+    """Return Figures 6, 12 and 13, by the names of the drawings that they replace."""
     grids = run.score_grids
     record = run.datasets.get(grids.dataset) if grids else None
     if grids is None or record is None or not is_ripleys(record):

@@ -1,4 +1,7 @@
-"""What scaling space gains: a method beside its twin, which differs only in having none."""
+"""What scaling space gains.
+
+Each method is compared with its twin: the method that differs only in having no scaling space.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,9 +20,10 @@ from rsclf.support.text import counted, listed, signed
 
 
 def nested_gains(findings: Findings) -> list[tuple[Gain, float | None]]:
-    """Compare each method that tunes ρ, and its untuned counterpart, with their twins.
+    """Return the gain over its twin of each method that tunes ρ, and of its untuned counterpart.
 
-    With each tuned method's gain comes its ratio to the counterpart's, where that is positive.
+    Each gain comes with its share of the untuned counterpart's gain, or with None if that is not
+    positive.
     """
     scores, counterparts = findings.scores, findings.tuning.counterparts
     nested = [label for label, grid in findings.tuning.grids.items() if "rho" in grid]
@@ -38,6 +42,8 @@ def nested_gains(findings: Findings) -> list[tuple[Gain, float | None]]:
 
 
 def _twin(scores: Scores, label: str) -> str | None:
+    """Return the method that has the same settings as ``label``, but no ρ."""
+
     def settings(dataset: str, method: str) -> tuple[Any, ...]:
         cell = scores.run.cells[dataset, method]
         parts = [{k: v for k, v in p.items() if k != "rho"} for p in (cell.params, cell.grid)]
@@ -70,6 +76,7 @@ def swept_gains(sweep: Sweep) -> Iterator[tuple[Curve, Curve, dict[str, Fraction
 
 
 def blocks(findings: Findings) -> list[Block]:
+    """Return the table of gains, if the run tunes ρ."""
     gains = nested_gains(findings)
     if not gains:
         return []
@@ -87,6 +94,7 @@ def blocks(findings: Findings) -> list[Block]:
 
 
 def conclusions(findings: Findings) -> Iterator[str]:
+    """Yield a sentence on the gains with tuning, and one for each swept pair of twins."""
     metric = findings.metric_name
     if gains := nested_gains(findings):
         over = counted(len(gains[0][0].by_dataset), "data set")

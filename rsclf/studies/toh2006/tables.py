@@ -23,7 +23,7 @@ _STATISTICS = ["Min", "Ave", "Max", "Std", "Paper", "Diff"]
 _HOLDOUT = Note("hold-out", "Measured on one fixed training and test split.")
 _UNLIKE = Note(Flag.UNLIKE_PAPER, MEANINGS[Flag.UNLIKE_PAPER])
 _REMARKS = {
-    "not computed": "The paper could not compute this cell.",
+    "not computed": "The paper could not compute this result.",
     "unreliable": "The paper marks its value as unreliable.",
     "other protocol": (
         "The printed value varies over runs, so it cannot come from the fixed split, and is not "
@@ -39,6 +39,7 @@ _RETUNED = {
 
 
 def tables(reproduction: Reproduction) -> list[Table]:
+    """Return those of Tables 3 to 9 for which the run has results."""
     found = [
         _accuracy_table(reproduction, 4, [PLAIN, SCALED]),
         _table5(reproduction),
@@ -52,6 +53,7 @@ def tables(reproduction: Reproduction) -> list[Table]:
 
 
 def protocol_remark(reproduction: Reproduction) -> str:
+    """Return a sentence for a caption if the run's splits are not the paper's, or else nothing."""
     kinds = dict.fromkeys(map(protocol, reproduction.other_protocol))
     if not kinds:
         return ""
@@ -62,6 +64,7 @@ def protocol_remark(reproduction: Reproduction) -> str:
 
 
 def _keys(reproduction: Reproduction, dataset: str) -> list[Entry]:
+    """Return the entries that start a data set's row: its number and its name."""
     record = reproduction.datasets[dataset]
     is_holdout = (record.split_kind, record.repeats, record.folds) == ("fixed", 1, 1)
     name = Entry(dataset, notes=(_HOLDOUT,) if is_holdout else ())
@@ -97,7 +100,7 @@ def _table3(reproduction: Reproduction) -> Table:
 
 
 def _entries(pair: Pair, reference: Spread | None) -> dict[str, Entry]:
-    """All that Tables 4 to 7 can show of one cell, by the column's title."""
+    """Return everything that Tables 4 to 7 can show of one result, by the column's title."""
     mean = entries.outcome(pair.cell, pair.ours)
     if pair.ours and reference:
         mean = replace(mean, bold=pair.ours.mean >= reference.mean)
@@ -128,7 +131,11 @@ def _statistics(spread: Spread | None) -> dict[str, Entry]:
 def _grid(
     reproduction: Reproduction, layout: Mapping[str, list[str]], reference: Mapping[str, Spread]
 ) -> tuple[list[Column], dict[str, Row]]:
-    """A row for each data set that any of the methods has, with these columns for each method."""
+    """Return the columns, and a row for each data set that any of the methods has.
+
+    ``layout`` gives the titles of each method's columns. A mean that reaches the data set's
+    ``reference`` is bold.
+    """
     places = [(m, title) for m in layout if m in reproduction.pairs for title in layout[m]]
     rows: dict[str, Row] = {}
     for dataset in reproduction.datasets:
@@ -159,7 +166,7 @@ def _accuracy_table(reproduction: Reproduction, number: int, methods: list[str])
 
 
 def _averages(reproduction: Reproduction, methods: Sequence[str]) -> list[Row]:
-    """A row for all the data sets, then one for each smaller selection that the paper has."""
+    """Return the rows of averages: over all data sets, then over those with printed values."""
     shared = reproduction.shared(methods)
     if not shared:
         return []
@@ -258,7 +265,7 @@ def _table9(reproduction: Reproduction) -> Table | None:
     columns += [Column("Diff"), *(Column(title, "Paper, recounted") for title in counts)]
     caption = (
         "Ours counts only the data sets on which both methods have a result. The paper's printed "
-        "counts cover all 40, and take a cell that it could not compute as a win for RM-InvSig-S. "
+        "counts cover all 40, and take a result that it could not compute as a win for RM-InvSig-S. "
         "The recount uses its Tables 4 to 7, on those of our data sets where it has a comparable "
         "value for both methods. Diff is the difference in % better."
     )

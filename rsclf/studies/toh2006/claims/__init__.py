@@ -25,6 +25,8 @@ _ABOUT_P = (
 
 
 class Verdicts:
+    """The claims that a run can judge, with their grades, and why it cannot judge the others."""
+
     def __init__(self, evidence: Evidence) -> None:
         self._caption = _CAPTION
         if evidence.reproduction.pairs:
@@ -39,6 +41,7 @@ class Verdicts:
                 self.unjudged[str(reason)].append(claim)
 
     def blocks(self) -> list[Block]:
+        """Return the tables of verdicts and of their rules, and a list of the claims not judged."""
         gaps = [
             f"Not judged: {listed([claim.name for claim in claims], None)}. {reason}."
             for reason, claims in self.unjudged.items()
@@ -57,6 +60,7 @@ class Verdicts:
         return [verdicts, rules, Bullets(gaps)] if gaps else [verdicts, rules]
 
     def sentences(self) -> list[str]:
+        """Return the count of each grade as a sentence, if any claim was judged."""
         grades = Counter(grade for grade, _ in self.judged.values())
         counts = [counted(grades[one], *verbs) for one, verbs in _VERBS.items() if grades[one]]
         opening = "Of the paper's claims that this run can judge"

@@ -1,10 +1,16 @@
-"""The claims that rest on the paper's 40 data sets. Each needs all the sets that it is about."""
+"""The claims that rest on the paper's 40 data sets.
+
+A claim is judged only if the run has all the data sets that it is about. Each claim's rule is given
+in words at the end of this file.
+"""
 
 from fractions import Fraction
 from functools import partial
 from math import log10
 
-from rsclf.analysis.significance import LEVEL, fisher_test, wilcoxon
+import scipy
+
+from rsclf.analysis.significance import LEVEL, wilcoxon
 from rsclf.studies.toh2006 import published
 from rsclf.studies.toh2006.claims import rules
 from rsclf.studies.toh2006.claims.rules import (
@@ -30,6 +36,7 @@ _INCOMPLETE = "The run lacks results of the paper config"
 
 
 def _gaps(evidence: Evidence, method: str, other: str) -> list[Fraction]:
+    """Return one method's lead over another on each of the 40 data sets, in points."""
     gaps = evidence.reproduction.gaps(method, other)
     if len(gaps) < N_DATASETS:
         raise CannotJudge(_INCOMPLETE)
@@ -123,7 +130,7 @@ def _rows_per_feature(evidence: Evidence) -> Judgement:
     if not inside or not outside:
         raise CannotJudge("The data sets all lie on one side of the range")
     counts = [[side.count(True), side.count(False)] for side in (inside, outside)]
-    p = fisher_test(counts)
+    p = float(scipy.stats.fisher_exact(counts).pvalue)
     is_rarer_outside = sum(outside) / len(outside) < sum(inside) / len(inside)
     return Grade.of(fails=not is_rarer_outside, holds=p <= LEVEL), (
         f"On {sum(inside)} of {len(inside)} sets inside, and {sum(outside)} of {len(outside)} "

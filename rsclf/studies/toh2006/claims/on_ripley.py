@@ -1,4 +1,7 @@
-"""The claims of section 5. An interval is over the draws, which all share their test rows."""
+"""The claims of section 5, on Ripley's data.
+
+An interval is over the draws of training rows, which all share one set of test rows.
+"""
 
 from itertools import product
 from statistics import fmean
@@ -23,7 +26,7 @@ _SMALLEST_LEAD, _LARGEST_GAIN = 0.45, 1.45
 
 
 def _curves(evidence: Evidence, use: str) -> list[Curve]:
-    """This method's curves that have all ten orders, at the paper's settings."""
+    """Return this method's curves that have all ten orders, at the paper's settings."""
     run, sweep = evidence.findings.run, error_sweep(evidence.findings)
     record = run.datasets[sweep.datasets[0]] if sweep else None
     if not sweep or not record or record.mean_train_rows != _TRAINING_ROWS or record.repeats < 2:
@@ -42,12 +45,13 @@ def _curves(evidence: Evidence, use: str) -> list[Curve]:
 
 
 def _lead(evidence: Evidence, curve: Curve, other: Curve, order: str) -> Estimate:
-    """How many points less error the first has, paired by draw."""
+    """Return by how many points the first curve's error is lower, pairing the same draws."""
     ours, theirs = (evidence.by_draw[one.points[order].method] for one in (curve, other))
     return Estimate.of(list(100 * (ours - theirs)))
 
 
 def _steadier(evidence: Evidence) -> Judgement:
+    """Judge whether scaling space lowers the error, and its spread, at high orders."""
     mean_gains, is_steadier = [], []
     for uses in _TWINS:
         plain, scaled = (_curves(evidence, use)[0] for use in uses)
@@ -66,6 +70,7 @@ def _steadier(evidence: Evidence) -> Judgement:
 
 
 def _below_rivals(evidence: Evidence) -> Judgement:
+    """Judge whether both scaling-space models have less error than bagging and the RVM."""
     ours = [_curves(evidence, scaled)[0] for _, scaled in _TWINS]
     grades, parts = [], []
     for title, use in ("Bagging", "fm-reg-bagging"), ("RVMs", "rvm-poly"):
@@ -79,7 +84,11 @@ def _below_rivals(evidence: Evidence) -> Judgement:
 
 
 def _added_time(evidence: Evidence) -> Judgement:
-    """Draws have different training rows, so each was a fit of its own: no work is shared."""
+    """Judge whether scaling space adds little time, beside what the RVM adds to the SVM.
+
+    The times are comparable: each draw has its own training rows, so no method could share work
+    between fits.
+    """
 
     def milliseconds(use: str) -> list[float]:
         curves, run = _curves(evidence, use), evidence.findings.run

@@ -8,10 +8,11 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from rsclf.analysis.findings import Findings
 from rsclf.analysis.scores import Tally
-from rsclf.analysis.significance import LEVEL, t_quantile, wilcoxon
+from rsclf.analysis.significance import LEVEL, wilcoxon
 from rsclf.studies.toh2006.reproduction import Reproduction
 from rsclf.studies.toh2006.ripley import is_ripleys
 from rsclf.support.text import p_value, signed
@@ -21,7 +22,7 @@ MARGIN = 1
 
 
 class Grade(IntEnum):
-    """A claim with several parts gets the lowest of their grades."""
+    """The verdict on a claim. A claim with several parts gets the lowest of their grades."""
 
     FAILS = 0
     WEAKER = 1
@@ -35,11 +36,13 @@ class Grade(IntEnum):
 
 
 class CannotJudge(Exception):
-    """Its message says what the run lacks."""
+    """Raised when the run cannot judge a claim. The message says what it lacks."""
 
 
 @dataclass(frozen=True)
 class Evidence:
+    """What a claim is judged on: the run's findings, and its results beside the paper's."""
+
     findings: Findings
     reproduction: Reproduction
 
@@ -59,7 +62,11 @@ Judgement = tuple[Grade, str]
 
 @dataclass(frozen=True)
 class Claim:
-    """``text`` is in our words, and ``printed`` is the paper's figure."""
+    """One of the paper's claims, with the rule that judges it.
+
+    ``text`` is the claim in our words, and ``printed`` is the paper's own figure. ``rule`` says in
+    words what ``judge`` does.
+    """
 
     name: str
     section: str
@@ -79,7 +86,7 @@ class Estimate:
     @classmethod
     def of(cls, values: Sequence[Fraction] | Sequence[float]) -> "Estimate":
         floats = np.array(values, dtype=float)
-        t = t_quantile(len(floats) - 1)
+        t = scipy.stats.t.isf(LEVEL / 2, len(floats) - 1)
         return cls(float(floats.mean()), float(t * floats.std(ddof=1) / len(floats) ** 0.5))
 
     @property
@@ -102,11 +109,13 @@ AHEAD_BY = f"{AHEAD} To hold, its interval must also reach the paper's mean."
 
 
 def ahead(gaps: Sequence[Fraction], by: float = 0.0) -> Grade:
+    """Grade the claim that these differences are positive, and on average at least ``by``."""
     estimate, (p, balance) = Estimate.of(gaps), wilcoxon(gaps)
     is_shown = p <= LEVEL and balance > 0
     return Grade.of(fails=sum(gaps) <= 0, holds=is_shown and estimate.high >= by)
 
 
 def summary(gaps: Sequence[Fraction]) -> str:
+    """Return the differences in words: their mean, the wins and Wilcoxon's p-value."""
     wins, p = Tally.of(gaps).wins, p_value(wilcoxon(gaps)[0])
     return f"Mean {Estimate.of(gaps)}, ahead on {wins} of {len(gaps)}, p = {p}"
