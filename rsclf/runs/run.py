@@ -128,6 +128,13 @@ class StoredRun:
                 self._truths[dataset] = stored[f"dataset{position}_true"], splits
         return self._truths.get(dataset)
 
+    def groups(self, dataset: str) -> Rows | None:
+        """Return each row's group, numbered from 0. Formats before version 3 do not store them."""
+        if not self._has(arrays.PREDICTIONS):
+            return None
+        with arrays.open_arrays(self.path / arrays.PREDICTIONS) as stored:
+            return stored.get(f"dataset{list(self.datasets).index(dataset)}_groups")
+
     def predictions(
         self, dataset: str, method: str, *, with_scores: bool = False
     ) -> list[tuple[Split, Rows, Predictions]] | None:

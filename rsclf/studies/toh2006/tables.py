@@ -265,7 +265,7 @@ def _table9(reproduction: Reproduction) -> Table | None:
     columns += [Column("Diff"), *(Column(title, "Paper, recounted") for title in counts)]
     caption = (
         "Ours counts only the data sets on which both methods have a result. The paper's printed "
-        "counts cover all 40, and take a result that it could not compute as a win for RM-InvSig-S. "
+        "counts cover all 40, and take a result it could not compute as a win for RM-InvSig-S. "
         "The recount uses its Tables 4 to 7, on those of our data sets where it has a comparable "
         "value for both methods. Diff is the difference in % better."
     )
