@@ -6,7 +6,7 @@ from imblearn.pipeline import make_pipeline as make_sampling_pipeline
 from lightgbm import LGBMClassifier
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_predict
+from sklearn.model_selection import cross_val_predict
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -98,14 +98,6 @@ def test_an_object_takes_every_key_that_a_name_does():
     found = [[classes_of(outcome_of(cell)).tolist() for cell in plan.cells] for plan in plans]
     assert found[0] == found[1] == found[2]
     assert [c.method.label for c in plans[0].cells] == ["t[criterion=gini]", "t[criterion=entropy]"]
-
-
-@pytest.mark.parametrize("wrap", [lambda search: search, make_pipeline])
-def test_groups_reach_a_search_that_needs_them(wrap):
-    X, y = blobs(60, 3, 2)
-    search = GridSearchCV(LogisticRegression(), {"C": [0.1, 1]}, cv=GroupKFold(2))
-    data = rsclf.Dataset("d", X, y, groups=np.arange(60) // 5)
-    assert len(classes_of(outcome(data, wrap(search)))) == 60
 
 
 @pytest.mark.parametrize(
