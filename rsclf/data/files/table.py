@@ -30,6 +30,8 @@ class RawTable:
 
     # Of text files and sheets.
     unnamed: Collection[str] = ()  # the columns whose header cell is empty
+    # The names that the header holds more than once, each with the name of its last column.
+    repeated: dict[str, str] = field(default_factory=dict)
     sep: str | None = None
     evident_mark: str | None = None  # the decimal mark of the columns that are already converted
 
@@ -53,7 +55,7 @@ class RawTable:
 
 def column_names(header: Iterable[object]) -> list[str]:
     """Return a header's cells as unique names. An empty one is named by position: x1, x2, ..."""
-    given = [" ".join(str(cell).encode(errors="replace").decode().split()) for cell in header]
+    given = list(map(_tidy_name, header))
     reserved, names = set(given), dict[str, None]()
     for position, name in enumerate(given, 1):
         if not name or name in names:
@@ -63,6 +65,16 @@ def column_names(header: Iterable[object]) -> list[str]:
             reserved.add(name)
         names[name] = None
     return list(names)
+
+
+def _tidy_name(cell: object) -> str:
+    return " ".join(str(cell).encode(errors="replace").decode().split())
+
+
+def repeated_names(header: Collection[object]) -> dict[str, str]:
+    """Map each name that a header repeats to what ``column_names`` calls its last column."""
+    pairs = zip(map(_tidy_name, header), column_names(header), strict=True)
+    return {given: name for given, name in pairs if given and given != name}
 
 
 def find_column(names: Sequence[str], wanted: str, option: str, source: str) -> str:

@@ -6,11 +6,13 @@ then split a block at a time, and each row is checked to have a cell for every c
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -25,7 +27,7 @@ from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind
 from rsclf.support.text import counted, quoted
 
-# Notices about unusual lines. `_DataRows.add_notices` fills in the counts.
+# Notices about unusual lines. `_DataRows.notices` fills in the counts.
 _COMMENTS = Notice(NoticeKind.ROWS_LEFT_OUT, "Skipped {lines} of remarks (first at line {first}).")
 _MULTILINE_CELL = Notice(
     NoticeKind.READING, "A quoted cell spans lines in {rows} (first at line {first})."
@@ -47,8 +49,8 @@ _SHORT_ROWS = Notice(
 _C45_ENDING = r"\.\s*(\|.*)?$"
 
 
-def read_delimited(file: DataFile) -> RawTable:
-    """Return the table in a delimited text file."""
+def read_delimited(file: DataFile, in_blocks: bool) -> Iterator[RawTable]:
+    """Yield the table in a delimited text file: whole, or a block of rows at a time."""
     sep, sample = _separator_and_sample(file)
     layout = find_layout(sample, file, "line")
     names, numeric, mark = layout.names, list[int](), None
@@ -57,12 +59,20 @@ def read_delimited(file: DataFile) -> RawTable:
         numeric, mark = _columns_to_convert(file, names, rows[:TELLING_CELLS])
     least_cells = 1 if file.known else _target_position(file, names) + 1
     body = _DataRows(file, sep, layout, least_cells)
-    frame = frame_from_blocks(body.blocks, names, numeric, file.source, mark)
-    table = replace(layout.table(file.source, frame, "line"), sep=sep, evident_mark=mark)
-    body.add_notices(table)
-    if sep == "," and frame[names[-1]].dtype == "str":
-        _drop_c45_comments(table, names[-1])
-    return table
+    blocks = (partial(iter, [block]) for block in body.blocks() if len(block[0]))
+    parts: Iterable[Callable[[], Iterator[Block]]] = blocks if in_blocks else [body.blocks]
+    is_c45 = None
+    for part in parts:
+        frame = frame_from_blocks(part, names, numeric, file.source, mark)
+        if is_c45 is None:
+            is_c45 = sep == "," and _has_c45_endings(frame[names[-1]])
+        if is_c45:
+            frame[names[-1]] = frame[names[-1]].str.replace(_C45_ENDING, "", regex=True)
+        yield replace(layout.table(file.source, frame, "line"), sep=sep, evident_mark=mark)
+    layout.notices.extend(body.notices())
+    if is_c45:
+        text = 'Each row ends at its full stop, and "|" starts a comment, as in C4.5.'
+        layout.notices.append(Notice(NoticeKind.READING, text))
 
 
 def _separator_and_sample(file: DataFile) -> tuple[str, list[Row]]:
@@ -120,17 +130,11 @@ def _columns_to_convert(
     return [position for position, fitting in marks.items() if fitting], mark
 
 
-def _drop_c45_comments(table: RawTable, last: str) -> None:
-    """Cut C4.5's row endings from the last column: a full stop, then perhaps "| comment"."""
-    cells = table.frame[last]
-    if cells.str.contains("|", regex=False).any() and cells.str.match(f".*{_C45_ENDING}").all():
-        table.frame[last] = cells.str.replace(_C45_ENDING, "", regex=True)
-        table.notices.append(
-            Notice(
-                NoticeKind.READING,
-                'Each row ends at its full stop, and "|" starts a comment, as in C4.5.',
-            )
-        )
+def _has_c45_endings(last: pd.Series) -> bool:
+    """Return whether each cell of the last column ends with a full stop, then any "| comment"."""
+    if last.dtype != "str" or not last.str.contains("|", regex=False).any():
+        return False
+    return bool(last.str.match(f".*{_C45_ENDING}").all())
 
 
 class _DataRows:
@@ -148,6 +152,8 @@ class _DataRows:
         self._seen: dict[Notice, set[int]] = {}
         self._footer: Row | None = None
         self._short: Row | None = None
+        # Among new rows of a single column, a blank line is a row if another row follows it.
+        self._blank_lines: list[int] = []
 
     def blocks(self) -> Iterator[Block]:
         """Yield the rows, a block at a time. Each call reads the file from its start."""
@@ -163,20 +169,18 @@ class _DataRows:
         if self._short and len(self._seen[_SHORT_ROWS]) == 1:
             raise self._wrong_width(*self._short)
 
-    def add_notices(self, table: RawTable) -> None:
-        """Add a notice to the table for each kind of unusual line that was met."""
+    def notices(self) -> Iterator[Notice]:
+        """Yield a notice for each kind of unusual line that was met."""
         for notice, lines in self._seen.items():
             counts = {"lines": counted(len(lines), "line"), "rows": counted(len(lines), "row")}
-            table.notices.append(
-                replace(notice, text=notice.text.format(first=min(lines), **counts))
-            )
+            yield replace(notice, text=notice.text.format(first=min(lines), **counts))
 
     def _note(self, notice: Notice, line: int) -> None:
         self._seen.setdefault(notice, set()).add(line)
 
     def _split_with_arrow(self, lines: list[str], first_line: int) -> Block | None:
         """Split a block the fast way. Return None if it has irregular rows or complex quotes."""
-        if first_line <= self.layout.first_row or self._footer:
+        if first_line <= self.layout.first_row or self._footer or self._blank_lines:
             return None
         text = pa.array(lines)
         if self.sep == WHITESPACE:
@@ -212,7 +216,7 @@ class _DataRows:
                 yield "\n" if is_title else lines[taken - 1]
             ran_out = True
 
-        places, rows, line = [], [], first_line
+        places, rows, line = list[int](), list[list[str]](), first_line
         try:
             for line, cells in split_rows(feed(), self.sep, first_line):
                 if ran_out:
@@ -220,7 +224,9 @@ class _DataRows:
                 if first_line + taken > line + 1:
                     self._check_quotes(line, lines[line - first_line : taken])
                 if line >= self.layout.first_row and self._is_data(line, cells):
-                    places.append(line)
+                    places += [*self._blank_lines, line]
+                    rows += [[""]] * len(self._blank_lines)
+                    self._blank_lines.clear()
                     rows.append(cells[: self.width] + [""] * (self.width - len(cells)))
                 line = first_line + taken
                 if taken == len(lines):
@@ -251,6 +257,8 @@ class _DataRows:
     def _is_data(self, line: int, cells: list[str]) -> bool:
         """Return whether a line is a row of the table. Raise if it has the wrong width."""
         if not any(cells):
+            if not cells and self.file.known and self.width == 1:
+                self._blank_lines.append(line)
             return bool(self.file.known) and len(cells) >= self.width
         fits = len(cells) >= self.width and not any(cells[self.width :])
         if cells[0].startswith("#"):
@@ -277,7 +285,9 @@ class _DataRows:
         """Return whether a line that starts with "#" is a comment, although its width fits."""
         if cells[0] == "#" and self.sep == WHITESPACE:
             return True
-        return cells[0][:2] in ("#", "# ") and not self.layout.resembles_data(cells)
+        # Among new rows, a lost row would shift every later answer, and "# 12" may be an id.
+        judged = ["", *cells[1:]] if self.file.known else cells
+        return cells[0][:2] in ("#", "# ") and not self.layout.resembles_data(judged)
 
     def _wrong_width(self, line: int, cells: list[str]) -> InputError:
         return InputError(

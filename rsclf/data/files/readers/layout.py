@@ -8,7 +8,7 @@ their columns.
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice, pairwise
 from typing import NamedTuple
@@ -18,7 +18,7 @@ import pandas as pd
 from rsclf.data import limits
 from rsclf.data.files.numbers import MISSING_NUMBER, is_number
 from rsclf.data.files.readers.streams import DataFile
-from rsclf.data.files.table import RawTable, column_names
+from rsclf.data.files.table import RawTable, column_names, repeated_names
 from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind
 from rsclf.support.text import counted, quoted
@@ -53,7 +53,8 @@ class Layout:
         """Return the rows that were read under this layout, as a RawTable."""
         pairs = zip(self.names, self.header, strict=True)
         unnamed = {name for name, cell in pairs if self.has_header and not cell}
-        return RawTable(source, frame, unit, self.has_header, notices=self.notices, unnamed=unnamed)
+        table = RawTable(source, frame, unit, self.has_header, notices=self.notices)
+        return replace(table, unnamed=unnamed, repeated=repeated_names(self.header))
 
 
 def usual_width(rows: Sequence[Row]) -> tuple[int, float]:

@@ -1,6 +1,7 @@
 """Parquet, read a few columns at a time."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pandas as pd
@@ -13,13 +14,16 @@ from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind
 from rsclf.support.text import printable, quoted
 
+_CELLS_AT_ONCE = 2**22
 
-def read_parquet(file: DataFile) -> RawTable:
+
+def read_parquet(file: DataFile, in_blocks: bool) -> Iterator[RawTable]:
+    """Yield the table in a Parquet file: whole, or a block of rows at a time."""
     import pyarrow.parquet as pq  # slow to import
 
     with file.open() as stream:
         try:
-            return _read(pq.ParquetFile(stream), file.source)
+            yield from _read(pq.ParquetFile(stream), file, in_blocks)
         except InputError:
             raise
         except (pa.ArrowException, ValueError) as error:
@@ -28,8 +32,8 @@ def read_parquet(file: DataFile) -> RawTable:
             ) from None
 
 
-def _read(parquet: Any, source: str) -> RawTable:
-    schema, metadata = parquet.schema_arrow, parquet.metadata
+def _read(parquet: Any, file: DataFile, in_blocks: bool) -> Iterator[RawTable]:
+    schema, metadata, source = parquet.schema_arrow, parquet.metadata, file.source
     limits.check_shape(source, metadata.num_rows, len(schema))
     groups = map(metadata.row_group, range(metadata.num_row_groups))
     limits.check_bytes(source, sum(group.total_byte_size for group in groups))
@@ -52,19 +56,34 @@ def _read(parquet: Any, source: str) -> RawTable:
             raise InputError(f"{source} has two columns named {quoted(name)}.\nRename one.")
         else:
             names[field.name] = name
-    stored, columns = list(names), {}
-    at_once = max(1, 2**22 // max(metadata.num_rows, 1))
-    for start in range(0, len(stored), at_once):
-        part = parquet.read(stored[start : start + at_once])
-        for name, column in zip(part.column_names, part.columns, strict=True):
-            columns[names[name]] = _values(column)
-    pa.default_memory_pool().release_unused()
-    frame = pd.DataFrame(columns, index=pd.RangeIndex(1, metadata.num_rows + 1), copy=False)
-    return RawTable(source, frame, "row", notices=notices, declares_types=True)
+    start = 1
+    for parts in _blocks(parquet, list(names), in_blocks):
+        columns = {
+            names[name]: _values(column, exact=bool(file.known))
+            for part in parts
+            for name, column in zip(part.column_names, part.columns, strict=True)
+        }
+        pa.default_memory_pool().release_unused()
+        frame = pd.DataFrame(columns, copy=False)
+        frame.index, start = pd.RangeIndex(start, start + len(frame)), start + len(frame)
+        yield RawTable(source, frame, "row", notices=notices, declares_types=True)
 
 
-def _values(column: pa.ChunkedArray) -> object:
+def _blocks(parquet: Any, columns: list[str], in_blocks: bool) -> Iterator[Iterable[Any]]:
+    """Yield each block of rows, as Arrow tables that hold some of its columns each."""
+    if in_blocks:
+        n_rows = max(1, _CELLS_AT_ONCE // max(len(columns), 1))
+        yield from ([batch] for batch in parquet.iter_batches(n_rows, columns=columns))
+    else:
+        step = max(1, _CELLS_AT_ONCE // max(parquet.metadata.num_rows, 1))
+        yield (parquet.read(columns[at : at + step]) for at in range(0, len(columns), step))
+
+
+def _values(column: pa.ChunkedArray, *, exact: bool) -> object:
+    """Return a column for pandas. With ``exact``, no whole or decimal number becomes a float."""
     column.validate(full=True)  # damaged text would only fail when it is used
-    if pa.types.is_decimal(column.type):
+    if exact and pa.types.is_integer(column.type) and column.null_count:
+        return pd.arrays.ArrowExtensionArray(column)
+    if pa.types.is_decimal(column.type) and not exact:
         column = column.cast(pa.string()).cast(pa.float64())
     return column.to_pandas().array

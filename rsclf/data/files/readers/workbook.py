@@ -47,6 +47,8 @@ def read_workbook(file: DataFile) -> RawTable:
             )
     cut = [cells[:width] for cells in body.values()]
     frame = pd.DataFrame(cut, index=list(body), columns=layout.names, dtype="str")
+    if file.known and body:  # a blank row among new rows gets its answer too
+        frame = frame.reindex(range(layout.first_row, max(body) + 1), fill_value="")
     table = layout.table(file.source, frame, "row")
     table.notices[:0] = notices
     return table
