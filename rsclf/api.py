@@ -3,19 +3,18 @@
 import logging
 import os
 import time
-from collections.abc import Callable, Mapping
 from typing import Any
 
 from rsclf.analysis.findings import Findings
 from rsclf.errors import RsclfError
 from rsclf.evaluation.drawings import drawn_methods, score_grids
 from rsclf.execution.budget import within_budget
-from rsclf.execution.clock import Progress
+from rsclf.execution.compute import compute_cells
 from rsclf.execution.manifest import record_run
-from rsclf.execution.outcomes import compute_cells
+from rsclf.execution.progress import Reporter
 from rsclf.planning.dataset_list import describe_missing
 from rsclf.planning.plan import Plan, make_plan
-from rsclf.planning.request import Request, make_request
+from rsclf.planning.request import ConfigSource, Request, make_request
 from rsclf.report.build import remove_report, write_report
 from rsclf.run import Run
 from rsclf.runs.folder import check_usable, claim
@@ -27,7 +26,7 @@ log = logging.getLogger(__name__)
 
 
 def run_benchmark(
-    config: str | os.PathLike[str] | Mapping[str, Any] | None = None,
+    config: ConfigSource | None = None,
     *,
     datasets: Any = None,
     methods: Any = None,
@@ -36,7 +35,7 @@ def run_benchmark(
 ) -> Run:
     """Do what ``rsclf bench`` does, and return the run.
 
-    A cell that fails does not raise: see ``status`` in the run's ``summary``.
+    A method that fails does not raise: see ``status`` in the run's ``summary``.
 
     Parameters
     ----------
@@ -64,11 +63,11 @@ def run_benchmark(
     request = make_request(config, datasets, methods, {**options, "out": out})
     run = execute(request).run
     if request.config.strict and fell_short(run, strict=True):
-        raise RsclfError(f"Some cells failed or were skipped.\nSee the report in {run.path}.")
+        raise RsclfError(f"Some methods failed or were skipped.\nSee the report in {run.path}.")
     return Run(run, request)
 
 
-def execute(request: Request, report: Callable[[Progress], None] = lambda _: None) -> Findings:
+def execute(request: Request, report: Reporter = lambda _: None) -> Findings:
     """Compute the run, store it and write its report. Return what the report was made from."""
     started = time.perf_counter()
     plan = checked_plan(request)
@@ -91,25 +90,28 @@ def execute(request: Request, report: Callable[[Progress], None] = lambda _: Non
 
 
 def checked_plan(request: Request) -> Plan:
+    """Return the plan of a request, once its run folder is known to be usable."""
     check_usable(request.out)
     plan = make_plan(request)
     if plan.missing:
         log.warning("%s", describe_missing(plan.missing, len(plan.datasets)))
-    return within_budget(plan) if request.command == "compare" and not request.methods else plan
+    return within_budget(plan) if request.config.skip_costly else plan
 
 
 def fell_short(run: StoredRun, *, strict: bool) -> bool:
+    """Return whether a method failed or, if ``strict``, anything was skipped or missing."""
     statuses = {cell.status for cell in run.manifest.cells}
     skipped = "skipped" in statuses or bool(run.manifest.missing_datasets)
     return "failed" in statuses or (strict and skipped)
 
 
 def _how_to_go_on(plan: Plan) -> str:
+    """Return the advice for a run that was cut short."""
     config = plan.request.config
     advice = "The finished work is saved, and the same command computes the rest"
     advice += " if you leave out --fresh." if config.fresh else "."
     if not config.resume and any(cell.method.is_users_code for cell in plan.cells):
         advice += (
-            " Add --resume to reuse the cells of your own classes, if you have not edited them."
+            " Add --resume to reuse the results of your own classes, if you have not edited them."
         )
     return advice

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rsclf.cli.options import file_options, method_option, run_options, source_options
-from rsclf.cli.progress import showing_progress
 
 if TYPE_CHECKING:
     from rsclf.planning.request import Request
@@ -56,6 +55,7 @@ def run_and_print(request: "Request", *, dry_run: bool = False) -> None:
     """Carry out a request, show its progress and results, and set the exit status."""
     from rsclf.api import execute, fell_short
     from rsclf.cli.summary import forecast, summary
+    from rsclf.execution.progress import showing_progress
 
     if dry_run:
         click.echo(forecast(request))

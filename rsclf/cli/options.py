@@ -74,11 +74,11 @@ run_options = _flag_group(
     },
     positive={"metavar": "CLASS", "help": "For precision, recall and F1. [default: the rarer]"},
     jobs={"type": click.IntRange(min=1), "metavar": "N", "help": "Cores. [default: all]"},
-    cluster={"metavar": "ADDRESS", "help": "Run the cells on this Dask scheduler."},
+    cluster={"metavar": "ADDRESS", "help": "Compute on this Dask scheduler."},
     timeout={
         "type": click.FloatRange(min=0, min_open=True),
         "metavar": "SECONDS",
-        "help": "Fail a cell that computes for longer than this.",
+        "help": "Fail a method that computes for longer than this on one data set.",
     },
     out={"metavar": "DIR", "help": "The run folder. [default: results/NAME]"},
     format={
@@ -88,8 +88,8 @@ run_options = _flag_group(
     },
     leaderboard={"is_flag": True, "help": "Report a leaderboard and curves for each data set."},
     strict={"is_flag": True, "help": "Exit with 1 if anything is skipped."},
-    fresh={"is_flag": True, "help": "Ignore saved cells."},
-    resume={"is_flag": True, "help": "Reuse the saved cells of your own classes too."},
+    fresh={"is_flag": True, "help": "Compute everything again, ignoring saved results."},
+    resume={"is_flag": True, "help": "Reuse the saved results of your own classes too."},
     dry_run={"is_flag": True, "help": "Print the plan and its cost, and stop."},
 )
 

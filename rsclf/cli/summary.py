@@ -6,8 +6,8 @@ import click
 
 from rsclf.analysis.findings import Findings
 from rsclf.api import checked_plan
+from rsclf.execution.compute import local_workload
 from rsclf.execution.forecast import by_method, total
-from rsclf.execution.outcomes import local_workload
 from rsclf.planning.request import Request
 from rsclf.report.document import Column, Entry, Table
 from rsclf.report.formats import plain

@@ -1,1 +1,1 @@
-"""Running many cells: costs, the scheduler, progress, workers and saved work."""
+"""Computing a plan: estimating its cost, running it on workers, and storing what they return."""

@@ -106,8 +106,8 @@ class Cluster(Workers):
         self.slots = max(self._tasks_per_thread * threads, 1) - len(self._abandoned)
         if self.slots < 1 and time.monotonic() > max(self._abandoned.values()) + _WORKER_SECONDS:
             raise RsclfError(
-                f"Every worker of {self._address} is stuck in a cell that timed out.\n"
-                "Restart the workers, and run again without that method. Finished cells are kept."
+                f"Every worker of {self._address} is stuck in a method that timed out.\n"
+                "Restart the workers, and run again without that method. Finished work is kept."
             )
         return threads
 
@@ -129,7 +129,7 @@ class Cluster(Workers):
     def lost(self) -> RsclfError:
         return RsclfError(
             f"The scheduler at {self._address} has gone.\n"
-            "Start it and run the same command again. The finished cells are kept."
+            "Start it and run the same command again. The finished results are kept."
         )
 
     def submit(self, problem: Problem, task: Task) -> Future[Outcome]:

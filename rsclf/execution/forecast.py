@@ -14,18 +14,19 @@ _LONG_SECONDS = 30
 
 
 def announce(work: Workload) -> None:
-    """Name the costliest cells of a long run, and the quicker way for a user's own file."""
+    """Before a long run, log how long it should take."""
     if work.wall_seconds >= _LONG_SECONDS:
         log.info("%s", total(work))
 
 
 def total(work: Workload) -> str:
+    """Return a sentence on the time that a run should take, and on its costliest cells."""
     if not work.tasks:
         return "There is nothing to compute."
     costliest = sorted(work.tasks, key=work.seconds_of, reverse=True)[:3]
     named = listed(f"{cell.title} ({duration(work.seconds_of(cell))})" for cell in costliest)
     return (
-        f"Computing {counted(len(work.tasks), 'cell')} should take about "
+        f"Computing {counted(len(work.tasks), 'result')} should take about "
         f"{duration(work.wall_seconds)} on {counted(work.slots, 'core')}. The costliest: {named}."
         f"{_quicker_way(work)}"
     )
@@ -40,11 +41,11 @@ def _quicker_way(work: Workload) -> str:
 
 
 def by_method(work: Workload) -> list[list[str]]:
-    """A heading, then a row for each method: its cells, their compute, and the most memory."""
+    """Return a heading and a row for each method, with its estimated time and peak memory."""
     families: dict[str, list[Cell]] = {}
     for cell in work.plan.cells:
         families.setdefault(cell.method.family, []).append(cell)
-    rows = [["Method", "Cells", "To compute", "Time", "Memory"]]
+    rows = [["Method", "Results", "To compute", "Time", "Memory"]]
     for family, cells in families.items():
         seconds = duration(sum(map(work.seconds_of, cells)))
         sizes = [work.footprints[cell].bytes for cell in cells if cell in work.footprints]

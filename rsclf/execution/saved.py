@@ -22,7 +22,11 @@ _SHORT = 24
 
 
 class SavedOutcomes:
-    """A key covers everything that a result depends on, so a saved one is never stale."""
+    """The outcomes that a run folder holds for reuse, each under its cell's key.
+
+    A key covers everything that a result depends on, so a saved one is never out of date. A *part*
+    is the outcome of one task of a cell that is not yet finished.
+    """
 
     def __init__(self, run_folder: Path) -> None:
         self._cells = private_folder(run_folder) / "cells"
@@ -46,6 +50,7 @@ class SavedOutcomes:
         _write(self._part(key, task), outcome)
 
     def load_parts(self, key: str, tasks: Sequence[Task]) -> dict[Task, Outcome]:
+        """Return the saved outcome of each of these tasks that has one."""
         if not (self._parts / key[:_SHORT]).is_dir():
             return {}
         return {task: found for task in tasks if (found := _read(self._part(key, task)))}
@@ -77,7 +82,7 @@ def _write(path: Path, outcome: Outcome) -> None:
 
 
 def _read(path: Path) -> Outcome | None:
-    """Return None for one that is absent or damaged."""
+    """Return a saved outcome, or None if its file is absent or damaged."""
     try:
         with open_arrays(path) as arrays:
             details = json.loads(arrays["details"].tobytes())

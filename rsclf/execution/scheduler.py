@@ -2,12 +2,12 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 
 from rsclf.errors import RsclfError
 from rsclf.evaluation.task import Outcome, Task
-from rsclf.execution.clock import Clock, Progress
+from rsclf.execution.progress import Clock, Progress, Reporter
 from rsclf.execution.workers import Workers
 from rsclf.planning.plan import Cell
 from rsclf.support.failures import describe_exception
@@ -41,7 +41,7 @@ class Scheduler:
         kinds = {task: cell.method.family for task, cell in self._cell_of.items()}
         self._clock = Clock(kinds, slowness)
 
-    def run(self, report: Callable[[Progress], None]) -> Iterator[tuple[Cell, Task, Outcome]]:
+    def run(self, report: Reporter) -> Iterator[tuple[Cell, Task, Outcome]]:
         """Yield each task's outcome as it ends. Once a task fails, its cell yields no more."""
         while self._left:
             self._start_what_fits()

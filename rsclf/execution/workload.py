@@ -8,7 +8,6 @@ from rsclf.errors import TooLargeError
 from rsclf.estimators.base import Footprint
 from rsclf.evaluation.fold_metrics import with_metrics
 from rsclf.evaluation.task import Outcome, Task
-from rsclf.execution.clock import wall_seconds
 from rsclf.execution.costs import CostModel
 from rsclf.execution.saved import SavedOutcomes
 from rsclf.execution.speed import slowness
@@ -21,7 +20,11 @@ _WORTH_MEASURING_SECONDS = 10
 
 
 class Workload:
-    """It reads the run folder, and writes nothing."""
+    """The cells of a plan, sorted into those that have an outcome and those still to compute.
+
+    A cell has an outcome from the start if it was saved by an earlier run, comes from a file, or
+    has to be skipped. The others are divided into tasks. Making a workload writes nothing.
+    """
 
     def __init__(self, plan: Plan, slots: int, memory: int) -> None:
         self.plan, self.slots = plan, slots
@@ -39,30 +42,35 @@ class Workload:
                 if cell not in self.outcomes:
                     self._add(cell, tasks, memory)
         if n_parts := sum(map(len, self.parts.values())):
-            log.info("Reusing %d saved parts of unfinished cells.", n_parts)
+            log.info("Reusing %d saved parts of unfinished results.", n_parts)
 
     @cached_property
     def slowness(self) -> float:
-        """It changes only the times that are shown, never what is computed."""
+        """The factor on the estimated times. It changes what is shown, never what is computed."""
         if self.plan.request.config.cluster or self._guessed_seconds() < _WORTH_MEASURING_SECONDS:
             return 1.0
         return slowness(self.slots)
 
     def seconds_of(self, cell: Cell) -> float:
+        """Return the estimated seconds of compute that a cell still needs."""
         return self.slowness * sum(task.seconds for task in self.tasks.get(cell, ()))
 
     @property
     def wall_seconds(self) -> float:
+        """The estimated time until all the tasks are done, on all the slots."""
         return self.slowness * self._guessed_seconds()
 
     def _guessed_seconds(self) -> float:
-        return wall_seconds([t.seconds for each in self.tasks.values() for t in each], self.slots)
+        seconds = [task.seconds for tasks in self.tasks.values() for task in tasks]
+        return max(sum(seconds) / self.slots, *seconds, 0.0)
 
     def may_reuse(self, cell: Cell) -> bool:
+        """Return whether a saved result may stand in for computing this cell."""
         config = self.plan.request.config
         return not config.fresh and (config.resume or not cell.method.is_users_code)
 
     def _not_fitted(self) -> Iterator[tuple[Cell, Outcome]]:
+        """Yield the outcomes that need no fit: from a file, or of a library that is missing."""
         keep_scores, told = self.plan.request.config.keep_scores, set()
         for cell in self.plan.cells:
             if cell.given is not None:
@@ -85,18 +93,19 @@ class Workload:
                 outcomes[cell] = outcome.without_scores()
         if outcomes:
             log.info(
-                "Reusing %d of %d cells saved in %s; %d to compute. --fresh ignores saved cells.",
+                "Reusing %d of %d results saved in %s; %d to compute. --fresh ignores them.",
                 *(len(outcomes), len(cells), request.out, len(cells) - len(outcomes)),
             )
         if held_back:
             log.info(
-                "Your own classes may have been edited, so their saved cells (%d) are computed "
+                "Your own classes may have been edited, so their saved results (%d) are computed "
                 "again. --resume reuses them.",
                 held_back,
             )
         return outcomes
 
     def _add(self, cell: Cell, tasks: list[Task], memory: int) -> None:
+        """Queue a cell's unsaved tasks, or skip the cell if it could never fit in memory."""
         footprint = self.footprints[cell]
         try:
             require_memory(footprint.bytes, memory, footprint.subject)

@@ -15,7 +15,6 @@ from rsclf.methods.method import Method
 from rsclf.methods.pipeline import Setup
 from rsclf.methods.preprocessing import ROWS_TO_RECUR, id_like_columns
 from rsclf.notices import Notice, NoticeKind, log_notices
-from rsclf.planning.automatic import fold_count, repeat_count
 from rsclf.planning.dataset_list import Loaded
 from rsclf.planning.pitfalls import about_accuracy, about_time, copies
 from rsclf.planning.request import Request
@@ -61,8 +60,6 @@ def _describe(
 ) -> tuple[DatasetRecord, Problem]:
     config = request.config
     by_accuracy = config.metric == "accuracy"
-    sizes = {"folds": fold_count(dataset, config), "repeats": repeat_count(dataset, config)}
-    config = config.model_copy(update=sizes)
     kind, splits = make_splits(dataset, config)
     problem = Problem.of(dataset, splits, config.positive)
     problem = replace(problem, is_forward=kind == "forward")

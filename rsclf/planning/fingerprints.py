@@ -19,6 +19,10 @@ from rsclf.runs.records import Environment
 
 _CORE_LIBRARIES = ("rsclf", "numpy", "scipy", "scikit-learn", "pandas")
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+_PACKAGE = Path(__file__).parent.parent
+_COMPUTING_MODULES = ("rsclf.evaluation.evaluate", "rsclf.methods.method", "rsclf.execution.saved")
+# One of rsclf's modules, and the names that are imported from it, which may be modules too.
+_IMPORT = re.compile(r"\b(rsclf(?:\.\w+)*)(?: import (\([^)]*\)|.*))?")
 
 
 def plain(value: Any) -> Any:
@@ -41,22 +45,46 @@ def plain(value: Any) -> Any:
 
 
 def digest(value: Any) -> str:
+    """Return a hash of any value that ``plain`` can describe."""
     return hashlib.sha256(json.dumps(plain(value), sort_keys=True).encode()).hexdigest()
 
 
 def frame_fingerprint(frame: Any) -> str:
+    """Return a hash of a data frame's columns, types and values."""
     cells = pd.util.hash_pandas_object(frame.astype("str"), index=False).to_numpy()
     return digest([frame.dtypes.astype("str").to_dict(), hashlib.sha256(cells).hexdigest()])
 
 
 @cache
 def source_fingerprint() -> str:
-    package = Path(__file__).parent.parent
-    sources = {
-        path.relative_to(package).as_posix(): path.read_text(encoding="utf-8")
-        for path in package.rglob("*.py")
-    }
-    return digest(sources)
+    """Return a hash of all of rsclf's source."""
+    return _hash_of_files(_PACKAGE.rglob("*.py"))
+
+
+@cache
+def computing_fingerprint() -> str:
+    """Return a hash of the code that computes a result, so that editing a report discards none."""
+    return _hash_of_files(computing_files())
+
+
+def computing_files() -> set[Path]:
+    """Return the modules that compute and save a result, with all that they import from rsclf."""
+    # This one divides the work, which can change the last bits. What it imports cannot.
+    found, waiting = {_PACKAGE / "execution" / "costs.py"}, list(_COMPUTING_MODULES)
+    while waiting:
+        stem = _PACKAGE.joinpath(*waiting.pop().split(".")[1:])
+        for path in (stem.with_suffix(".py"), stem / "__init__.py"):
+            if path not in found and stem != _PACKAGE and path.is_file():
+                found.add(path)
+                for module, names in _IMPORT.findall(path.read_text(encoding="utf-8")):
+                    waiting += [module, *(f"{module}.{name}" for name in re.findall(r"\w+", names))]
+    return found
+
+
+def _hash_of_files(paths: Iterable[Path]) -> str:
+    return digest(
+        {path.relative_to(_PACKAGE).as_posix(): path.read_text(encoding="utf-8") for path in paths}
+    )
 
 
 @cache
@@ -66,7 +94,7 @@ def core_versions() -> dict[str, str]:
 
 @cache
 def library_of(module: str) -> dict[str, str]:
-    """The version of the installed distribution that a module comes from, unless it is core."""
+    """Return the name and version of the library that a module is from, unless it is a core one."""
     top = module.partition(".")[0]
     if top in ("rsclf", "sklearn"):
         return {}
@@ -75,7 +103,7 @@ def library_of(module: str) -> dict[str, str]:
 
 @cache
 def blas_builds() -> list[str]:
-    """NumPy's and SciPy's, and not one that some other library has loaded by now."""
+    """Return the BLAS libraries of NumPy and SciPy, and not those of other libraries."""
     builds = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
     bundled = [pool for pool in builds if re.search(r"(numpy|scipy)\W+(dy)?libs", pool["filepath"])]
     keys = ("internal_api", "version", "architecture")
@@ -83,6 +111,7 @@ def blas_builds() -> list[str]:
 
 
 def environment(modules: Iterable[str] = ()) -> Environment:
+    """Return the software of this run, including the libraries that these modules are from."""
     libraries = dict(core_versions())
     for module in sorted(set(modules)):
         libraries |= library_of(module)
@@ -93,3 +122,10 @@ def environment(modules: Iterable[str] = ()) -> Environment:
         blas=blas_builds(),
         source_fingerprint=source_fingerprint(),
     )
+
+
+def computing_software(module: str) -> dict[str, Any]:
+    """Return all the software that a result depends on, for an estimator from this module."""
+    software = environment([module]).model_dump(exclude={"source_fingerprint"})
+    software["libraries"]["rsclf"] = computing_fingerprint()
+    return software

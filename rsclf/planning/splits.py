@@ -10,6 +10,7 @@ from numpy.random import RandomState
 from rsclf.data.dataset import Dataset
 from rsclf.data.problem import Problem
 from rsclf.errors import InputError
+from rsclf.planning.automatic import fold_count, repeat_count
 from rsclf.planning.config import Config
 from rsclf.runs.records import SplitKind
 from rsclf.support.split import (
@@ -34,6 +35,7 @@ _DRAWS_FOR_A_NEW_PARTITION = 50
 
 
 def inner_fold_count(problem: Problem, chosen: int | None) -> int:
+    """Return the number of folds that a grid is tuned on, if the user has not ``chosen`` it."""
     return chosen or (_INNER_FORWARD_FOLDS if problem.is_forward else _INNER_FOLDS)
 
 
@@ -44,45 +46,52 @@ def inner_splits(part: Problem, n_folds: int | None, seed: int) -> list[Split]:
 
 
 def make_splits(dataset: Dataset, config: Config) -> tuple[SplitKind, list[Split]]:
+    """Return the kind of splits that a data set gets, and the splits. Its own come first."""
     labels = by_first_appearance(dataset.y)
     groups = None if dataset.groups is None else by_first_appearance(dataset.groups)
     fixed = dataset.fixed_splits
+    n_folds, n_repeats = fold_count(dataset, config), repeat_count(dataset, config)
     try:
         if fixed and (config.splits != "subsample" or len(fixed) > 1):
             return "fixed", list(fixed)
         if fixed:
-            return "subsample", _subsamples(fixed[0], config)
+            return "subsample", _subsamples(fixed[0], config, n_repeats)
         if config.splits == "forward":
-            return "forward", forward_splits(len(labels), groups, config.folds)
+            return "forward", forward_splits(len(labels), groups, n_folds)
         if config.splits in ("holdout", "subsample"):
-            repeats = 1 if config.splits == "holdout" else config.repeats
+            repeats = 1 if config.splits == "holdout" else n_repeats
             return config.splits, [_holdout(labels, groups, config, r) for r in range(repeats)]
         if groups is None and config.splits == "grouped":
             raise InputError("grouped folds need groups.\nName their column with --groups.")
-        splits = _repeated_folds(labels, groups, config, printable(dataset.name))
+        splits = _repeated_folds(
+            labels, groups, n_folds, n_repeats, config.seed, printable(dataset.name)
+        )
         return ("stratified" if groups is None else "grouped"), splits
     except InputError as error:
         raise InputError(f"{printable(dataset.name)}: {error}") from None
 
 
-def _repeated_folds(labels: Rows, groups: Rows | None, config: Config, name: str) -> list[Split]:
+def _repeated_folds(
+    labels: Rows, groups: Rows | None, n_folds: int, n_repeats: int, seed: int, name: str
+) -> list[Split]:
+    """Return the folds of each repeat. Every repeat divides the rows in a different way."""
     units, unit = (len(labels), "rows") if groups is None else (int(groups.max()) + 1, "groups")
-    if units < config.folds:
+    if units < n_folds:
         fix = f"Pass --folds {units} or fewer." if units > 1 else "Check the --groups column."
-        raise InputError(f"{units} {unit} cannot fill {config.folds} folds.\n{fix}")
+        raise InputError(f"{units} {unit} cannot fill {n_folds} folds.\n{fix}")
     splits: list[Split] = []
     seen: set[bytes] = set()
-    for repeat in range(config.repeats):
-        random = RandomState([config.seed, repeat])
-        folds = _new_partition(lambda r: draw_folds(labels, groups, config.folds, r), random, seen)
+    for repeat in range(n_repeats):
+        random = RandomState([seed, repeat])
+        folds = _new_partition(lambda r: draw_folds(labels, groups, n_folds, r), random, seen)
         if folds is None:
             log.warning(
                 "%s: no further way to divide its %d %s into %d folds was found, so it gets "
                 "%d of the %d repeats.",
-                *(name, units, unit, config.folds, repeat, config.repeats),
+                *(name, units, unit, n_folds, repeat, n_repeats),
             )
             break
-        tests = fold_members(folds, config.folds)
+        tests = fold_members(folds, n_folds)
         splits += [Split(len(labels), (test,), None, repeat, at) for at, test in enumerate(tests)]
     return splits
 
@@ -90,6 +99,7 @@ def _repeated_folds(labels: Rows, groups: Rows | None, config: Config, name: str
 def _new_partition(
     draw: Callable[[RandomState], Rows], random: RandomState, seen: set[bytes]
 ) -> Rows | None:
+    """Return a division into folds that is not in ``seen``, or None if none turns up."""
     for _ in range(_DRAWS_FOR_A_NEW_PARTITION):
         folds = draw(random)
         key = hashlib.sha256(by_first_appearance(folds).tobytes()).digest()
@@ -100,6 +110,7 @@ def _new_partition(
 
 
 def _training_rows(config: Config, available: int, spare: int) -> int:
+    """Return ``train_size`` as a number of rows, which must leave ``spare`` rows over."""
     size = config.train_size
     count = int(size) if size >= 1 else round(size * available)
     if not 2 <= count <= available - spare:
@@ -110,6 +121,7 @@ def _training_rows(config: Config, available: int, spare: int) -> int:
 
 
 def _holdout(labels: Rows, groups: Rows | None, config: Config, repeat: int) -> Split:
+    """Return one split that keeps the classes' shares or, with groups, keeps each group whole."""
     n_rows, random = len(labels), RandomState([config.seed, repeat])
     count = _training_rows(config, n_rows, spare=1)
     if groups is None:
@@ -125,14 +137,16 @@ def _holdout(labels: Rows, groups: Rows | None, config: Config, repeat: int) -> 
     return Split(n_rows, (test,), repeat=repeat)
 
 
-def _subsamples(fixed: Split, config: Config) -> list[Split]:
+def _subsamples(fixed: Split, config: Config, n_repeats: int) -> list[Split]:
+    """Return splits that keep a data set's own test rows, and sample its training rows."""
     pool = fixed.train
     count = _training_rows(config, len(pool), spare=0)
-    draws = (RandomState([config.seed, r]).permutation(pool)[:count] for r in range(config.repeats))
+    draws = (RandomState([config.seed, r]).permutation(pool)[:count] for r in range(n_repeats))
     return [Split(fixed.n_rows, fixed.parts, np.sort(rows), r) for r, rows in enumerate(draws)]
 
 
 def split_fingerprint(splits: Sequence[Split]) -> str:
+    """Return a hash of the rows of every split."""
     digest = hashlib.sha256()
     for split in splits:
         listed = np.empty(0) if split.listed_train is None else split.listed_train

@@ -1,4 +1,5 @@
 import errno
+import multiprocessing
 import os
 import signal
 import sys
@@ -7,6 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+import rsclf
 from rsclf import load_run
 from rsclf.errors import InputError
 from rsclf.planning import fingerprints
@@ -177,3 +179,43 @@ def test_an_interruption_costs_only_the_part_in_flight(cli, mylab):
     (cell,) = plan_of("iris", "mylab:Centroid").cells
     resumed = load_run("out").predictions("iris", "mylab:Counted").predicted
     assert resumed.tolist() == cell.problem.classes[classes_of(outcome_of(cell))].tolist()
+
+
+LOADS_EVERY_METHOD = """
+import sys
+import rsclf.evaluation.evaluate, rsclf.execution.saved
+from rsclf.methods.catalogue import CATALOGUE
+from rsclf.methods.method import Method
+from rsclf.methods.spec import MethodSpec
+
+for name in CATALOGUE:
+    if not (method := Method(name, name, name, MethodSpec())).missing_extra:
+        method.set_up(None, 0, "accuracy")
+for name, module in sys.modules.items():
+    if name.startswith("rsclf.") and not hasattr(module, "__path__"):
+        print(module.__file__)
+"""
+
+
+def test_a_saved_result_depends_on_all_the_code_that_computes_it_and_not_on_the_report():
+    command = [sys.executable, "-c", LOADS_EVERY_METHOD]
+    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
+    files = fingerprints.computing_files()
+    assert len(loaded) > 30
+    assert set(map(Path, loaded)) <= files
+    assert not {"report", "analysis", "cli", "readers"} & {path.parent.name for path in files}
+
+
+def in_a_pool(options):
+    try:
+        run = rsclf.run_benchmark(datasets="iris", repeats=1, folds=2, format="csv", **options)
+    except rsclf.RsclfError as error:
+        return str(error)
+    return run.summary.status.tolist()
+
+
+def test_a_daemon_process_computes_by_itself_and_refuses_a_timeout(tmp_path):
+    options = {"methods": "tests.models:Centroid", "jobs": 2, "out": tmp_path}
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.apply(in_a_pool, [options]) == ["ok"]
+        assert "Leave out the timeout" in pool.apply(in_a_pool, [options | {"timeout": 60}])

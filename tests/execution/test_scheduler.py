@@ -4,8 +4,8 @@ import pytest
 
 from rsclf.evaluation.evaluate import evaluate
 from rsclf.evaluation.task import Task
-from rsclf.execution.clock import Clock
 from rsclf.execution.costs import CostModel
+from rsclf.execution.progress import Clock
 from rsclf.execution.scheduler import Scheduler
 from rsclf.execution.speed import slowness
 from rsclf.execution.workers import Workers

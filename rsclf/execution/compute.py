@@ -1,17 +1,18 @@
-"""Getting an outcome for every cell of a plan, and saving each piece as it comes."""
+"""Computing every cell of a plan on the right workers, and saving each piece as it comes."""
 
 import logging
-from collections.abc import Callable
+import multiprocessing
 from contextlib import ExitStack, closing
 
 import joblib
 
+from rsclf.errors import InputError
 from rsclf.evaluation.evaluate import combine
 from rsclf.evaluation.notes import warnings_of
 from rsclf.evaluation.task import Outcome, Task
-from rsclf.execution.clock import Progress
 from rsclf.execution.cluster import Cluster
 from rsclf.execution.forecast import announce
+from rsclf.execution.progress import Reporter
 from rsclf.execution.scheduler import Scheduler
 from rsclf.execution.workers import InProcess, LocalPool, Workers
 from rsclf.execution.workload import Workload
@@ -21,17 +22,18 @@ from rsclf.support.memory import available_memory
 
 log = logging.getLogger(__name__)
 
-# About what it takes to start workers. Nothing can interrupt a task in this process, so this is
-# also the longest that one there may be.
+# About the time that it takes to start workers. Nothing can interrupt a task that runs in this
+# process, so no task that is estimated to take longer runs there.
 _IN_PROCESS_SECONDS = 2.5
 
 
 def local_workload(plan: Plan) -> Workload:
+    """Return what the plan leaves to compute, divided for this machine's cores and memory."""
     return Workload(plan, plan.request.config.jobs or joblib.cpu_count(), available_memory())
 
 
-def compute_cells(plan: Plan, report: Callable[[Progress], None]) -> Workload:
-    """Return the workload with all its outcomes."""
+def compute_cells(plan: Plan, report: Reporter) -> Workload:
+    """Compute what is not yet saved, and return the workload with an outcome for every cell."""
     config = plan.request.config
     with ExitStack() as stack:
         workers: Workers | None = None
@@ -54,7 +56,17 @@ def compute_cells(plan: Plan, report: Callable[[Progress], None]) -> Workload:
 
 
 def _local_workers(work: Workload) -> Workers:
+    """Return worker processes or, if the work is too small to pay for them, this process."""
     request = work.plan.request
+    if multiprocessing.current_process().daemon:
+        # Python lets a daemon, such as a worker of multiprocessing.Pool, start no process.
+        if request.config.timeout is not None:
+            raise InputError(
+                "A timeout needs worker processes, and a daemon process, such as one of "
+                "multiprocessing.Pool, may not start any.\nLeave out the timeout, or use "
+                "concurrent.futures.ProcessPoolExecutor in place of the Pool."
+            )
+        return InProcess()
     seconds = [task.seconds for tasks in work.tasks.values() for task in tasks]
     # A user's class could crash this process, so it never runs here.
     is_safe = request.config.timeout is None and not any(c.method.is_users_code for c in work.tasks)
@@ -64,6 +76,7 @@ def _local_workers(work: Workload) -> Workers:
 
 
 def _take(work: Workload, cell: Cell, task: Task, part: Outcome) -> None:
+    """Save a task's outcome. If that ends its cell, put the cell's outcome together."""
     work.parts[cell].append(part)
     work.tasks[cell] = [other for other in work.tasks[cell] if other is not task]
     if part.status == "ok" and work.tasks[cell]:
