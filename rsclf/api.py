@@ -8,8 +8,8 @@ from typing import Any
 from rsclf.analysis.findings import Findings
 from rsclf.errors import RsclfError
 from rsclf.evaluation.drawings import drawn_methods, score_grids
-from rsclf.execution.budget import within_budget
 from rsclf.execution.compute import compute_cells
+from rsclf.execution.costs import within_budget
 from rsclf.execution.manifest import record_run
 from rsclf.execution.progress import Reporter
 from rsclf.planning.dataset_list import describe_missing

@@ -1,24 +1,52 @@
-"""What a cell will cost, and how to divide it between workers."""
+"""What a cell will cost, how to divide it into tasks, and leaving out what costs too much.
 
+The estimates follow from the shape of a table, never from a clock or from this machine's memory.
+Our own estimators count their arithmetic, and other methods have a formula in the catalogue. Only
+``slowness`` measures anything, and it changes no more than the times that are shown.
+"""
+
+import logging
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cached_property
 from itertools import groupby, pairwise
 from math import ceil, sqrt
+from time import perf_counter
 
+import joblib
 import numpy as np
 from sklearn.base import clone
 
 from rsclf.data.problem import Problem
+from rsclf.errors import InputError
 from rsclf.estimators.abilities import EstimatesCost, ScoresFolds, can
 from rsclf.estimators.base import Footprint
 from rsclf.estimators.selection import Candidate, candidate_families
 from rsclf.evaluation.task import Task
-from rsclf.execution.speed import FLOPS_PER_SECOND
 from rsclf.methods.catalogue import Shape
 from rsclf.methods.encoder import Codable, coded_width
 from rsclf.methods.pipeline import Setup
 from rsclf.numerics.scaling import learn_scaling
+from rsclf.planning.method_list import select_control
+from rsclf.planning.plan import Cell, Plan
 from rsclf.planning.splits import inner_fold_count
+from rsclf.support.memory import format_bytes
+from rsclf.support.text import duration, printable
+from rsclf.support.threads import blas_threads
 
+log = logging.getLogger(__name__)
+
+# The speed of the machine that all the estimates assume.
+FLOPS_PER_SECOND = 4e10
+# The matrix products that measure this machine's speed: their size, and how many are timed.
+_SIZE, _ROUNDS = 700, 3
+
+# What one method may take under skip_costly. A large table is allowed more, so that methods whose
+# cost grows in proportion to it still run.
+_SECONDS, _SECONDS_PER_ROW = 100, 1e-3
+_BYTES, _BYTES_PER_VALUE = 1.5e9, 200
+
+# A long cell is divided into tasks of about this many seconds, up to this many tasks.
 _SECONDS_PER_PART = 2.0
 _MOST_PARTS = 50
 # The speed of someone else's classifier is unknown, so it is always divided.
@@ -26,17 +54,19 @@ _PARTS_IF_UNKNOWN = 10
 
 
 def _unknown_seconds(table: Shape) -> float:
+    """Return a guess at one fit of a classifier that rsclf knows nothing about."""
     return 0.005 + 1e-6 * table.rows * (table.width + 10) * sqrt(table.outputs)
 
 
 def _preparing_seconds(setup: Setup, table: Shape) -> float:
+    """Return the time that preprocessing adds to one fit."""
     if not setup.preprocessing.is_learnt:
         return 0.002
     return 0.012 + 1e-4 * table.columns + 6e-8 * table.rows * table.width
 
 
 class CostModel:
-    """For one data set."""
+    """Estimates the time and memory of any method on one data set, with its splits."""
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
@@ -45,7 +75,7 @@ class CostModel:
         self._folds = sizes[0]
 
     def cost(self, setup: Setup, slots: int) -> tuple[Footprint, list[Task]]:
-        """Return the cell's size, and its tasks."""
+        """Return the footprint of a whole cell, and the tasks that it is divided into."""
         estimator = setup.estimator
         nested = estimator._nested_parameter if can(estimator, ScoresFolds) else None
         families = candidate_families(setup.candidates, nested)
@@ -74,7 +104,7 @@ class CostModel:
 
     @cached_property
     def _share_learning_apart(self) -> float:
-        """The share of folds that learn a coding or scaling of their own, from a few of them."""
+        """The share of folds whose encoding or scaling differs from the others', in a sample."""
         sample = self._problem.splits[: min(self._folds, 10)]
         values = self._problem.values
         if not self._problem.is_numbers:
@@ -89,21 +119,24 @@ class CostModel:
         return self._coded_width if setup.preprocessing.is_learnt else len(self._problem.columns)
 
     def _tunes_on_siblings(self, setup: Setup) -> bool:
+        """Return whether a grid is tuned on the other folds of the same repeat."""
         has_siblings = self._folds > 2 and not self._problem.is_forward
         return len(setup.candidates) > 1 and has_siblings and setup.inner_folds is None
 
     def _can_share(self, setup: Setup) -> bool:
+        """Return whether the folds can share one factorisation, in place of a fit for each."""
         has_folds = self._folds > 1 and not self._problem.is_forward
         return has_folds and can(setup.estimator, ScoresFolds)
 
     def _unshared(self, setup: Setup) -> float:
-        """The share of the fits that are made on their own."""
+        """Return the share of the fits that have to be made on their own."""
         if not self._can_share(setup):
             return 1.0
         learns = setup.preprocessing.is_learnt or setup.estimator.scaling
         return self._share_learning_apart if learns else 0.0
 
     def _footprint(self, setup: Setup, candidate: Candidate) -> Footprint:
+        """Return the cost of one candidate of the grid."""
         problem, width = self._problem, self._width(setup)
         rows = len(problem.codes) if self._can_share(setup) else problem.splits[-1].n_train
         if can(setup.estimator, EstimatesCost):
@@ -118,6 +151,7 @@ class CostModel:
         return Footprint(None, subject, 8.0 * rows * width, flops, 0.0, flops)
 
     def _whole_cell(self, setup: Setup, footprints: list[Footprint]) -> Footprint:
+        """Return the largest candidate's footprint, with the memory for copies of the data."""
         problem = self._problem
         largest = max(footprints, key=lambda footprint: footprint.bytes)
         copies = 0 if problem.is_numbers and can(setup.estimator, ScoresFolds) else 2
@@ -127,6 +161,7 @@ class CostModel:
         return largest._replace(terms=terms, bytes=largest.bytes + 8.0 * values)
 
     def _seconds(self, setup: Setup, footprint: Footprint) -> float:
+        """Return the time of one family of candidates on all the splits, with its tuning."""
         fits = len(self._problem.splits)
         if self._tunes_on_siblings(setup):
             fits = ceil(fits * (self._folds + 1) / 2)
@@ -138,14 +173,75 @@ class CostModel:
         return min(flops / FLOPS_PER_SECOND, 1e9)
 
     def _parts(self, setup: Setup, seconds: float) -> int:
-        """The same on any machine: which folds share a factorisation can change the last bits."""
+        """Return how many tasks to make of one family of candidates.
+
+        The number is the same on any machine, because the choice of the folds that share a
+        factorisation can change the last bits of a result.
+        """
         if self._unshared(setup) <= 0.7:
             return 1
         return min(ceil(seconds / _SECONDS_PER_PART), _MOST_PARTS)
 
     def _divide(self, n_parts: int, *, whole_repeats: bool) -> list[range]:
+        """Return the splits' positions in up to ``n_parts`` ranges of about the same length."""
         starts = self._repeat_starts if whole_repeats else range(len(self._problem.splits) + 1)
         units = len(starts) - 1
         n_parts = max(min(n_parts, units), 1)
         bounds = [starts[units * part // n_parts] for part in range(n_parts + 1)]
         return [range(start, stop) for start, stop in pairwise(bounds)]
+
+
+def within_budget(plan: Plan) -> Plan:
+    """Return the plan without the cells that would cost too much, which its records then name."""
+    models = {problem: CostModel(problem) for problem in plan.problems.values()}
+    reasons = {cell: _too_costly(cell, models[cell.problem]) for cell in plan.cells}
+    records = []
+    for record in plan.datasets:
+        cells = [cell for cell in plan.cells if cell.dataset is record and reasons[cell]]
+        for cell in cells:
+            advice = f"{reasons[cell]} To run it anyway, name it with -m."
+            log.info("%s: Left out %s. %s", printable(record.name), cell.method.label, advice)
+        left_out = {cell.method.label: reasons[cell] for cell in cells}
+        records.append(record.model_copy(update={"left_out_methods": left_out}))
+    cells = [cell for cell in plan.cells if not reasons[cell]]
+    if bare := [
+        one.name
+        for one in records
+        if one.left_out_methods and not any(c.dataset.name == one.name for c in cells)
+    ]:
+        raise InputError(
+            f"skip_costly leaves no method to run on {printable(bare[0])}.\n"
+            "Add a quicker method, or name one with -m."
+        )
+    methods = [method for method in plan.methods if any(cell.method is method for cell in cells)]
+    control = select_control(plan.request, methods)
+    return replace(plan, datasets=records, methods=methods, control=control, cells=cells)
+
+
+def _too_costly(cell: Cell, model: CostModel) -> str:
+    """Return the reason for leaving a cell out, or an empty string if it may run."""
+    if cell.setup is None:
+        return ""
+    footprint, tasks = model.cost(cell.setup, slots=1)
+    seconds, rows = sum(task.seconds for task in tasks), cell.dataset.rows
+    if seconds > max(_SECONDS, _SECONDS_PER_ROW * rows):
+        return f"On a table of this shape it would compute for about {duration(seconds)}."
+    if footprint.bytes > max(_BYTES, _BYTES_PER_VALUE * rows * cell.dataset.features):
+        return f"On a table of this shape it would need about {format_bytes(footprint.bytes)}."
+    return ""
+
+
+def slowness(slots: int) -> float:
+    """Return how many times slower this machine is than the estimates assume.
+
+    Matrix products are timed on all the slots at once, since virtual cores may share a real one.
+    The answer is never below 1, because wider vector units do nothing for trees or for Python.
+    """
+    threads, matrix = min(slots, joblib.cpu_count()), np.ones((_SIZE, _SIZE))
+    rounds = []
+    with blas_threads(1), ThreadPoolExecutor(threads) as pool:
+        for _ in range(_ROUNDS):
+            start = perf_counter()
+            list(pool.map(lambda _: (matrix @ matrix)[0, 0], range(threads)))
+            rounds.append(perf_counter() - start)
+    return max(min(rounds) * FLOPS_PER_SECOND / (2 * _SIZE**3), 1.0)

@@ -1,4 +1,4 @@
-"""From a plan and its outcomes to the stored run."""
+"""Storing a finished run: making its ``run.json`` from the plan and the outcomes."""
 
 from statistics import fmean, median
 
@@ -25,6 +25,7 @@ from rsclf.support.memory import format_bytes
 
 
 def record_run(work: Workload, grids: ScoreGrids | None, seconds: float) -> None:
+    """Write the stored files of a workload whose cells all have an outcome."""
     plan, outcomes, footprints = work.plan, work.outcomes, work.footprints
     config = plan.request.config
     modules = [type(cell.setup.estimator).__module__ for cell in plan.cells if cell.setup]
@@ -69,7 +70,7 @@ def record_run(work: Workload, grids: ScoreGrids | None, seconds: float) -> None
 
 
 def _base(plan: Plan) -> str | None:
-    """Recorded only where it is needed, so that a run of a shipped config holds no path."""
+    """Return the config's folder, if the run needs it to find a registry or a user's module."""
     request = plan.request
     if request.config.registry or any(method.is_users_code for method in plan.methods):
         return request.from_run(request.base or ".").encode(errors="replace").decode()
@@ -77,6 +78,7 @@ def _base(plan: Plan) -> str | None:
 
 
 def _literal(method: Method) -> str | None:
+    """Return a method's settings as Python source, if JSON would change them."""
     settings = {"params": method.params, "grid": method.grid}
     return (
         None
@@ -86,6 +88,7 @@ def _literal(method: Method) -> str | None:
 
 
 def _resolved_config(plan: Plan) -> dict[str, object]:
+    """Return the config as it was run, without the keys that only say how or where."""
     request, config = plan.request, plan.request.config
     unset_file_options = set(FileOptions.model_fields) - config.model_fields_set
     resolved = config.model_dump(
@@ -167,7 +170,10 @@ def _cell_record(
 
 
 def _gives_one_class(problem: Problem, outcome: Outcome) -> bool:
-    """Folds of mixed classes tell. With none, as in leave-one-out, all folds together do."""
+    """Return whether the method predicted one class only, in every fold that holds several.
+
+    If no fold holds several, as in leave-one-out, all the folds are taken together.
+    """
     found, any_mixed = outcome.predictions, False
     for at, one in found.items():
         if np.ptp(problem.codes[problem.splits[at].test]):

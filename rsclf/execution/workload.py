@@ -8,9 +8,8 @@ from rsclf.errors import TooLargeError
 from rsclf.estimators.base import Footprint
 from rsclf.evaluation.fold_metrics import with_metrics
 from rsclf.evaluation.task import Outcome, Task
-from rsclf.execution.costs import CostModel
+from rsclf.execution.costs import CostModel, slowness
 from rsclf.execution.saved import SavedOutcomes
-from rsclf.execution.speed import slowness
 from rsclf.planning.plan import Cell, Plan
 from rsclf.support.memory import require_memory
 

@@ -18,7 +18,7 @@ FROM_A_FILE = "predictions"
 def expand_specs(
     specs: Mapping[str, MethodSpec], request: Request, where: str | None = None
 ) -> list[Method]:
-    """One method for each label, or for each point of its sweep."""
+    """Return a method for each label or, where it has a sweep, for each point of the sweep."""
     folders = (*([request.base] if request.base else []), Path())
     methods = []
     for label, spec in specs.items():
@@ -49,7 +49,11 @@ def _use_of(label: str, spec: MethodSpec) -> tuple[str, Any]:
 
 
 def select_methods(request: Request) -> list[Method]:
-    """A name is a label in the config, else a catalogue name, else ``module:Class``."""
+    """Return the methods to run: those given beside the config, or else all of the config's.
+
+    A name is looked up as a label in the config, then in the catalogue, and then as
+    ``module:Class``.
+    """
     configured = expand_specs(request.config.methods or {}, request, request.where)
     chosen = configured if request.methods is None else []
     # A name or an object that is given twice counts once.
@@ -68,7 +72,7 @@ def select_methods(request: Request) -> list[Method]:
 
 
 def select_control(request: Request, methods: list[Method]) -> str | None:
-    """The config's control if it runs; otherwise the first method that runs everywhere."""
+    """Return the config's control if it runs, or else the first method that runs everywhere."""
     control, labels = request.config.control, [method.label for method in methods]
     if control in labels:
         return control

@@ -17,7 +17,7 @@ from rsclf.planning.automatic import chosen_metric
 from rsclf.planning.config import AUTO, Config
 from rsclf.planning.dataset_list import load_datasets
 from rsclf.planning.descriptions import Described, describe_all
-from rsclf.planning.fingerprints import digest, environment, frame_fingerprint, plain
+from rsclf.planning.fingerprints import computing_software, digest, frame_fingerprint, plain
 from rsclf.planning.method_list import select_control, select_methods
 from rsclf.planning.prediction_files import read_predictions
 from rsclf.planning.request import Request
@@ -38,7 +38,11 @@ _UNREPEATED = {
 
 @dataclass(frozen=True, eq=False)
 class Cell:
-    """``setup`` is None when its library is not installed, or its predictions are ``given``."""
+    """One method on one data set. Users know it as a *result*.
+
+    ``setup`` is None if the method's library is not installed, or if its predictions are ``given``
+    in a file.
+    """
 
     dataset: DatasetRecord
     problem: Problem
@@ -52,6 +56,7 @@ class Cell:
 
     @cached_property
     def params(self) -> dict[str, Any]:
+        """The estimator's parameters, apart from those in its grid, as JSON can hold them."""
         if self.setup is None:
             return dict(plain(self.method.params))
         params = self.method.params if self.method.is_users_code else {}
@@ -60,7 +65,7 @@ class Cell:
 
     @cached_property
     def key(self) -> str:
-        """Covers everything that the predictions depend on, and no name or label."""
+        """A hash of everything that the predictions depend on. No name or label is part of it."""
         setup = self.setup
         assert setup is not None
         kind = type(setup.estimator)
@@ -72,13 +77,15 @@ class Cell:
                 [self.problem.positive, setup.keep_scores, setup.inner_folds, raw],
                 repr(setup.preprocessing),
                 [setup.grid, setup.metric if setup.grid else None],
-                environment([kind.__module__]).model_dump(),
+                computing_software(kind.__module__),
             ]
         )
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
+    """A request with its data loaded and split, and all its cells listed."""
+
     request: Request
     datasets: list[DatasetRecord]
     problems: dict[str, Problem]
@@ -89,7 +96,7 @@ class Plan:
 
 
 def make_plan(request: Request) -> Plan:
-    """Every fault in the input is found here, before anything is computed or written."""
+    """Return the plan. Any fault in the input is found here, before anything is computed."""
     config, methods = request.config, select_methods(request)
     select_control(request, methods)
     # Before the data, which may be slow to fetch.
@@ -134,6 +141,7 @@ def _set_up(method: Method, paper: PaperSettings | None, config: Config) -> Setu
 def _for_the_data(
     setup: Setup, record: DatasetRecord, labels: dict[Any, Any], config: Config
 ) -> Setup:
+    """Return a setup with the settings that had to wait until the data was known."""
     n_scores = len(record.classes) * record.mean_test_rows * record.repeats * record.folds
     return replace(
         setup.for_labels(labels),
@@ -154,6 +162,7 @@ def _given_predictions(
 
 
 def _methods_used(request: Request, methods: list[Method], cells: list[Cell]) -> list[Method]:
+    """Return the methods that apply to at least one data set."""
     if not cells:
         raise InputError(
             "No method applies to any of the data sets.\n"
@@ -169,6 +178,7 @@ def _methods_used(request: Request, methods: list[Method], cells: list[Cell]) ->
 def _check_restrictions(
     request: Request, methods: list[Method], loaded: list[str], missing: list[MissingDataset]
 ) -> None:
+    """Refuse a method that is restricted to a data set which does not exist."""
     known = {*loaded, *(one.name for one in missing), *read_registries(request.sources.registry)}
     for method in methods:
         for name in method.spec.datasets or ():

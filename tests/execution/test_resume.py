@@ -2,6 +2,7 @@ import errno
 import multiprocessing
 import os
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -46,7 +47,7 @@ def test_only_what_is_missing_or_changed_is_computed(cli, tmp_path, monkeypatch)
     assert folds() == first
     write_table(tmp_path / "churn.csv", seed=1)
     assert "Reusing 1 of 2" in said()
-    monkeypatch.setattr(fingerprints, "source_fingerprint", lambda: "edited")
+    monkeypatch.setattr(fingerprints, "computing_fingerprint", lambda: "edited")
     assert "Reusing" not in said()
     monkeypatch.setattr(fingerprints, "core_versions", lambda: {"numpy": "99"})
     assert "Reusing" not in said()
