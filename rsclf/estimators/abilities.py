@@ -11,8 +11,7 @@ from rsclf.estimators.base import Footprint
 from rsclf.estimators.fold_scoring import TrainingData
 from rsclf.estimators.selection import Candidate
 from rsclf.flags import Flag
-from rsclf.numerics.arrays import Array
-from rsclf.numerics.holdout import HeldOutScores
+from rsclf.numerics.arrays import Array, HeldOutScores
 from rsclf.support.split import Split
 
 Ability = TypeVar("Ability")

@@ -11,8 +11,7 @@ from sklearn.base import clone
 
 from rsclf.estimators.base import NEVER, ScoringClassifier, class_targets, over_all_classes
 from rsclf.estimators.selection import Candidate, candidate_families
-from rsclf.numerics.arrays import Array
-from rsclf.numerics.holdout import HeldOutScores
+from rsclf.numerics.arrays import Array, HeldOutScores
 from rsclf.numerics.scaling import Scaling, learn_scaling
 from rsclf.support.split import Rows, Split
 from rsclf.support.threads import single_blas_thread

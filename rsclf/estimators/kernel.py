@@ -16,9 +16,8 @@ from rsclf.estimators.base import (
 from rsclf.estimators.fold_scoring import FoldScorer, SharedDesign
 from rsclf.estimators.ridge_models import fit_all_rows, ridge_footprint, scores_in_blocks
 from rsclf.flags import Flag
-from rsclf.numerics.arrays import Array
+from rsclf.numerics.arrays import Array, HeldOutScores
 from rsclf.numerics.expansions import count_terms, expand, multinomial_roots, reciprocal_sigmoid
-from rsclf.numerics.holdout import HeldOutScores
 from rsclf.numerics.kernel_cv import cross_validate_kernel_ridge
 from rsclf.numerics.kernel_ridge import KernelModel, KernelProblem, Points, fit_kernel_ridge
 from rsclf.numerics.ridge_cv import cross_validate_ridge

@@ -10,8 +10,7 @@ from scipy.special import expit, log_expit, softmax
 from rsclf.estimators.base import Footprint, check_rho, check_whole, class_targets
 from rsclf.estimators.fold_scoring import FoldScorer, SharedDesign
 from rsclf.flags import Flag
-from rsclf.numerics.arrays import Array
-from rsclf.numerics.holdout import HeldOutScores
+from rsclf.numerics.arrays import Array, HeldOutScores
 from rsclf.numerics.logistic import LogisticDesign, LogisticFits, Mask, fit_logistic
 from rsclf.numerics.scaling import scaling_space
 from rsclf.support.split import Rows

@@ -18,11 +18,12 @@ _MOST_FOLDS_AT_ONCE = 10
 
 
 class Basis:
-    """The rows of A = [PR⁻¹ | Y], stored if they are few and otherwise made when needed.
+    """The matrix A = [PR⁻¹ | Y], where R is the triangular factor of the whole ridge problem.
 
-    PR⁻¹ is orthonormal only to within ε·cond(R), so its Gram matrix stands in for I. That makes
-    the change of basis exact, whatever the error in R. Of a Gram matrix, only the lower triangle
-    is filled.
+    Its rows are stored if they are few, and are otherwise made when needed. PR⁻¹ is orthonormal
+    only to within ε·cond(R), so its computed Gram matrix is used in place of I. That makes the
+    change of basis exact, whatever the error in R. Only the lower triangle of a Gram matrix is
+    filled.
     """
 
     def __init__(self, problem: RidgeProblem, R: Array) -> None:
@@ -51,13 +52,13 @@ class Basis:
         return stack
 
     def rows(self, rows: Rows) -> Array:
-        """Every copy of the rows, copy 0 first."""
+        """Return these rows of A in every scaled copy, with copy 0 first."""
         if self._stored is None:
             return self._make(rows)
         return self._stored.take(rows, axis=1, mode="clip").reshape(-1, self.width)
 
     def total_gram(self) -> Array:
-        """AᵀA over all rows, the ridge's too."""
+        """Return AᵀA over all rows, including the rows √b·I that stand for the ridge."""
         if self._data_gram is None:
             self._data_gram = self.gram_of(np.arange(self.n_rows))
         ridge_rows = np.zeros((self.size, self.width), order="F")
@@ -71,6 +72,7 @@ class Basis:
         return blas.dtrsm(1.0, correction, A[:, :size].T, lower=1).T, A[:, size:]
 
     def gram_of(self, rows: Rows, into: Array | None = None) -> Array:
+        """Return AᵀA over these rows. It overwrites ``into``, if that is given."""
         gram = np.zeros((self.width, self.width), order="F") if into is None else into
         for position, block in enumerate(self.problem.blocks(rows)):
             A = self.rows(block)
@@ -79,7 +81,7 @@ class Basis:
         return gram
 
     def fold_grams(self, folds: Sequence[Rows]) -> Iterator[Array]:
-        """Yield ``gram_of`` each fold, sharing work where the folds divide the rows."""
+        """Yield each fold's Gram matrix, sharing work where some folds partition the rows."""
         start = 0
         while start < len(folds):
             first = self._partition_at(folds, start)
@@ -87,7 +89,9 @@ class Basis:
                 grams = [self.gram_of(folds[start])]
             else:
                 count = int(first.max()) + 1
-                second = self._partition_at(folds, start + count) if self._cross(count) else None
+                second = (
+                    self._partition_at(folds, start + count) if self._crossing_pays(count) else None
+                )
                 if second is None:
                     grams = [self.gram_of(fold) for fold in folds[start : start + count]]
                 else:
@@ -98,7 +102,7 @@ class Basis:
             yield from grams
 
     def _partition_at(self, folds: Sequence[Rows], start: int) -> Rows | None:
-        """Each row's fold, if a few folds from ``start`` hold every row exactly once."""
+        """Return each row's fold if the next few folds partition the rows, or else None."""
         fold_of_row, covered = np.full(self.n_rows, -1, dtype=np.int8), 0
         for number, fold in enumerate(folds[start : start + _MOST_FOLDS_AT_ONCE]):
             fold_of_row[fold] = number
@@ -107,12 +111,16 @@ class Basis:
                 break
         return fold_of_row if covered == self.n_rows and fold_of_row.min() >= 0 else None
 
-    def _cross(self, n_folds: int) -> bool:
+    def _crossing_pays(self, n_folds: int) -> bool:
+        """Return whether ``_crossed_grams`` pays for repeats of this many folds."""
         rows: float = self.problem.copies * self.n_rows / n_folds**2
         return rows >= _FEWEST_ROWS_TO_CROSS and rows * self.width**2 >= _FEWEST_FLOPS_TO_CROSS
 
     def _crossed_grams(self, first: Rows, second: Rows) -> list[Array]:
-        """Two repeats for the price of one: each intersection of two folds belongs to both."""
+        """Return the Gram matrices of two repeats' folds, in one pass over the rows.
+
+        The matrix of each intersection of two folds is computed once, and added to both.
+        """
         n_first, n_second = int(first.max()) + 1, int(second.max()) + 1
         crossing = first * n_second + second
         order, ends = np.argsort(crossing, kind="stable"), np.bincount(crossing).cumsum().tolist()
@@ -126,7 +134,7 @@ class Basis:
         return grams
 
     def scores(self, coefficients: Array, rows: Rows) -> Array:
-        """Apply coefficients in this basis (width × columns) to the rows themselves."""
+        """Return the scores of copy 0, for coefficients in this basis (width × models)."""
         if self._stored is not None:
             A = self._stored[0].take(rows, axis=0, mode="clip")
             return self.unweighted(coefficients.T @ A.T, rows)
@@ -135,5 +143,6 @@ class Basis:
         return np.concatenate(parts, axis=1)
 
     def unweighted(self, scores: Array, rows: Rows) -> Array:
+        """Undo the factor √w that weighted rows carry."""
         weights = self.problem.weights
         return scores if weights is None else scores / np.sqrt(weights[rows])

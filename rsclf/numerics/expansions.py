@@ -15,13 +15,14 @@ EXPANSIONS = ("rm2", "rm", "full")
 
 
 def reciprocal_sigmoid(X: Array) -> Array:
-    """φ(x) = 1 + exp(−x)."""
+    """Return φ(x) = 1 + exp(−x) for each value."""
     basis: Array = np.exp(-X)
     basis += 1.0
     return basis
 
 
 def count_terms(expansion: str, n_features: int, order: int) -> int:
+    """Return K, the number of terms in an expansion, including the constant."""
     if expansion == "full":
         return comb(n_features + order, order)
     return 1 + n_features * (2 * order - 1) + (order if expansion == "rm" else 0)
@@ -40,7 +41,7 @@ def expand(Z: Array, expansion: str, order: int) -> Array:
 
 
 def _fill_reduced(terms: Array, n_features: int, order: int, *, with_sum_powers: bool) -> None:
-    """With s = Σ z_j, order k adds z_j^k and z_j·s^(k−1), and for RM also s^k."""
+    """Fill in RM or RM2. With s = Σ z_j, order k adds z_j^k, z_j·s^(k−1) and RM's s^k."""
     z = powers = crosses = terms[1 : 1 + n_features]
     total = z.sum(axis=0)
     at = 1 + n_features
@@ -56,7 +57,7 @@ def _fill_reduced(terms: Array, n_features: int, order: int, *, with_sum_powers:
 
 
 def _fill_monomials(terms: Array, n_features: int, order: int) -> None:
-    """Each degree is z_j times the previous degree's monomials in z_j, z_(j+1), …"""
+    """Fill in every monomial. A degree's are z_j times the last degree's in z_j, z_(j+1), …"""
     starts = list(range(1, 1 + n_features))
     at = 1 + n_features
     for _ in range(1, order):
@@ -68,7 +69,7 @@ def _fill_monomials(terms: Array, n_features: int, order: int) -> None:
 
 
 def multinomial_roots(n_features: int, degree: int) -> Array:
-    """Column weights that make the full expansion the feature map of (1 + x·z)^degree."""
+    """Return the weights that make the full expansion the feature map of (1 + x·z)^degree."""
     roots = []
     for k in range(degree + 1):
         for monomial in combinations_with_replacement(range(n_features), k):

@@ -1,6 +1,7 @@
-"""Scoring many holdouts of one kernel problem: the shortcut where it is safe, else a refit.
+"""Cross-validating kernel ridge regression: by a shortcut where that is safe, or else by refits.
 
-With H the inverse of the regularised kernel matrix, fold f scores Y_f − H_ff⁻¹ (HY)_f.
+Let H be the inverse of the regularised kernel matrix. A model trained without fold f gives that
+fold the scores Y_f − H_ff⁻¹ (HY)_f.
 """
 
 from collections.abc import Iterator, Sequence
@@ -9,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import get_lapack_funcs, lapack
 
-from rsclf.numerics.arrays import Array
-from rsclf.numerics.holdout import HeldOutScores
+from rsclf.numerics.arrays import Array, HeldOutScores
 from rsclf.numerics.kernel_ridge import (
     LARGE,
     STRIP_ROWS,
@@ -41,7 +41,7 @@ _MOST_AMPLIFIED = 10.0
 def cross_validate_kernel_ridge(
     problem: KernelProblem, holdouts: Sequence[Split], threads: int = 1
 ) -> Iterator[HeldOutScores]:
-    """Results come in no particular order."""
+    """Yield each holdout's scores, in no particular order."""
     threads = threads if len(problem.targets) >= LARGE else 1
     positive = problem.weights is None or problem.weights.min() > 0
     can_share = positive and np.isfinite(problem.points.log_lengths).all()
@@ -57,6 +57,7 @@ def cross_validate_kernel_ridge(
 def _from_the_inverse(
     problem: KernelProblem, holdouts: Sequence[Split], threads: int, *, may_round: bool
 ) -> Iterator[HeldOutScores]:
+    """Score holdouts by the shortcut. Unsafe ones are retried in float64, and then refitted."""
     if len(holdouts) < _FEWEST_TO_SHARE:
         yield from (_refit(problem, holdout, threads) for holdout in holdouts)
         return
@@ -67,7 +68,7 @@ def _from_the_inverse(
         else:
             yield HeldOutScores(holdout, [0], scores.T[None], inverse.flags)
     rounded = inverse.rounded
-    # What follows needs the memory.
+    # Free the matrix before the next one is made.
     del inverse
     if rounded:
         yield from _from_the_inverse(problem, declined, threads, may_round=False)
@@ -89,7 +90,7 @@ def _refit(problem: KernelProblem, holdout: Split, threads: int) -> HeldOutScore
 
 
 class _Inverse:
-    """The lower triangle of H, and what else it takes to score a fold from it."""
+    """The matrix H, of which the lower triangle is held, and estimates of its round-off."""
 
     def __init__(self, problem: KernelProblem, threads: int, *, may_round: bool) -> None:
         L, model = factorise(problem, threads)
@@ -100,7 +101,7 @@ class _Inverse:
         probes = np.random.RandomState(0).choice([-1.0, 1.0], (len(L), _PROBES))
         self._targets = np.hstack([problem.targets / self._lengths, probes])
         self._duals = np.hstack([model.dual, lapack.dpotrs(L, probes, lower=1)[0]])
-        # In a flagged cell a refit is no more accurate than the shortcut.
+        # If the result is flagged, a refit is no more accurate than the shortcut.
         self._least_eigenvalue = 0.0 if self.flags else _LEAST_EIGENVALUE
         self.rounded = may_round and _float32_is_enough(model)
         factor: NDArray[np.floating] = L
@@ -110,7 +111,7 @@ class _Inverse:
             self._H = get_lapack_funcs("potri", [factor])(factor, lower=1, overwrite_c=1)[0]
 
     def held_out(self, test: Rows) -> Array | None:
-        """Return test rows × outputs, or None if they cannot be trusted."""
+        """Return the scores (test rows × outputs), or None if round-off could change a class."""
         # Only the lower triangle of H is filled, so the block's rows must ascend.
         rows, places = np.unique(test, return_inverse=True)
         block = _lower_block(self._H, rows)
@@ -126,9 +127,10 @@ class _Inverse:
 
 
 def _float32_is_enough(model: KernelModel) -> bool:
-    """Whether inverting the factor in float32, at twice the speed, adds little to its round-off.
+    """Return whether the factor can be inverted in float32, which is twice as fast.
 
-    Equal rows would make the blocks of the folds that hold them too singular for it.
+    It can if the result is already so noisy that float32 adds little. Equal rows rule it out,
+    because they make a fold's block of H nearly singular.
     """
     rows = model.support.directions
     noisy = bool(model.flags) and round_off_noise(model.dual) > _LEAST_NOISE_FOR_FLOAT32
@@ -144,7 +146,7 @@ def _to_float32(A: Array) -> NDArray[np.float32]:
 
 
 def _lower_block(H: NDArray[np.floating], rows: Rows) -> Array:
-    """The lower triangle of H[rows][:, rows], for a column-major H."""
+    """Return the lower triangle of H[rows][:, rows], for a column-major H."""
     block, step = np.zeros((len(rows), len(rows)), order="F"), 4 * STRIP_ROWS
     for at in range(0, len(rows), step):
         positions = rows[at : at + step, None] * np.int64(len(H)) + rows[at:]
@@ -153,7 +155,7 @@ def _lower_block(H: NDArray[np.floating], rows: Rows) -> Array:
 
 
 def _solve(system: Array, right: Array, least_eigenvalue: float) -> Array | None:
-    """Return None if the system, scaled to a unit diagonal, has a smaller eigenvalue."""
+    """Solve the system. Return None if, with a unit diagonal, it has too small an eigenvalue."""
     roots = np.sqrt(system.diagonal())[:, None]
     L, solution, failed = lapack.dposv(system, right, lower=1, overwrite_a=1)
     if failed:
@@ -164,7 +166,7 @@ def _solve(system: Array, right: Array, least_eigenvalue: float) -> Array | None
 
 
 def _margins(scores: Array) -> Array:
-    """How far each row's best class is ahead of the next."""
+    """Return how far each row's best class is ahead of the next."""
     if scores.shape[1] == 1:
         return np.abs(scores[:, 0])
     return np.diff(np.sort(scores, axis=1)[:, -2:])[:, 0]

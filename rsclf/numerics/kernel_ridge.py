@@ -26,7 +26,7 @@ _MOST_NOISE = 1e-4
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """Rows as unit vectors along (1, x), with log √K(x, x) for each."""
+    """Rows as the scaled kernel needs them: unit vectors along (1, x), and log √K(x, x)."""
 
     directions: Array
     log_lengths: Array
@@ -42,7 +42,7 @@ class Points:
         return Points(self.directions[rows], self.log_lengths[rows], self.degree)
 
     def kernel(self, other: "Points") -> Array:
-        """Cosines to the power d, by repeated squaring: ``pow`` is many times slower."""
+        """Return the scaled kernel: cosines to the power d. Squaring is faster than ``pow``."""
         cosines = self.directions @ other.directions.T
         result: Array = cosines.copy()
         for bit in bin(self.degree)[3:]:
@@ -52,20 +52,22 @@ class Points:
         return result
 
     def lengths(self, reference: float) -> Array:
-        """√K(x, x), relative to a common length that cancels out of the scores."""
+        """Return √K(x, x), relative to a common length that cancels out of the scores."""
         exponents: Array = (self.log_lengths - reference).clip(-_MAX_EXPONENT, _MAX_EXPONENT)
         return np.exp(exponents)
 
 
 @dataclass(frozen=True, eq=False)
 class KernelModel:
+    """A fitted model: the training points, and their dual coefficients."""
+
     support: Points
     dual: Array
     reference: float
     flags: frozenset[Flag]
 
     def scores(self, points: Points) -> Array:
-        """Return rows × outputs."""
+        """Return the scores of some points, as rows × outputs."""
         step = 2**17 // len(self.dual) + 8
         parts = [
             points.take(slice(at, at + step)).kernel(self.support) @ self.dual
@@ -76,7 +78,10 @@ class KernelModel:
 
 @dataclass(frozen=True, eq=False)
 class KernelProblem:
-    """``floor`` is the least ridge after scaling: below n·ε, Cholesky fails or returns noise."""
+    """The data and settings of a kernel ridge regression.
+
+    ``floor`` is the least ridge allowed after scaling. Below n·ε, Cholesky fails or returns noise.
+    """
 
     points: Points
     targets: Array
@@ -129,16 +134,17 @@ def factorise(problem: KernelProblem, threads: int) -> tuple[Array, KernelModel]
 
 
 def round_off_noise(dual: Array) -> float:
-    """Round-off in the kernel matrix acts like noise of this size on the targets."""
+    """Return the size of the noise on the targets that equals the kernel matrix's round-off."""
     return EPSILON * float(np.linalg.norm(dual, axis=0).max())
 
 
 def _fill_lower_triangle(A: Array, points: Points) -> None:
-    """In strips that stay in cache while they are raised to the power."""
+    """Fill in the kernel matrix, in strips that stay in cache while their power is taken."""
     for at in range(0, len(A), STRIP_ROWS):
         strip, rest = slice(at, at + STRIP_ROWS), slice(at, None)
         A[rest, strip] = points.take(strip).kernel(points.take(rest)).T
 
 
 def fit_kernel_ridge(problem: KernelProblem, rows: Rows, threads: int = 1) -> KernelModel:
+    """Return the model fitted to these rows."""
     return factorise(problem.take(rows), threads)[1]

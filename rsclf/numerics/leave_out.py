@@ -32,7 +32,11 @@ _MAX_HAT_ROWS = 3000
 
 
 class LeftOut(NamedTuple):
-    """The distinct folds, and for each fit the positions of those that it leaves out."""
+    """Which rows each of several fits leaves out.
+
+    ``folds`` are the distinct sets of rows. Each of ``fits`` lists the positions of the folds that
+    it leaves out: one in plain cross-validation, and two in an inner fit of nested tuning.
+    """
 
     folds: list[Rows]
     fits: list[list[int]]
@@ -54,16 +58,18 @@ class LeftOut(NamedTuple):
         return self.folds[fit[0]] if len(fit) == 1 else np.concatenate([self.folds[f] for f in fit])
 
     def uses(self) -> Counter[int]:
+        """Return how many fits leave out each fold."""
         return Counter(chain.from_iterable(self.fits))
 
 
 def term_form(
     basis: Basis, left_out: LeftOut, sizes: Sequence[int], least: float
 ) -> Iterator[Array]:
-    """Yield each fit's scores: the leading sizes that are safe × outputs × test rows.
+    """Yield each fit's scores, as sizes × outputs × test rows, for as many sizes as are safe.
 
-    One Cholesky factorisation serves every size. Y rides along as extra columns, so the factor's
-    last rows hold L⁻¹(C − Q_fᵀY_f).
+    One Cholesky factorisation serves every size. Y is included as extra columns, so that the
+    factor's last rows hold L⁻¹(C − Q_fᵀY_f). ``least`` is the smallest eigenvalue that counts as
+    safe.
     """
     in_model = 1.0 * (np.arange(basis.width) < np.array(sizes)[:, None, None])
     system = np.empty((basis.width, basis.width), order="F")
@@ -84,7 +90,7 @@ def term_form(
 
 
 def _grams(basis: Basis, left_out: LeftOut) -> Iterator[tuple[Array, Array]]:
-    """For each fit, the Gram matrix without all but its last fold, and that of the last fold."""
+    """For each fit, yield the Gram matrix less all but its last fold, and its last fold's."""
     new_grams = basis.fold_grams(left_out.folds)
     # Asked for first, because the folds of one repeat add up to the total at no cost.
     kept = {0: next(new_grams)}
@@ -121,11 +127,11 @@ def _factorise_if_safe(system: Array, kept: int, size: int, least: float) -> boo
 
 
 def is_safe(L: Array, size: int, least: float, trace: float | None = None) -> bool:
-    """Whether the leading ``size`` rows of LLᵀ have no eigenvalue below ``least``.
+    """Return whether the leading ``size`` rows of LLᵀ have no eigenvalue below ``least``.
 
-    The least eigenvalue is the determinant over the product of the others. They are at most 1,
-    and their product is at most their mean to the power of their number. That often proves the
-    point at once. Large pivots alone prove nothing, so otherwise the condition is estimated.
+    The least eigenvalue is the determinant over the product of the others. They are at most 1, and
+    their product is at most their mean to the power of their number. That bound is often enough.
+    Otherwise LAPACK estimates the condition, since large pivots alone prove nothing.
     """
     others = 1.0 if trace is None or size == 1 else min(trace / (size - 1), 1.0) ** (size - 1)
     if prod(L.diagonal()[:size].tolist()) ** 2 > least * others > 0:
@@ -160,14 +166,14 @@ def row_form(
 
 
 def _identity_less_products(Q: Array) -> Array:
-    """The lower triangle of I − QQᵀ."""
+    """Return the lower triangle of I − QQᵀ."""
     system: Array = blas.dsyrk(-1.0, Q.T, trans=1, lower=1)
     system.T.reshape(-1)[:: len(Q) + 1] += 1.0
     return system
 
 
 def count_for_term_form(problem: RidgeProblem, left_out: LeftOut, sizes: Sequence[int]) -> int:
-    """How many of the sizes are cheaper in the term form. The rest take the row form."""
+    """Return how many of the sizes are cheaper in the term form. The rest take the row form."""
     if not Basis.fits_in_memory(problem):
         return len(sizes)
     test_rows = problem.copies * len(left_out.rows(left_out.fits[0]))

@@ -32,7 +32,10 @@ _BLOCK_VALUES = 2**16
 
 
 class LogisticFits(NamedTuple):
-    """One row per training set. ``finite`` fits converged to the only optimum there is."""
+    """Fitted models, with a row or an entry for each training set.
+
+    ``finite`` marks those that converged to a unique, finite optimum. Separable classes have none.
+    """
 
     coefficients: Array
     steps: NDArray[np.int64]
@@ -41,7 +44,7 @@ class LogisticFits(NamedTuple):
 
 
 class LogisticDesign:
-    """[1 | X], in coordinates where it has full rank and no column dwarfs another."""
+    """The design matrix [1 | X], in coordinates where it has full rank and columns of like size."""
 
     def __init__(self, X: Array) -> None:
         design = np.column_stack([np.ones(len(X)), X])
@@ -66,7 +69,7 @@ class LogisticDesign:
         return (slice(at, at + step) for at in range(0, len(self.matrix), step))
 
     def packed_hessians(self, curvatures: Array, rows: slice) -> Array:
-        """Σ w_i x_i x_iᵀ over the rows, as upper triangles, for each row of weights."""
+        """Return the upper triangle of Σ w_i x_i x_iᵀ, for each row w of ``curvatures``."""
         first, second = self._pairs
         if len(curvatures) >= _FEWEST_TO_BATCH:
             if self._products is None and len(self.matrix) * len(first) <= _MAX_PRODUCT_VALUES:
@@ -81,12 +84,16 @@ class LogisticDesign:
 
 
 class _State(NamedTuple):
+    """Each fit's loss, negative gradient and packed Hessian."""
+
     loss: Array
     descent: Array
     hessian: Array
 
 
 class _Objective:
+    """The loss, evaluated for many training sets at once."""
+
     def __init__(self, design: LogisticDesign, positive: Mask) -> None:
         self.design = design
         self._against = design.matrix * np.where(positive, -1.0, 1.0)[:, None]
@@ -112,7 +119,7 @@ class _Objective:
 
 
 def newton_steps(hessians: Array, descents: Array) -> tuple[Array, Mask]:
-    """Solve each system, by the step of least norm where it is singular; and say where."""
+    """Return the solution of each system, of least norm if it is singular, and which ones are."""
     size = hessians.shape[1]
     traces = np.einsum("bii->b", hessians) + 1e-300
     hessians, descents = hessians / traces[:, None, None], descents / traces[:, None]
@@ -138,6 +145,7 @@ def newton_steps(hessians: Array, descents: Array) -> tuple[Array, Mask]:
 
 
 def _newton(objective: _Objective, training: Mask, start: Array, max_steps: int) -> LogisticFits:
+    """Fit each training set from ``start``. A fit drops out of the batch once it converges."""
     count = len(training)
     fits = LogisticFits(
         np.tile(start, (count, 1)),
@@ -177,7 +185,11 @@ def _newton(objective: _Objective, training: Mask, start: Array, max_steps: int)
 def _halve_until_lower(
     objective: _Objective, training: Mask, theta: Array, steps: Array, loss: Array
 ) -> tuple[_State, Mask]:
-    """Move ``theta`` in place. Plain Newton steps diverge on nearly separable data."""
+    """Halve each step until it lowers the loss, and add it to ``theta`` in place.
+
+    Full Newton steps diverge on nearly separable data. Return the new state, and which fits found
+    no step that helps.
+    """
     state = objective.at(theta + steps, training)
     for _ in range(_MAX_HALVINGS):
         worse = np.flatnonzero(~(state.loss < loss))

@@ -14,7 +14,7 @@ from scipy.linalg import lapack
 
 from rsclf.flags import Flag
 from rsclf.numerics.arrays import EPSILON, Array
-from rsclf.numerics.ridge_problem import RidgeProblem, is_wide, merge_twins, reduce_terms
+from rsclf.numerics.ridge_problem import RidgeProblem, is_wide, merge_equal_rows, reduce_terms
 from rsclf.support.split import Rows
 
 # Below these reciprocal condition numbers, even a direct fit can depend on round-off.
@@ -25,11 +25,15 @@ _MERGE_ROWS_PER_TERM = 3
 
 
 class TermOverflowError(ValueError):
+    """A polynomial term is too large for float64."""
+
     def __init__(self) -> None:
         super().__init__("The terms overflow float64. Scale the features, or lower the order.")
 
 
 class RidgeFit(NamedTuple):
+    """The coefficients Θ (terms × outputs), with what is known of their accuracy."""
+
     coefficients: Array
     flags: frozenset[Flag]
     condition: float | None = None
@@ -48,7 +52,7 @@ def triangular_factor(problem: RidgeProblem, rows: Rows) -> Array:
 
 
 def conditioning(problem: RidgeProblem, R: Array) -> float:
-    """The reciprocal condition number that limits the accuracy, or 0 after an overflow."""
+    """Return the reciprocal condition number that limits the accuracy, or 0 after an overflow."""
     if problem.ridge > 0 and not problem.rotated:
         R = R / np.sqrt(np.einsum("ij,ij->j", R, R))
     rcond = lapack.dtrcon(R)[0] if np.isfinite(R).all() and not problem.noisy else 0.0
@@ -56,16 +60,17 @@ def conditioning(problem: RidgeProblem, R: Array) -> float:
 
 
 def condition_number(problem: RidgeProblem, R: Array) -> float | None:
-    """LAPACK's estimate in the 1-norm, of R as it stands. PᵀP + bI has about its square.
+    """Return LAPACK's estimate of R's condition number in the 1-norm, for the report.
 
-    It is for reporting, and None after a rotation, which leaves out the weakest directions.
+    That of PᵀP + bI is about its square. It is None after a rotation, which leaves out the weakest
+    directions.
     """
     rcond = 0.0 if problem.rotated else lapack.dtrcon(R)[0]
     return float(1 / rcond) if rcond > 0 else None
 
 
 def count_well_conditioned(problem: RidgeProblem, R: Array, sizes: Sequence[int]) -> int:
-    """How many of the ascending leading sizes are safe. More columns are never safer."""
+    """Return how many of the ascending sizes are safe. More columns are never safer."""
     least = MIN_RCOND if problem.ridge > 0 else MIN_RCOND_WITHOUT_RIDGE
     for count in range(len(sizes), 0, -1):
         if conditioning(problem, R[: sizes[count - 1], : sizes[count - 1]]) > least:
@@ -78,7 +83,7 @@ def fit_ridge(problem: RidgeProblem, rows: Rows, sizes: Sequence[int]) -> list[R
     if problem.weights is not None:
         rows = rows[problem.weights[rows] > 0]
     if len(rows) <= _MERGE_ROWS_PER_TERM * sizes[-1]:
-        problem, rows = merge_twins(problem, rows)
+        problem, rows = merge_equal_rows(problem, rows)
     narrow = [size for size in sizes if not is_wide(size, problem.copies * len(rows))]
     fits = dict(zip(narrow, _fit_narrow(problem, rows, narrow), strict=True))
     return [fits[s] if s in fits else _fit_wide(problem.leading(s), rows) for s in sizes]
@@ -87,6 +92,7 @@ def fit_ridge(problem: RidgeProblem, rows: Rows, sizes: Sequence[int]) -> list[R
 def _fit_narrow(
     problem: RidgeProblem, rows: Rows, sizes: Sequence[int]
 ) -> Iterable[RidgeFit | None]:
+    """Yield the fit for each size, all from the triangular factor of the largest."""
     if not sizes:
         return
     factor = triangular_factor(problem.leading(sizes[-1]), rows)
@@ -108,6 +114,7 @@ def _fit_narrow(
 
 
 def _fit_wide(problem: RidgeProblem, rows: Rows) -> RidgeFit | None:
+    """Fit a problem with far more terms than rows, by rotating it into a square one."""
     reduction = reduce_terms(problem, rows)
     if reduction is None:
         return None

@@ -1,4 +1,4 @@
-"""Scoring many holdouts of one ridge problem: the shortcut where it is safe, else a refit."""
+"""Cross-validating ridge regression: by a shortcut where that is safe, or else by refits."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -7,9 +7,8 @@ import numpy as np
 
 from rsclf.flags import Flag
 from rsclf.numerics import leave_out
-from rsclf.numerics.arrays import EPSILON, Array
+from rsclf.numerics.arrays import EPSILON, Array, HeldOutScores
 from rsclf.numerics.basis import Basis
-from rsclf.numerics.holdout import HeldOutScores
 from rsclf.numerics.ridge import (
     TermOverflowError,
     condition_number,
@@ -58,6 +57,7 @@ def cross_validate_ridge(
 def _from_reduced_terms(
     problem: RidgeProblem, holdouts: Sequence[Split], skip: bool
 ) -> Iterator[HeldOutScores]:
+    """Score the holdouts of a problem with far more terms than rows, after rotating it."""
     reduction = reduce_terms(problem, np.arange(len(problem.targets)))
     if reduction is None:
         for holdout in holdouts:
@@ -71,6 +71,7 @@ def _from_reduced_terms(
 def _from_one_factor(
     problem: RidgeProblem, holdouts: Sequence[Split], sizes: Sequence[int], skip: bool
 ) -> Iterator[HeldOutScores]:
+    """Score the holdouts from the factor of all the rows, and refit whatever it cannot serve."""
     R = triangular_factor(problem.leading(sizes[-1]), np.arange(len(problem.targets)))
     n_safe = count_well_conditioned(problem, R, sizes)
     condition = condition_number(problem, R[:, : len(R)]) if len(sizes) == 1 else None
@@ -95,7 +96,7 @@ def _from_one_factor(
 def _shortcuts(
     problem: RidgeProblem, R: Array, left_out: leave_out.LeftOut, sizes: Sequence[int]
 ) -> Iterator[tuple[int, Sequence[int], Array]]:
-    """Yield a fit's position, some sizes, and their scores: all that can be had safely."""
+    """Yield a fit's position, some sizes and their scores, wherever a shortcut is safe."""
     top = sizes[-1]
     least = leave_out.MIN_FOLD_RCOND
     if problem.ridge == 0:
@@ -142,6 +143,7 @@ def _refit(
 
 
 def _apply(problem: RidgeProblem, holdout: Split, models: Sequence[Array]) -> Array:
+    """Return the scores of the test rows, as models × outputs × rows."""
     parts = []
     for block in problem.blocks(holdout.test):
         P = problem.terms(block, 0)

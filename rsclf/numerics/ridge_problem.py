@@ -19,10 +19,10 @@ _MAX_NOISE_OVER_RIDGE = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class RidgeProblem:
-    """A design matrix that is made on demand, a block of rows at a time.
+    """The data and settings of a ridge regression, whose design matrix is made as it is needed.
 
-    ``terms(rows, copy)`` returns those rows of P. In scaling space each row trains ``copies``
-    times with the same target, and copy 0 is the row itself.
+    ``terms(rows, copy)`` returns those rows of P. With scaling space, each row is trained on
+    ``copies`` times, at different scales and with the same target. Copy 0 is the row itself.
     """
 
     terms: Callable[[Rows, int], Array]
@@ -37,6 +37,7 @@ class RidgeProblem:
     noisy: bool = False
 
     def leading(self, size: int) -> "RidgeProblem":
+        """Return the problem with only its first ``size`` terms."""
         if size == self.n_terms:
             return self
         return replace(self, terms=lambda rows, c: self.terms(rows, c)[:, :size], n_terms=size)
@@ -60,28 +61,28 @@ class RidgeProblem:
         return blocks(rows, self._block_rows)
 
 
-def _number_twins(P: Array) -> tuple[Rows, Rows]:
+def _number_equal_rows(P: Array) -> tuple[Rows, Rows]:
     """Return the first of each set of equal rows, and the set that each row is in."""
     if len(np.unique(P.sum(axis=1))) == len(P):
         return np.arange(len(P)), np.arange(len(P))
     seen: dict[bytes, int] = {}
-    twins = np.array([seen.setdefault(sha256(row.tobytes()).digest(), len(seen)) for row in P])
-    return np.unique(twins, return_index=True)[1], twins
+    set_of_row = np.array([seen.setdefault(sha256(row.tobytes()).digest(), len(seen)) for row in P])
+    return np.unique(set_of_row, return_index=True)[1], set_of_row
 
 
-def merge_twins(problem: RidgeProblem, rows: Rows) -> tuple[RidgeProblem, Rows]:
+def merge_equal_rows(problem: RidgeProblem, rows: Rows) -> tuple[RidgeProblem, Rows]:
     """Replace equal rows by one, with their total weight and mean target. Θ is the same.
 
     Round-off would tell them apart. If their labels differ, a model with terms to spare fits that
     difference, and its scores for other rows can be wrong by more than their size.
     """
-    first, twins = _number_twins(problem.terms(rows, 0))
+    first, set_of_row = _number_equal_rows(problem.terms(rows, 0))
     if len(first) == len(rows):
         return problem, rows
     weights = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
-    totals = np.bincount(twins, weights).astype(np.float64)
+    totals = np.bincount(set_of_row, weights).astype(np.float64)
     targets = np.zeros((len(first), problem.targets.shape[1]))
-    np.add.at(targets, twins, problem.targets[rows] * (weights / totals[twins])[:, None])
+    np.add.at(targets, set_of_row, problem.targets[rows] * (weights / totals[set_of_row])[:, None])
     merged = replace(
         problem,
         terms=lambda wanted, copy: problem.terms(rows[first[wanted]], copy),
@@ -92,7 +93,7 @@ def merge_twins(problem: RidgeProblem, rows: Rows) -> tuple[RidgeProblem, Rows]:
 
 
 def is_wide(n_terms: int, n_stacked_rows: int) -> bool:
-    """Whether it pays to reduce the terms to as many as there are rows."""
+    """Return whether it pays to reduce the terms to as many as there are rows."""
     return max(2 * n_stacked_rows, _MIN_WIDE_TERMS) < n_terms <= _MAX_WIDE_TERMS
 
 
@@ -103,8 +104,8 @@ def reduce_terms(problem: RidgeProblem, rows: Rows) -> tuple[RidgeProblem, Array
     does not change under rotation. The new problem numbers the given rows from 0.
     """
     P = np.concatenate([problem.terms(rows, copy) for copy in range(problem.copies)])
-    # Equal rows must stay exactly equal, for ``merge_twins`` to find them.
-    first, twins = _number_twins(P)
+    # Equal rows must stay exactly equal, for ``merge_equal_rows`` to find them.
+    first, set_of_row = _number_equal_rows(P)
     P = P[first]
     magnitudes = np.abs(P).max(axis=0)
     if not np.isfinite(magnitudes).all():
@@ -114,7 +115,7 @@ def reduce_terms(problem: RidgeProblem, rows: Rows) -> tuple[RidgeProblem, Array
     V, T, pivots = linalg.qr(
         P[:, by_size].T, mode="economic", pivoting=True, overwrite_a=True, check_finite=False
     )
-    reduced = T.T[np.argsort(pivots)[twins]].reshape(problem.copies, len(rows), -1)
+    reduced = T.T[np.argsort(pivots)[set_of_row]].reshape(problem.copies, len(rows), -1)
     # Rows that nearly depend on others leave a residual, which round-off is then fitted to.
     spans = np.abs(T.diagonal())
     dependent = spans[-1] ** 2 < problem.ridge

@@ -1,4 +1,4 @@
-"""Column scalings."""
+"""Scaling each column by statistics that are learnt from the training rows."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ ROUND_OFF = 10 * EPSILON
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """x → (x − offset) / width, and then exp(−0.2·x) if ``exponential``."""
+    """A learnt scaling: x → (x − offset) / width, and then exp(−0.2·x) if ``exponential``."""
 
     offset: Array
     width: Array
@@ -24,6 +24,7 @@ class Scaling:
 
     @property
     def key(self) -> bytes:
+        """Equal for two scalings of one kind that give the same numbers."""
         return self.offset.tobytes() + self.width.tobytes()
 
     def __call__(self, X: Array) -> Array:
@@ -36,7 +37,10 @@ class Scaling:
 
 
 def learn_scaling(kind: str | None, X: Array, rows: Rows, weights: Array | None = None) -> Scaling:
-    """Learn from the given rows. A column that is constant there keeps its width."""
+    """Return the scaling of this kind, as learnt from the given rows of X.
+
+    A column that is constant in those rows is shifted, but not stretched.
+    """
     offset, width = np.zeros(X.shape[1]), np.ones(X.shape[1])
     if kind is None:
         return Scaling(offset, width)
@@ -66,5 +70,5 @@ def _ranges(X: Array, rows: Rows) -> tuple[Array, Array]:
 
 
 def scaling_space(rho: float | None) -> tuple[float, ...]:
-    """The factors of the training copies. ρ = 0 has three equal copies, of which this is one."""
+    """Return the factors by which the training copies are scaled. ρ = 0 needs only one copy."""
     return (1.0, 1.0 - rho, 1.0 + rho) if rho else (1.0,)

@@ -1,4 +1,7 @@
-"""Ridge regression on a staircase of each measurement: what all the rows say of each column."""
+"""The additive model: ridge regression on step functions of each numeric column.
+
+A kernel fit sees only the rows of one leaf. This model learns each column's effect from all rows.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,7 +23,7 @@ _MOST_LEVERAGE = 1 - 1e-4
 
 
 class Staircase(NamedTuple):
-    """For each cut, whether the column's value exceeds it. A gap counts as the median."""
+    """Step functions of one column: whether it exceeds each cut. A gap counts as the median."""
 
     column: int
     median: float
@@ -29,7 +32,7 @@ class Staircase(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """Some of E's columns, and then the staircases."""
+    """The additive model's inputs: the most important of E's columns, and then the staircases."""
 
     encoded: Rows
     staircases: list[Staircase]
@@ -38,7 +41,7 @@ class Design:
     def learn(
         cls, table: Array, measurements: Rows, medians: Array, importance: Floats
     ) -> "Design":
-        """``importance`` ranks E's columns. The cuts are quantiles of the distinct values."""
+        """Choose E's columns by ``importance``, and cut at quantiles of the distinct values."""
         encoded = np.sort(np.argsort(-importance, kind="stable")[:MOST_ENCODED])
         n_cuts = min(len(table) // ROWS_PER_STEP, MOST_STEPS) // max(len(measurements), 1)
         if n_cuts == 0:
@@ -54,7 +57,7 @@ class Design:
         return len(self.encoded) + sum(len(staircase.cuts) for staircase in self.staircases)
 
     def blocks(self, table: Array, E: Floats, outputs: int = 0) -> Iterator[tuple[slice, Floats]]:
-        """The design matrix, some rows at a time, leaving room for so many outputs for each."""
+        """Yield the design matrix in blocks, sized to leave room for ``outputs`` numbers a row."""
         for rows in block_slices(len(table), self.width + outputs, _BLOCK_VALUES):
             P = np.empty((len(E[rows]), self.width), E.dtype, order="F")
             start = len(self.encoded)
@@ -68,6 +71,8 @@ class Design:
 
 @dataclass(frozen=True, eq=False)
 class AdditiveFit:
+    """A fitted additive model."""
+
     design: Design
     ridge: float
     coefficients: Array
@@ -111,7 +116,7 @@ def fit_additive(design: Design, table: Array, E: Floats, Y: Floats) -> tuple[Ad
 
 
 def _sums(design: Design, table: Array, E: Floats, Y: Floats) -> tuple[Array, Array, Array]:
-    """The design's mean, and PᵀP and PᵀY for the centred design."""
+    """Return the design's mean, and PᵀP and PᵀY for the centred design."""
     gram, moments = np.zeros((design.width, design.width)), np.zeros((design.width, Y.shape[1]))
     total = np.zeros(design.width)
     for rows, P in design.blocks(table, E):

@@ -1,4 +1,4 @@
-"""Weighting each column by how much a pilot fit changes along it."""
+"""Weighting each column by how much a first, pilot fit changes along it."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -31,7 +31,7 @@ class Pilot(NamedTuple):
 
 
 def weigh(E: Floats, weights: Floats) -> Floats:
-    """Z, without the columns that have no weight."""
+    """Return Z: the columns of E times their weights, without those of zero weight."""
     kept = np.flatnonzero(weights)
     Z = E.take(kept, axis=1)
     Z *= weights[kept]
@@ -39,7 +39,11 @@ def weigh(E: Floats, weights: Floats) -> Floats:
 
 
 def learn_column_weights(E: Floats, Y: Floats) -> Pilot:
-    """Start equal and take one step. A further step must lower the leave-one-out error well."""
+    """Return the pilot fit under the learnt weights.
+
+    The weights start equal and are updated once. A further update is kept only if it lowers the
+    leave-one-out error by a good margin.
+    """
     variances = E.var(axis=0, dtype=np.float64).astype(E.dtype)
 
     def fit_pilot(weights: Floats, n_left_out: int) -> Pilot:
@@ -60,7 +64,7 @@ def learn_column_weights(E: Floats, Y: Floats) -> Pilot:
 
 
 def gradients(points: Floats, pairs: PairDistances, alpha: Floats) -> Iterator[Floats]:
-    """For each column of ``alpha``, the gradient of the pilot's score at each training point.
+    """Yield the gradient of the pilot's score at each point, for each column of ``alpha``.
 
     At z it is Σ_m α_m·s_m·(z_m − z), where s_m is the kernel's slope divided by the distance.
     """
@@ -74,6 +78,7 @@ def gradients(points: Floats, pairs: PairDistances, alpha: Floats) -> Iterator[F
 
 
 def _next_weights(pilot: Pilot) -> Floats:
+    """Return the weights times the root sum of squares of each column's gradients."""
     alpha = pilot.fit.alpha
     if alpha.shape[1] == 1 or not pilot.weights.any():
         return pilot.weights

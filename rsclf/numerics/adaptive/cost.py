@@ -1,4 +1,4 @@
-"""Roughly what a fit costs, for ``width`` encoded columns."""
+"""Estimates of a fit's memory and time. ``width`` is the number of encoded columns."""
 
 from rsclf.numerics.adaptive.additive import MOST_ENCODED, MOST_STEPS, ROWS_PER_STEP
 from rsclf.numerics.adaptive.model import JUDGED_ROWS, SAMPLE_ROWS
@@ -6,7 +6,7 @@ from rsclf.numerics.adaptive.tree import leaf_layout
 
 
 def fit_bytes(n_rows: int, n_columns: int, width: int, n_classes: int) -> float:
-    """The peak, erring on the high side."""
+    """Return the peak memory, erring on the high side."""
     n_leaves, leaf_rows = leaf_layout(n_rows)
     sorting, encoding = 64 * n_columns, 8 * n_columns + 12 * width
     table = n_rows * (max(sorting, encoding) + 32 * n_classes)
@@ -18,7 +18,7 @@ def fit_bytes(n_rows: int, n_columns: int, width: int, n_classes: int) -> float:
 
 
 def fit_flops(n_rows: int, width: int, n_classes: int) -> float:
-    """The float64 operations that would take as long."""
+    """Return the number of float64 operations that would take as long as the fit."""
     m = min(n_rows, SAMPLE_ROWS)
     flops = 2e8 + 2.5 * m**3 + m**2 * (1000 + 2.5 * width * n_classes) + 1000 * n_rows * width
     if n_rows > SAMPLE_ROWS:

@@ -1,4 +1,4 @@
-"""Columns to coordinates: four sigmoids for a measurement, and an indicator for a level."""
+"""Encoding a table as E: four sigmoids for each numeric column, and an indicator for each level."""
 
 from dataclasses import dataclass
 
@@ -21,7 +21,7 @@ _GAP = np.inf
 
 @dataclass(frozen=True, eq=False)
 class Sigmoids:
-    """For each of ``columns``, steps spread evenly over its smoothly clipped training range."""
+    """The sigmoids of the numeric ``columns``, spread evenly over their clipped ranges."""
 
     columns: Rows
     median: Array
@@ -31,7 +31,7 @@ class Sigmoids:
 
     @classmethod
     def learn(cls, ordered: Array, columns: Rows) -> "Sigmoids":
-        """``ordered`` has a row for each column of the table: its values, sorted, gaps last."""
+        """Learn from ``ordered``, whose row i holds column i's values, sorted, with gaps last."""
         known = ordered[columns].clip(-_LARGEST, _LARGEST)
         least, lower, median, upper, most = _quartiles(known)
         reach = np.maximum(most - median, median - least)
@@ -49,14 +49,14 @@ class Sigmoids:
 
 @dataclass(frozen=True, eq=False)
 class Indicators:
-    """Indicator i says whether column ``columns[i]`` holds ``levels[i]``."""
+    """The indicators of levels. Number i says whether column ``columns[i]`` holds ``levels[i]``."""
 
     columns: Rows
     levels: Array
 
     @classmethod
     def learn(cls, ordered: Array, has_levels: NDArray[np.bool_]) -> "Indicators":
-        """The levels that recur, yet are not in every row. A gap is a level of any column."""
+        """Choose the levels that recur but are not in every row. A gap is a level of any column."""
         n_rows = ordered.shape[1]
         cells = np.where(np.isnan(ordered), _GAP, ordered)
         starts = np.flatnonzero(_first_of_its_value(cells))
@@ -76,14 +76,14 @@ class Indicators:
 
 @dataclass(frozen=True, eq=False)
 class FeatureMap:
-    """The sigmoids and then the indicators, before centring and scaling."""
+    """The sigmoids and the indicators together, before centring and scaling."""
 
     sigmoids: Sigmoids
     indicators: Indicators
 
     @classmethod
     def learn(cls, table: Array, nominal: NDArray[np.bool_]) -> "FeatureMap":
-        """In ``table`` a gap is NaN, and a nominal cell is any number that stands for its level."""
+        """Learn from a table in which a gap is NaN, and each level is some number."""
         ordered = np.sort(np.ascontiguousarray(table.T), axis=1)
         lowest = ordered[:, :1].clip(-_LARGEST, _LARGEST)
         is_near = ~(ordered - lowest > ROUND_OFF * np.abs(lowest))
@@ -110,6 +110,8 @@ class FeatureMap:
 
 @dataclass(frozen=True, eq=False)
 class Encoding:
+    """The map from a table to E: a feature map, then centring and scaling."""
+
     features: FeatureMap
     mean: Array
     scale: Array
@@ -119,8 +121,9 @@ class Encoding:
 
 
 def encode(features: FeatureMap, table: Array, dtype: DTypeLike) -> tuple[Encoding, Floats]:
-    """Centre the features, and give each measurement's sigmoids a total variance of 1.
+    """Return the encoding that is learnt from a table, and the table's E.
 
+    The features are centred, and each numeric column's sigmoids get a total variance of 1.
     Indicators are multiplied by √2, which gives two equally common levels the same total.
     """
     E = features(table, dtype)
@@ -143,7 +146,7 @@ def _first_of_its_value(ordered: Array) -> NDArray[np.bool_]:
 
 
 def _quartiles(ordered: Array) -> Array:
-    """``np.nanquantile`` at 0, ¼, ½, ¾ and 1 for sorted rows, without its loop over them."""
+    """Return the quantiles 0, ¼, ½, ¾ and 1 of each sorted row, faster than ``np.nanquantile``."""
     last = np.count_nonzero(~np.isnan(ordered), axis=1) - 1
     place = np.linspace(0, 1, 5)[:, None] * last
     each = np.arange(len(ordered))

@@ -15,7 +15,7 @@ _SMALL_TRIANGLE = 96
 
 @dataclass(frozen=True)
 class Kernel:
-    """1 + exp(−rate·r^power), fitted with this ridge. The 1 stands for an intercept."""
+    """The kernel 1 + exp(−rate·r^power), and its ridge. The 1 stands for an intercept."""
 
     rate: float
     power: int
@@ -35,11 +35,14 @@ class Kernel:
 
 
 class KernelFit(NamedTuple):
+    """The dual coefficients α, and the leave-one-out residuals that were asked for."""
+
     alpha: Floats
     residuals: Floats
 
 
 def distances(queries: Floats, points: Floats) -> Floats:
+    """Return the Euclidean distances, as queries × points."""
     squares = _as_queries(queries) @ _as_points(points).T
     # The root would magnify the round-off in a square that should be zero.
     squares[squares < 1e-11] = 0
@@ -65,7 +68,7 @@ class PairDistances:
         self._matrix = np.empty((len(points), len(points)), points.dtype, order="F")
 
     def lower_triangle(self, entry: Callable[[Floats], Floats]) -> Floats:
-        """A matrix with ``entry(r)`` on and below its diagonal. The next call reuses its memory."""
+        """Return a matrix whose lower triangle holds ``entry(r)``. The next call overwrites it."""
         for number, r in enumerate(self._panels):
             start = number * _PANEL_ROWS
             self._matrix.T[start : start + _PANEL_ROWS, start:] = entry(r)
@@ -104,7 +107,7 @@ def invert_triangle(L: Floats) -> Floats:
 
 
 def _factorise(pairs: PairDistances, kernel: Kernel) -> Floats:
-    """A's Cholesky factor. Should round-off outweigh the ridge, the ridge is raised."""
+    """Return A's Cholesky factor. If round-off outweighs the ridge, the ridge is raised."""
     for ridge in kernel.ridge * 10.0 ** np.arange(8):
         A = pairs.lower_triangle(kernel)
         np.fill_diagonal(A, 2 + ridge)
@@ -125,5 +128,5 @@ def _as_points(Z: Floats) -> Floats:
 
 
 def _root(squares: Floats) -> Floats:
-    """In place. Round-off can leave a square just below zero."""
+    """Take square roots in place. Round-off can leave a square just below zero."""
     return np.sqrt(np.abs(squares, out=squares), out=squares)

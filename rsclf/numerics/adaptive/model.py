@@ -1,4 +1,4 @@
-"""The recipe: encode, weigh the columns, fit and blend the kernels, and set the probabilities."""
+"""The whole fit: encode, weigh the columns, blend the kernels, and set the probabilities."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -29,7 +29,7 @@ _QUERY_VALUES = 2**22
 
 
 class LocalFit(NamedTuple):
-    """Some training rows, and each kernel's coefficients for them, times its share of the blend."""
+    """One leaf's training rows, and each kernel's coefficients times its share of the blend."""
 
     rows: Rows
     alphas: dict[Kernel, Floats]
@@ -47,6 +47,8 @@ class Blend:
 
 @dataclass(frozen=True, eq=False)
 class AdaptiveModel:
+    """A fitted model. ``points`` are the training rows, encoded and weighted."""
+
     encoding: Encoding
     weights: Floats
     points: Floats
@@ -84,7 +86,7 @@ class AdaptiveModel:
 def fit_adaptive(
     features: FeatureMap, table: Array, codes: Rows, dtype: DTypeLike = np.float32
 ) -> AdaptiveModel:
-    """``codes`` numbers each row's class from 0, and leaves no number out."""
+    """Return the fitted model. ``codes`` numbers each row's class from 0, without gaps."""
     encoding, E = encode(features, table, dtype)
     class_shares = np.bincount(codes) / len(codes)
     Y = (np.eye(len(class_shares)) - class_shares).astype(dtype)[codes]
@@ -115,7 +117,7 @@ def fit_adaptive(
 
 
 def stratified_sample(codes: Rows, size: int) -> Rows:
-    """At most ``size`` rows, in order, with each class in proportion. Always the same ones."""
+    """Return a fixed sample of at most ``size`` rows, sorted, with each class in proportion."""
     if len(codes) <= size:
         return np.arange(len(codes))
     shuffled = np.random.RandomState(0).permutation(len(codes))
@@ -126,8 +128,10 @@ def stratified_sample(codes: Rows, size: int) -> Rows:
 def _blend_local_fits(
     Z: Floats, Y: Floats, additive: AdditiveFit, R: Floats, kernels: list[Kernel], judged: Rows
 ) -> tuple[Blend, Array]:
-    """Blend each kernel's fit of Y, the additive fit plus each kernel's fit of its residuals R,
-    and the additive fit alone. Also returns the blend's residuals on the ``judged`` rows.
+    """Return the blend for a large table, and its leave-one-out residuals on the ``judged`` rows.
+
+    Its members are each kernel's fit of Y, the additive fit plus each kernel's fit of that one's
+    residuals R, and the additive fit alone.
     """
     tree, leaves = grow_tree(Z)
     n_classes, n_kernels = Y.shape[1], len(kernels)
@@ -155,6 +159,7 @@ def _blend_local_fits(
 
 
 def _judged_last(leaf: Leaf, is_judged: NDArray[np.bool_]) -> tuple[Rows, Rows]:
+    """Return a leaf's rows with its judged ones last, as ``fit_kernel`` needs, and those rows."""
     last = leaf.own[is_judged[leaf.own]]
     return np.concatenate([leaf.borrowed, leaf.own[~is_judged[leaf.own]], last]), last
 

@@ -1,4 +1,4 @@
-"""Least-squares scores to probabilities, by one power that is chosen on held-out scores."""
+"""Turning least-squares scores into probabilities, by a power that held-out scores choose."""
 
 import numpy as np
 
@@ -10,13 +10,13 @@ _FLOOR = 0.01
 
 
 def probabilities(scores: Array, power: float) -> Array:
-    """``scores`` is rows × classes, and estimates the class indicators."""
+    """Return probabilities for scores (rows × classes) that estimate the class indicators."""
     odds = (scores.clip(0, 1) + _FLOOR) ** power
     return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 
 def choose_power(scores: Array, codes: Rows) -> float:
-    """The power with the least log loss.
+    """Return the power with the least log loss.
 
     The targets are smoothed as if by one more row, of no particular class, so that a few rows
     without an error do not lead to certainty.

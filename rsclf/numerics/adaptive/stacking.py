@@ -7,10 +7,10 @@ from rsclf.numerics.arrays import Array, Floats
 
 
 def stack(residuals: Floats) -> Array:
-    """Shares, not negative and summing to 1, that minimise the blend's squared residuals.
+    """Return each fit's share in the blend that has the least squared residuals.
 
-    ``residuals`` is fits × rows × classes. Minimising |Ru|² + (Σu − 1)² over u ≥ 0 gives a
-    multiple of those shares.
+    ``residuals`` is fits × rows × classes. The shares are not negative, and sum to 1. Minimising
+    |Ru|² + (Σu − 1)² over u ≥ 0 gives a multiple of them.
     """
     R = residuals.reshape(len(residuals), -1).astype(np.float64)
     values, vectors = np.linalg.eigh(R @ R.T)

@@ -18,7 +18,7 @@ _POWER_STEPS = 20
 
 
 class Leaf(NamedTuple):
-    """Every row is one leaf's ``own``. Leaves across a nearby boundary have it as ``borrowed``."""
+    """A leaf's rows. Each row is one leaf's ``own``, and ``borrowed`` by those that overlap."""
 
     own: Rows
     borrowed: Rows
@@ -26,7 +26,7 @@ class Leaf(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Fork:
-    """A child is another fork, or the number of a leaf."""
+    """A split along a direction. Each child is another fork, or the number of a leaf."""
 
     direction: Floats
     median: float
@@ -64,7 +64,7 @@ def grow_tree(Z: Floats) -> tuple[Fork | int, list[Leaf]]:
 
 
 def leaf_layout(n_rows: int) -> tuple[int, int]:
-    """How many leaves so many rows get, and the rows in each."""
+    """Return how many leaves a table of this many rows gets, and the rows in each."""
     n_leaves = 1
     while n_rows > LEAF_ROWS:
         n_leaves, n_rows = 2 * n_leaves, ceil(CHILD_SHARE * n_rows)
@@ -84,7 +84,10 @@ def route(node: Fork | int, Z: Floats, rows: Rows) -> Iterator[tuple[int, Rows]]
 
 
 def principal_direction(Z: Floats) -> Floats:
-    """By power iteration. Where that is slow, the leading directions are about equally good."""
+    """Return the first principal direction, by a few steps of power iteration.
+
+    Where that converges slowly, the leading directions are about equally good.
+    """
     centred = Z - Z.mean(axis=0)
     direction: Floats = np.random.RandomState(0).normal(size=Z.shape[1:]).astype(Z.dtype)
     for _ in range(_POWER_STEPS):
