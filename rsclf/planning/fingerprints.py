@@ -71,6 +71,8 @@ def computing_files() -> set[Path]:
     """Return the modules that compute and save a result, with all that they import from rsclf."""
     # This one divides the work, which can change the last bits. What it imports cannot.
     found, waiting = {_PACKAGE / "execution" / "costs.py"}, list(_COMPUTING_MODULES)
+    # The catalogue imports an estimator only when it is used, by its public name.
+    waiting += [f"rsclf.estimators.{path.stem}" for path in _PACKAGE.glob("estimators/*.py")]
     while waiting:
         stem = _PACKAGE.joinpath(*waiting.pop().split(".")[1:])
         for path in (stem.with_suffix(".py"), stem / "__init__.py"):
