@@ -28,7 +28,8 @@ class NoticeKind(StrEnum):
     DUPLICATE_ROWS = "duplicate-rows"
     CLASSES = "classes"  # a class is rare, or looks like a misspelling or a missing label
     IMBALANCE = "imbalance"  # one class is so common that accuracy says little
-    TIME_ORDER = "time-order"
+    TIME_ORDER = "time-order"  # training rows are the test rows' neighbours in time
+    OUT_OF_TIME_ORDER = "out-of-time-order"  # forward splits train on rows that are newer
     SPLITS = "splits"  # the splits cannot support what is measured on them
     SOURCE = "source"  # the data's publisher doubts it, or it could not be verified
     WARNING = "warning"  # any other

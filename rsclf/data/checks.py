@@ -11,7 +11,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rsclf.data.dataset import Dataset
+from rsclf.data.files.labels import has_label
 from rsclf.data.files.numbers import MISSING, MISSING_NUMBER, Numbers, is_number, value_of
+from rsclf.data.files.spellings import as_text
 from rsclf.data.files.table import RawTable
 from rsclf.data.leaks import give_away
 from rsclf.notices import Notice, NoticeKind
@@ -22,6 +24,7 @@ _ENOUGH_ROWS = 20  # below this, a column can look like an id or a leak by chanc
 _SAMPLE_ROWS = 20_000
 _GAP = np.inf  # no cell holds it, and unlike NaN it equals itself
 _ID_NAME = re.compile(r"(?i:(^|[^a-z])(id|idx|index|key|no|nr|number|row)$)|[a-z]I[dD]$")
+_CODE = r"[!-~]*[0-9][!-~]*"  # one word with a digit in it
 
 
 @dataclass(frozen=True)
@@ -39,20 +42,26 @@ class _Batch:
 
 
 def with_warnings(dataset: Dataset, table: RawTable | None = None) -> Dataset:
-    """Given the ``table`` that it was read from, a warning also says what to do."""
+    """Return the data set with a warning for each thing in it that could mislead.
+
+    Given the ``table`` that it was read from, a warning also says which option to pass.
+    """
     found, classes = list(dataset.notices), pd.factorize(dataset.y)[0]
     row_hashes, random = pd.util.hash_array(classes), np.random.default_rng(0)
     for batch in _batches(dataset.X):
-        found += _about_columns(batch, classes, table)
-        row_hashes += _row_hashes(batch, random)
+        ids = _ids(batch)
+        found += _about_columns(batch, ids, classes, table)
+        # Free text is part of what a row says, but an id is not.
+        codes = {name for name in ids if _holds_codes(dataset.X[name])}
+        row_hashes += _row_hashes(batch.values[[name not in codes for name in batch.names]], random)
     found += _about_levels(dataset.X)
-    found += _about_copies(row_hashes)
+    found += _about_copies(row_hashes, _unused_columns(dataset, table))
     found += _about_classes(dataset.y)
     return dataset.with_notices(found)
 
 
 def id_columns(dataset: Dataset) -> list[str]:
-    """The columns that get the warning about ids."""
+    """Return the names of the columns that look like ids or free text."""
     return [name for batch in _batches(dataset.X) for name in _ids(batch)]
 
 
@@ -75,15 +84,13 @@ def _batches(X: pd.DataFrame) -> Iterator[_Batch]:
 
 
 def _about_columns(
-    batch: _Batch, classes: NDArray[np.intp], table: RawTable | None
+    batch: _Batch, ids: list[str], classes: NDArray[np.intp], table: RawTable | None
 ) -> Iterator[Notice]:
-    ids, leaks = _ids(batch), _leaks(batch, classes)
-    for name, leak in zip(batch.names, leaks, strict=True):
+    leaks = _leaks(batch, classes)
+    for name, is_nominal, leak in zip(batch.names, batch.is_nominal, leaks, strict=True):
         if name in ids:
-            kind, problem = (
-                NoticeKind.ID_COLUMN,
-                f"looks like {ids[name]}: a method can only memorise it",
-            )
+            kind, what = NoticeKind.ID_COLUMN, "an id or free text" if is_nominal else "an id"
+            problem = f"looks like {what}: a method can only memorise it"
         elif leak:
             kind = NoticeKind.LEAK
             problem = "gives away the target: it alone predicts almost every label"
@@ -93,28 +100,44 @@ def _about_columns(
         yield Notice(kind, f"Column {quoted(name)} {problem}.{remedy}", name)
 
 
-def _ids(batch: _Batch) -> dict[str, str]:
-    """Return the columns that look like ids, and what to call each."""
+def _ids(batch: _Batch) -> list[str]:
+    """Return the columns that look like ids or free text. The order of the rows plays no part."""
     if batch.values.shape[1] < _ENOUGH_ROWS:
-        return {}
-    sample, found = batch.values[:, :: batch.step], {}
-    rising = np.sort(sample)
-    n_distinct = np.count_nonzero(rising[:, 1:] != rising[:, :-1], axis=1) + (rising[:, -1] < _GAP)
+        return []
+    # A sample rules out most columns quickly. The rest are judged on all their rows.
+    sample = np.sort(batch.values[:, :: batch.step])
+    n_distinct = np.count_nonzero(sample[:, 1:] != sample[:, :-1], axis=1) + (sample[:, -1] < _GAP)
     is_whole = (sample == np.floor(sample)).all(axis=1)
-    for at in np.flatnonzero(is_whole & (n_distinct >= _ENOUGH_ROWS / 2)):
-        name, values = batch.names[at], sample[at][sample[at] < _GAP]
-        if batch.is_nominal[at]:
-            if is_id_like(n_distinct[at], len(values)):
-                found[name] = "an id or free text"
-        elif n_distinct[at] > 0.9 * len(values):
-            dense = np.ptp(values) < 1.2 * len(values) * batch.step
-            if dense or (np.diff(values) >= 0).all() or _ID_NAME.search(name):
-                found[name] = "an id"
-    return found
+    varied = n_distinct > np.count_nonzero(sample < _GAP, axis=1) / 2
+    return [
+        batch.names[at]
+        for at in np.flatnonzero(is_whole & varied & (n_distinct >= _ENOUGH_ROWS / 2))
+        if _is_id(batch.names[at], batch.values[at], is_nominal=batch.is_nominal[at])
+    ]
+
+
+def _is_id(name: str, column: Numbers, *, is_nominal: bool) -> bool:
+    """Whole numbers are an id if they hardly repeat, and are consecutive or named like one."""
+    values = column[column < _GAP]
+    n_distinct = len(pd.unique(values))
+    if is_nominal:
+        return is_id_like(n_distinct, len(values))
+    are_consecutive = np.ptp(values) < 1.2 * len(values)
+    return n_distinct > 0.9 * len(values) and bool(are_consecutive or _ID_NAME.search(name))
+
+
+def _holds_codes(column: pd.Series) -> bool:
+    """Return whether a column names its rows, as C-1041 does, and does not describe them."""
+    if _ID_NAME.search(str(column.name)):
+        return True
+    text = as_text(column.head(1000))
+    text = text[text != ""]
+    are_codes = text.str.fullmatch(_CODE) & ~text.str.fullmatch(r"-?\d*[.,]\d+")
+    return bool(are_codes.mean() > 0.9 and is_id_like(text.nunique(), len(text)))
 
 
 def _leaks(batch: _Batch, classes: NDArray[np.intp]) -> NDArray[np.bool_]:
-    """Find them in a sample, and confirm them on all the rows."""
+    """Return whether each column gives away the targ"""
     if len(classes) < _ENOUGH_ROWS:
         return np.zeros(len(batch.names), bool)
     leaks = give_away(batch.values[:, :: batch.step], classes[:: batch.step], batch.is_nominal)
@@ -137,17 +160,34 @@ def _about_levels(X: pd.DataFrame) -> Iterator[Notice]:
         )
 
 
-def _row_hashes(batch: _Batch, random: np.random.Generator) -> NDArray[np.uint64]:
-    """Each column has its own weight, so that swapping two cells makes another row."""
-    hashes = pd.util.hash_array(batch.values.ravel() + 0.0).reshape(batch.values.shape)  # -0 is 0
+def _row_hashes(values: Numbers, random: np.random.Generator) -> NDArray[np.uint64]:
+    """Return a hash of each row. Columns get different weights, so their order matters."""
+    hashes = pd.util.hash_array(values.ravel() + 0.0).reshape(values.shape)  # -0 is 0
     return np.asarray(random.integers(2**64, size=len(hashes), dtype=np.uint64) @ hashes)
 
 
-def _about_copies(row_hashes: NDArray[np.uint64]) -> Iterator[Notice]:
-    if copies := len(row_hashes) - len(pd.unique(row_hashes)):
+def _unused_columns(dataset: Dataset, table: RawTable | None) -> Iterator[pd.Series]:
+    """Yield the columns of the user's table that are not features, ids or groups."""
+    dates = pd.DataFrame() if dataset.dates is None else dataset.dates
+    yield from (column for _, column in dates.items())
+    if table is None:
+        return
+    groups = None if dataset.groups is None else dataset.groups.name
+    used = {*dataset.X, *dates, dataset.y.name, groups, *table.unnamed}
+    for name in (name for name in table.frame if name not in used):
+        if not _holds_codes(table.frame[name]):
+            yield table.frame[name][has_label(table.frame[dataset.y.name])]
+
+
+def _about_copies(row_hashes: NDArray[np.uint64], unused: Iterable[pd.Series]) -> Iterator[Notice]:
+    """Warn of rows that are equal in the user's table, apart from their ids."""
+    if len(pd.unique(row_hashes)) == len(row_hashes):
+        return
+    rows = pd.DataFrame(dict(enumerate([row_hashes, *(as_text(one).array for one in unused)])))
+    if copies := int(rows.duplicated().sum()):
         yield Notice(
             NoticeKind.DUPLICATE_ROWS,
-            f"Found {counted(copies, 'duplicate row')} among {len(row_hashes):,}. A copy in the "
+            f"Found {counted(copies, 'duplicate row')} among {len(rows):,}. A copy in the "
             "training rows makes its twin in the test rows look easy.",
         )
 

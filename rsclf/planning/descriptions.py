@@ -15,8 +15,15 @@ from rsclf.methods.method import Method
 from rsclf.methods.pipeline import Setup
 from rsclf.methods.preprocessing import ROWS_TO_RECUR, id_like_columns
 from rsclf.notices import Notice, NoticeKind, log_notices
+from rsclf.planning.config import AUTO
 from rsclf.planning.dataset_list import Loaded
-from rsclf.planning.pitfalls import about_accuracy, about_time, copies
+from rsclf.planning.pitfalls import (
+    about_accuracy,
+    about_one_class_folds,
+    about_overlap,
+    about_time,
+    copies,
+)
 from rsclf.planning.request import Request
 from rsclf.planning.splits import make_splits, split_fingerprint
 from rsclf.runs.records import DatasetRecord, Origin, SplitKind
@@ -60,6 +67,7 @@ def _describe(
 ) -> tuple[DatasetRecord, Problem]:
     config = request.config
     by_accuracy = config.metric == "accuracy"
+    shows_auc = config.leaderboard or config.metric in (AUTO, "roc-auc", "average-precision")
     kind, splits = make_splits(dataset, config)
     problem = Problem.of(dataset, splits, config.positive)
     problem = replace(problem, is_forward=kind == "forward")
@@ -67,6 +75,8 @@ def _describe(
     if not dataset.paper:
         notices += about_accuracy(problem) if by_accuracy else []
         notices += about_time(dataset, problem, kind)
+    notices += about_overlap(splits) if kind == "fixed" else []
+    notices += about_one_class_folds(problem) if shows_auc else []
     log_notices(log, printable(dataset.name), notices)
     return _record(dataset, problem, kind, origin, [*dataset.notices, *notices]), problem
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from rsclf.data.checks import id_columns, with_warnings
+from rsclf.data.checks import id_columns
 from rsclf.data.dataset import Dataset
 from rsclf.errors import InputError, suggest
 from rsclf.notices import Notice, NoticeKind
@@ -41,7 +41,8 @@ def _at(position: str, datasets: Sequence[Dataset]) -> list[str]:
 
 def without_ids(dataset: Dataset, keep: set[str]) -> tuple[Dataset, list[str]]:
     """Return the data set without its id-like columns, and the names of those columns."""
-    ids = [] if dataset.paper else [name for name in id_columns(dataset) if name not in keep]
+    found = [] if dataset.paper else id_columns(dataset)
+    ids = [name for name in found if name not in keep]
     if not ids or len(ids) == dataset.X.shape[1]:
         return dataset, []
     left_out = [
@@ -53,17 +54,6 @@ def without_ids(dataset: Dataset, keep: set[str]) -> tuple[Dataset, list[str]]:
         )
         for name in ids
     ]
-    # Rows that differed only in their ids are duplicates too, so they are counted again.
-    still_true = [
-        notice
-        for notice in dataset.notices
-        if notice.kind is not NoticeKind.DUPLICATE_ROWS
-        and not (notice.is_warning and notice.subject in ids)
-    ]
+    others = [one for one in dataset.notices if not (one.is_warning and one.subject in ids)]
     smaller = replace(dataset, X=dataset.X.drop(columns=ids))
-    duplicates = [
-        notice
-        for notice in with_warnings(smaller.with_notices(())).notices
-        if notice.kind is NoticeKind.DUPLICATE_ROWS
-    ]
-    return smaller.with_notices([*still_true, *left_out, *duplicates]), ids
+    return smaller.with_notices([*others, *left_out]), ids

@@ -1,23 +1,29 @@
-"""Finding what would make a run's comparison mislead: its metric, its shuffling, or copies."""
+"""Finding what would make a run's comparison mislead: its metric, its splits, or copies."""
 
 import hashlib
+import warnings
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from rsclf.data.dataset import Dataset
-from rsclf.data.files.raw import dates_in_order
+from rsclf.data.files.spellings import as_text
 from rsclf.data.problem import Problem
 from rsclf.notices import Notice, NoticeKind
 from rsclf.runs.records import SplitKind
-from rsclf.support.text import quoted
+from rsclf.support.shell import shell_word
+from rsclf.support.split import Split
+from rsclf.support.text import counted, quoted
 
 # From this share of the commonest class, accuracy says little about the others.
 _LOPSIDED = 0.7
 # A column drifts if it is this correlated with its previous row, among enough rows to tell.
 _DRIFT, _FEWEST_ROWS, _MOST_ROWS = 0.8, 50, 20_000
+_SAMPLE_OF_DATES = 2_000
+# A block of forward splits seldom ends just where a date does, so a few tied rows are usual.
+_TOLERATED_TIES = 0.1
 _USE_FORWARD = (
     "Shuffled folds let a method see a row's neighbours in time, which flatters it. If you will "
     "predict later rows from earlier ones, pass --splits forward"
@@ -25,6 +31,7 @@ _USE_FORWARD = (
 
 
 def about_accuracy(problem: Problem) -> Iterator[Notice]:
+    """Warn if one class is so common that accuracy says little."""
     shares = np.bincount(problem.codes) / len(problem.codes)
     if shares.max() >= _LOPSIDED:
         yield Notice(
@@ -35,34 +42,116 @@ def about_accuracy(problem: Problem) -> Iterator[Notice]:
         )
 
 
-def about_time(dataset: Dataset, problem: Problem, kind: SplitKind) -> Iterator[Notice]:
-    dates = dates_in_order(dataset)
-    name = next(iter(dates), None)
-    newest_first = name is not None and "rising" not in dates.values()
-    if kind == "forward" and newest_first:
+def about_overlap(splits: Sequence[Split]) -> Iterator[Notice]:
+    """Warn if a data set's own splits test on rows that they also train on."""
+    listed = [split for split in splits if split.listed_train is not None]
+    if seen := sum(int(np.isin(split.test, split.train).sum()) for split in listed):
         yield Notice(
-            NoticeKind.TIME_ORDER,
-            f"By {quoted(name)} the newest rows come first, so forward splits train on the future. "
-            "Sort the file from the oldest.",
-            name,
+            NoticeKind.SPLITS,
+            f"In its own splits, {seen:,} of the {sum(len(split.test) for split in splits):,} test "
+            "rows are training rows too. A method that memorises them looks better than it is. "
+            "For a fair test, use the data without these splits.",
         )
-    if kind in ("forward", "fixed") or problem.groups is not None:
-        return
-    if name is not None:
-        advice = ", with the oldest rows first" if newest_first else ""
+
+
+def about_one_class_folds(problem: Problem) -> Iterator[Notice]:
+    """Warn if some test folds cannot give an AUC, which needs two classes to rank."""
+    n_folds = len(problem.splits)
+    mixed = sum(bool(np.ptp(problem.codes[split.test])) for split in problem.splits)
+    if 0 < mixed < n_folds:
+        yield Notice(
+            NoticeKind.SPLITS,
+            f"In {n_folds - mixed:,} of the {n_folds:,} test folds every row has the same class, "
+            f"so ROC AUC and average precision rest on only {counted(mixed, 'fold')}. "
+            "A smaller --folds mixes the classes better.",
+        )
+
+
+def about_time(dataset: Dataset, problem: Problem, kind: SplitKind) -> Iterator[Notice]:
+    """Warn if the splits let a method see the future, or a row's neighbours in time."""
+    if kind == "forward":
+        return _about_forward_splits(dataset, problem.splits)
+    if kind == "fixed" or problem.groups is not None:
+        return iter(())
+    return _about_shuffling(dataset, problem)
+
+
+def _about_shuffling(dataset: Dataset, problem: Problem) -> Iterator[Notice]:
+    dates = list(_dates(dataset, step=max(1, len(problem.codes) // _SAMPLE_OF_DATES)))
+    rising = [name for name, times in dates if times.dropna().is_monotonic_increasing]
+    falling = [name for name, times in dates if times.dropna().is_monotonic_decreasing]
+    if name := next(iter(rising or falling), None):
+        advice = "" if rising else ", with the oldest rows first"
         text = f"The rows are in the order of {quoted(name)}. {_USE_FORWARD}{advice}."
         yield Notice(NoticeKind.TIME_ORDER, text, name)
-    elif (name := _drifting_column(problem)) is not None:
-        yield Notice(
-            NoticeKind.TIME_ORDER,
+    elif name := _drifting_column(problem):
+        text = (
             f"The rows look ordered in time: {quoted(name)} changes little from one to the next. "
-            f"{_USE_FORWARD}.",
-            name,
+            f"{_USE_FORWARD}."
         )
+        yield Notice(NoticeKind.TIME_ORDER, text, name)
+
+
+def _about_forward_splits(dataset: Dataset, splits: Sequence[Split]) -> Iterator[Notice]:
+    """Check the splits against the column of dates that they fit best."""
+    checked = [(*_early_and_tied(times, splits), name, times) for name, times in _dates(dataset)]
+    if not checked:
+        return
+    early, tied, name, times = min(checked, key=lambda each: each[0])
+    tested = sum(len(split.test) for split in splits)
+    if early and times.dropna().is_monotonic_decreasing:
+        text = (
+            f"By {quoted(name)} the newest rows come first, so forward splits train on the future. "
+            "Sort the file from the oldest."
+        )
+        yield Notice(NoticeKind.OUT_OF_TIME_ORDER, text, name)
+    elif early:
+        text = (
+            f"The rows are not in the order of {quoted(name)}, so forward splits train on the "
+            f"future: {early:,} of {tested:,} test rows are older than a training row. If that "
+            "column says when each row happened, sort the file by it, from the oldest."
+        )
+        yield Notice(NoticeKind.OUT_OF_TIME_ORDER, text, name)
+    elif tied > _TOLERATED_TIES * tested:
+        text = (
+            f"By {quoted(name)}, {tied:,} of {tested:,} test rows share a date with training rows, "
+            f"which can flatter a method. To keep each date on one side, pass --groups "
+            f"{shell_word(name)}."
+        )
+        yield Notice(NoticeKind.TIME_ORDER, text, name)
+
+
+def _early_and_tied(times: pd.Series, splits: Sequence[Split]) -> tuple[int, int]:
+    """Count the test rows that are older than their newest training row, and those as old as it."""
+    early = tied = 0
+    for split in splits:
+        test, newest = times.iloc[split.test], times.iloc[split.train].max()
+        early, tied = early + int((test < newest).sum()), tied + int((test == newest).sum())
+    return early, tied
+
+
+def _dates(dataset: Dataset, step: int = 1) -> Iterator[tuple[str, pd.Series]]:
+    """Yield each column of dates by name, once for each way to read it, from every ``step``th row.
+
+    There can be two ways, since 01/02 may be in January or in February.
+    """
+    for name, column in ({} if dataset.dates is None else dataset.dates.iloc[::step]).items():
+        readings = [column]
+        if column.dtype.kind not in "mM":
+            text = as_text(column)
+            with warnings.catch_warnings(action="ignore"):
+                readings = [
+                    pd.to_datetime(text, format="mixed", dayfirst=first, errors="coerce", utc=True)
+                    for first in ([False] if text.str.match(r"\d{4}").any() else [False, True])
+                ]
+        yield from ((name, times) for times in readings if times.nunique() > 2)
 
 
 def _drifting_column(problem: Problem) -> str | None:
-    """Sorting by class or by a column also makes neighbours alike, and is not time."""
+    """Return a numeric column that wanders slowly down the rows, as one measured over time does.
+
+    Sorting by class or by a column also makes neighbours alike, so those do not count.
+    """
     codes = problem.codes[:_MOST_ROWS]
     is_by_class = np.count_nonzero(np.diff(problem.codes)) < len(problem.classes)
     if len(codes) < _FEWEST_ROWS or is_by_class:
@@ -92,7 +181,7 @@ def copies(problems: Mapping[str, Problem]) -> dict[str, str]:
 
 
 def _content(problem: Problem) -> frozenset[bytes]:
-    """The same for any order of rows or columns, and any names of columns or classes."""
+    """Return a hash that ignores the order of rows and columns, and all their names."""
     rows = np.zeros(len(problem.codes), dtype=np.uint64)
     for column in problem.values.T:
         cells = pd.util.hash_array(np.nan_to_num(column, nan=np.inf) + 0.0)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
+from rsclf.data.checks import id_columns
 from rsclf.data.dataset import Dataset
 from rsclf.data.in_memory import normalised
 from rsclf.data.leaks import give_away
@@ -163,3 +164,40 @@ def test_loading_leaves_the_garbage_collector_on_even_after_an_error(tmp_path):
     with pytest.raises(InputError):
         load_dataset(tmp_path / "empty.csv")
     assert gc.isenabled()
+
+
+def test_sorting_does_not_make_a_measurement_an_id():
+    income = np.random.RandomState(0).randint(20_000, 90_000, 120)
+    assert warnings_for(Y % 2, income=income) == warnings_for(Y % 2, income=np.sort(income)) == ()
+
+
+def test_a_large_table_that_holds_most_numbers_of_a_range_has_no_id():
+    draws = np.random.RandomState(0).randint(150_000, size=(2, 200_000))
+    X = pd.DataFrame({"cents": draws[0], "row": np.arange(200_000.0), "zip": draws[1] // 4})
+    assert id_columns(Dataset("d", X.astype({"zip": "category"}), draws[0] % 2)) == ["row"]
+
+
+@pytest.mark.parametrize("drop", [(), ("other",)])
+@pytest.mark.parametrize(
+    ("other", "copies"),
+    [
+        (range(60), 56),
+        ([f"C-{at}" for at in range(60)], 56),
+        ([f"Message number {at}" for at in [*range(58), 0, 0]], 1),
+        (np.arange(60) / 7, 0),
+    ],
+    ids=["numbers", "codes", "text", "measurements"],
+)
+def test_duplicates_are_equal_in_the_file_apart_from_ids(tmp_path, other, copies, drop):
+    table = pd.DataFrame({"other": other, "size": np.arange(60) % 4, "y": np.arange(60) // 2 % 2})
+    table.loc[59, ["size", "y"]] = 0
+    table.to_csv(tmp_path / "t.csv", index=False)
+    found = [
+        text for text in load_dataset(tmp_path / "t.csv", drop=drop).warnings if "dupl" in text
+    ]
+    assert [int(text.split()[1]) for text in found] == [copies] * bool(copies)
+
+
+def test_rows_of_different_dates_are_not_duplicates():
+    days = pd.date_range("2024-01-01", periods=120)
+    assert not any("duplicate" in text for text in warnings_for(noise=np.arange(120) % 2, day=days))

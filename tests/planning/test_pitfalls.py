@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import rsclf
+from rsclf.support.split import Split
 from tests.helpers import blobs, plan_of
 
 
@@ -50,3 +51,40 @@ def test_copies_are_found_in_any_order_and_under_any_names(caplog):
     ]
     assert [d.copy_of for d in plan_of(datasets, "glm").datasets] == [None, None, "first"]
     assert "first and disguised are copies" in caplog.text
+
+
+def forward_notices(days, **keys):
+    X, y = blobs(len(days), 2, 2)
+    dataset = rsclf.Dataset("d", pd.DataFrame(X).assign(day=days), y, **keys)
+    (record,) = plan_of(dataset, "glm", splits="forward", folds=5).datasets
+    return [one for one in record.notices if one.kind.endswith("time-order")]
+
+
+@pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y"])
+def test_forward_splits_of_a_panel_need_it_sorted_by_date(spelling):
+    days = pd.date_range("2024-01-01", periods=50).strftime(spelling)
+    (notice,) = forward_notices(np.tile(days, 4))
+    assert (notice.kind, notice.subject) == ("out-of-time-order", "day")
+    assert "sort the file by it" in notice.text
+    assert forward_notices(np.repeat(days, 4)) == []
+
+
+def test_forward_splits_that_cut_through_dates_need_groups():
+    months = np.repeat(pd.date_range("2024-01-01", periods=7, freq="MS"), 12)
+    (notice,) = forward_notices(months)
+    assert "30 of 70 test rows share a date" in notice.text
+    assert "--groups day" in notice.text
+    assert forward_notices(months, groups=months.astype(str)) == []
+
+
+def test_a_data_sets_own_splits_that_test_on_training_rows():
+    X, y = blobs(40, 2, 2)
+    split = Split.of(0, 0, 40, np.arange(30), np.arange(20, 40))
+    (record,) = plan_of(rsclf.Dataset("d", X, y, fixed_splits=(split,)), "glm").datasets
+    assert "10 of the 20 test rows are training rows too" in record.warnings[0]
+
+
+def test_an_auc_that_rests_on_a_few_folds():
+    X, y = blobs(60, 2, 2)[0], np.arange(60) < 3
+    assert "rest on only 3 folds" in warnings_for(X, y, metric="roc-auc", folds=5, repeats=1)
+    assert "rest on" not in warnings_for(X, y, metric="f1", folds=5, repeats=1)
