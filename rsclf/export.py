@@ -11,7 +11,7 @@ from rsclf.data.dataset import Dataset
 from rsclf.data.files.table import column_names
 from rsclf.errors import InputError, RsclfError
 from rsclf.metrics import Answer
-from rsclf.planning.stored_data import training_data
+from rsclf.model.run_inputs import training_data
 from rsclf.runs.frames import PREFIXES, predictions_frame, require_truth, split_keys
 from rsclf.runs.run import StoredRun
 from rsclf.support.atomic import atomic_file

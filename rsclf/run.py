@@ -85,11 +85,12 @@ class Run:
         Returns
         -------
         A fitted scikit-learn pipeline. It takes a data frame with the training columns, in any
-        order and with any others, and predicts your own labels.
+        order and with any others, and predicts your own labels. It warns of values that are unlike
+        the training rows.
         """
-        from rsclf.refit import Refit
+        from rsclf.model.training import Refit
 
-        return Refit(self._stored, dataset, method, self._request).fit_for_own_labels()
+        return Refit(self._stored, dataset, method, self._request).fit().as_pipeline()
 
 
 def load_run(path: str | os.PathLike[str]) -> Run:

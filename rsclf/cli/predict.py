@@ -1,16 +1,20 @@
 """``rsclf predict``."""
 
+import ctypes
+import io
 import logging
+import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import click
 
 from rsclf.cli.options import file_options, source_options
 from rsclf.errors import InputError
-from rsclf.support.atomic import write_atomically
+from rsclf.support.atomic import atomic_file
 
 log = logging.getLogger(__name__)
 
@@ -55,8 +59,8 @@ def predict(
       rsclf predict results/compare-churn new.csv --keep id --out scored.csv
     """
     from rsclf.data.options import FileOptions
-    from rsclf.predict import predict_file
-    from rsclf.refit import Refit
+    from rsclf.model.predict_file import predict_file
+    from rsclf.model.training import Refit
     from rsclf.runs.run import StoredRun
     from rsclf.support.yaml_files import validate
 
@@ -65,7 +69,8 @@ def predict(
     out = None if out == Path("-") else out
     if out:
         _check_out(out, run, [path, Path(refit.dataset.source)])
-    _write(predict_file(refit, path, options, keep).encode(), out)
+    with _output(out) as stream, _printing_to_stderr():
+        predict_file(refit, path, options, keep, stream)
 
 
 def _check_out(out: Path, run: Path, data: Sequence[Path]) -> None:
@@ -80,12 +85,37 @@ def _check_out(out: Path, run: Path, data: Sequence[Path]) -> None:
             raise InputError(f"--out {out} would replace {what}.\nChoose another name.")
 
 
-def _write(content: bytes, out: Path | None) -> None:
+@contextmanager
+def _output(out: Path | None) -> Iterator[BinaryIO]:
+    """Yield the stream for the CSV. A file appears only once it is complete."""
     if out is None:
-        sys.stdout.buffer.write(content)
-    elif out.is_symlink() or (out.exists() and not out.is_file()):
-        # A link, a pipe or a device is written to, not replaced.
-        out.write_bytes(content)
+        try:
+            descriptor = os.dup(sys.stdout.fileno())
+        except io.UnsupportedOperation:  # a program that calls us has captured it
+            yield sys.stdout.buffer
+            return
+        # Unlike sys.stdout under PYTHONUNBUFFERED, a buffered file never writes only a part.
+        with os.fdopen(descriptor, "wb") as stream:
+            yield stream
+    elif out.absolute().is_relative_to("/dev") or (out.exists() and not out.is_file()):
+        with out.open("wb") as stream:  # a pipe or a device is written to, not replaced
+            yield stream
     else:
-        write_atomically(out, content)
+        with atomic_file(out.resolve() if out.is_symlink() else out) as stream:
+            yield stream
         log.info("Wrote %s.", out)
+
+
+@contextmanager
+def _printing_to_stderr() -> Iterator[None]:
+    """Keep whatever a model prints out of the CSV, even if it prints from C, as libsvm does."""
+    original = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        if os.name == "posix":
+            ctypes.CDLL(None).fflush(None)
+        os.dup2(original, 1)
+        os.close(original)

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from rsclf.data.kinds import Kind, Nominal, Numeric
+from rsclf.data.kinds import Kind, kinds_of
 from rsclf.notices import Notice, NoticeKind, note_texts, warning_texts
 from rsclf.support.paper_settings import PaperSettings
 from rsclf.support.split import Split
@@ -14,19 +14,27 @@ from rsclf.support.split import Split
 
 @dataclass(frozen=True)
 class Reading:
-    """How a data set was read, so that new rows can be read alike.
+    """How a data set was read, so that new rows can be read in the same way."""
 
-    ``columns`` are all those of its file, or else its features. ``first_index`` is LIBSVM's.
-    """
-
+    # All the columns of its file, in order. For data that is not a file, just its features.
     columns: tuple[str, ...]
     target: str
     has_header: bool = True
     sep: str | None = None
     decimal: str | None = None
+    # LIBSVM's index of the first column.
     first_index: int | None = None
     path: str | None = None
+    # The file options that the user gave.
     options: dict[str, Any] = field(default_factory=dict)
+    # The kind of each feature.
+    kinds: dict[str, Kind] = field(default_factory=dict)
+    # How the file spells the labels "true" and "false".
+    label_spellings: dict[str, str] = field(default_factory=dict)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A pickle from an older release lacks the newer fields, which then get their defaults.
+        Reading.__init__(self, **state)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,10 +112,9 @@ class Dataset:
     @property
     def kinds(self) -> dict[str, Kind]:
         """The kind of each column, by its name."""
-        numeric = Numeric()
-        return {
-            name: Nominal(tuple(dtype.categories.tolist()))
-            if isinstance(dtype, pd.CategoricalDtype)
-            else numeric
-            for name, dtype in self.X.dtypes.items()
-        }
+        return kinds_of(self.X, self.reading.kinds if self.reading else {})
+
+    def reading_for_a_model(self) -> Reading:
+        """Return what a model that is trained on these rows keeps, in order to read new ones."""
+        kinds = {name: kind.trained_on(self.X[name]) for name, kind in self.kinds.items()}
+        return replace(self.reading or Reading(tuple(kinds), ""), kinds=kinds, path=None)

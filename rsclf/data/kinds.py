@@ -1,22 +1,198 @@
 """The kinds of column: numeric and nominal.
 
 A kind holds what is known about a column apart from its rows, such as a nominal column's levels.
-It holds only plain values, because a fitted model keeps the kinds of its training columns.
+It reads new rows as the training rows were read, and says what is surprising in them. It holds
+only plain values, because a fitted model keeps the kinds of its training columns.
 """
 
-from dataclasses import dataclass
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rsclf.data.files import numbers
+from rsclf.data.files.number_reader import NumberReader
+from rsclf.data.files.spellings import SpeltColumn
+from rsclf.support.text import quoted
+
+# A value is far outside the training range if it is this many times the range's width from it.
+_FAR = 2
+# Levels that ``pandas.read_csv`` turns into gaps.
+_GAPS_TO_PANDAS = {"None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan"}
+
+
+class Surprise(NamedTuple):
+    """Rows of a new column that are unlike the training rows, and the words for a warning.
+
+    ``description`` follows the column's name. With ``only_if_usual``, a few such rows are to be
+    expected, and the warning is given only if nearly all are so.
+    """
+
+    rows: NDArray[np.bool_]
+    description: str
+    only_if_usual: bool = False
 
 
 @dataclass(frozen=True)
-class Numeric:
-    """A column of measurements, held as float64 with NaN for a gap."""
+class Kind(ABC):
+    """What every kind of column can do. ``gap_share`` is set by ``trained_on``."""
+
+    gap_share: float | None = field(default=None, kw_only=True)
+
+    def trained_on(self, column: pd.Series) -> Self:
+        """Return this kind with the facts about a training column that new rows are held to."""
+        return replace(self, gap_share=float(column.isna().mean()))
+
+    @abstractmethod
+    def read(self, column: pd.Series, reader: NumberReader) -> Any:
+        """Return a column of ``reader.table`` as an array of this kind, or raise InputError."""
+
+    @abstractmethod
+    def surprises(self, values: Any) -> Iterator[Surprise]:
+        """Yield the ways in which values from ``read`` may be unlike the training values."""
 
 
 @dataclass(frozen=True)
-class Nominal:
+class Numeric(Kind):
+    """A column of measurements, held as float64 with NaN for a gap.
+
+    ``unit`` is the per cent or currency sign that its cells were written with. ``quantiles`` are
+    the training values at 0%, 1%, 99% and 100%.
+    """
+
+    unit: str = ""
+    quantiles: tuple[float, ...] = ()
+
+    def trained_on(self, column: pd.Series) -> Self:
+        quantiles = tuple(column.quantile([0, 0.01, 0.99, 1]).tolist())
+        return replace(super().trained_on(column), quantiles=quantiles)
+
+    def read(self, column: pd.Series, reader: NumberReader) -> numbers.Numbers:
+        values = reader.numeric(column)
+        if doubt := self._doubt_about_unit(reader.units.get(column.name, ""), values):
+            reader.warn(column.name, f"Column {quoted(column.name)} {doubt}")
+        return values
+
+    def _doubt_about_unit(self, unit: str, values: numbers.Numbers) -> str | None:
+        if unit == self.unit or not self.quantiles:
+            return None
+        if unit and self.unit:
+            return f"is written in {unit}, but the model was trained on {self.unit}. Convert it."
+        were_fractions = max(map(abs, self.quantiles)) <= 1
+        if unit == "%" and were_fractions:
+            return (
+                "holds percentages, and 90% is read as 90, but the model was trained on fractions "
+                "such as 0.9. Write them as fractions."
+            )
+        if self.unit == "%" and not were_fractions and 0 < np.nanmax(abs(values), initial=0) <= 1:
+            return (
+                "holds fractions such as 0.9, which is how a workbook stores 90%, but the model "
+                "was trained on percentages, with 90% read as 90. Multiply them by 100, or save "
+                "the sheet as CSV."
+            )
+        return None
+
+    def surprises(self, values: numbers.Numbers) -> Iterator[Surprise]:
+        if not self.quantiles:
+            return
+        least, low, high, most = self.quantiles
+        margin = _FAR * (most - least)
+        yield Surprise(
+            (values < least - margin) | (values > most + margin),
+            f"lies far outside its training values, which ran from {least:.7g} to {most:.7g}, so "
+            "check its unit",
+        )
+        # Values that are a hundred times too small are never far from a range that starts near 0.
+        yield Surprise(
+            (values < low) | (values > high),
+            f"lies outside its usual training values, which ran from {low:.7g} to {high:.7g}, so "
+            "check its unit",
+            only_if_usual=True,
+        )
+
+
+@dataclass(frozen=True)
+class Nominal(Kind):
     """A column of categories, held as a pandas categorical whose categories are ``levels``."""
 
     levels: tuple[str, ...] = ()
 
+    def read(self, column: pd.Series, reader: NumberReader) -> pd.Categorical:
+        """Return a categorical of the training levels, followed by any new ones."""
+        cells = SpeltColumn(column)
+        found = self._levels_meant(cells.spellings)
+        if reader.table.is_frame and (lost := self._level_lost_to_pandas(column, found, reader)):
+            missing = np.unique(cells.codes[column.isna().to_numpy()])
+            found = [lost if at in missing else level for at, level in enumerate(found)]
+        unseen = sorted({level for level in found if level is not None}.difference(self.levels))
+        levels = pd.Index([*self.levels, *unseen], dtype="str")
+        positions = levels.get_indexer(pd.Index(found, dtype="str"))
+        return pd.Categorical.from_codes(positions[cells.codes], levels, validate=False)
 
-Kind = Numeric | Nominal
+    def _levels_meant(self, spellings: list[str]) -> list[str | None]:
+        """Return each spelling's training level, or None for a gap, or else the spelling."""
+        known = set(self.levels)
+
+        @cache
+        def by_value() -> dict[float, list[str]]:
+            levels: dict[float, list[str]] = {}
+            for level in self.levels:
+                levels.setdefault(_value(level), []).append(level)
+            return levels
+
+        def level_of(spelling: str) -> str | None:
+            for each in (spelling, numbers.without_point_zero(spelling)):
+                if each in known:
+                    return each
+            if spelling.lower() in numbers.MISSING:
+                return "?" if "?" in known else None
+            value = _value(spelling)
+            alike = [] if math.isnan(value) else by_value().get(value, [])
+            return alike[0] if len(alike) == 1 else spelling
+
+        return list(map(level_of, spellings))
+
+    def _level_lost_to_pandas(
+        self, column: pd.Series, found: list[str | None], reader: NumberReader
+    ) -> str | None:
+        """Return the level, such as "None", that a data frame's gaps most likely stand for."""
+        lost = sorted(_GAPS_TO_PANDAS.intersection(self.levels).difference(found))
+        if not lost or not column.hasnans:
+            return None
+        level = lost[0] if len(lost) == 1 and self.gap_share == 0 else None
+        reader.warn(
+            column.name,
+            f"Column {quoted(column.name)} has gaps, and pandas.read_csv turns its level "
+            f"{quoted(lost[0])} into a gap. They are read as {'that level' if level else 'gaps'}. "
+            "To keep the two apart, read the file with keep_default_na=False.",
+        )
+        return level
+
+    def surprises(self, values: pd.Categorical) -> Iterator[Surprise]:
+        is_new = np.asarray(values.codes, np.int64) >= len(self.levels)
+        yield Surprise(is_new, "holds a level that the training rows did not")
+
+
+def _value(spelling: str) -> float:
+    """Return the number that a level spells, or NaN. Programs rewrite 01 as 1, and TRUE as 1."""
+    return numbers.TRUTH_VALUES.get(spelling.lower(), numbers.value_of(spelling))
+
+
+def kinds_of(X: pd.DataFrame, found: Mapping[str, Kind]) -> dict[str, Kind]:
+    """Return the kind of each typed column, with whatever reading has ``found`` out about it."""
+    kinds: dict[str, Kind] = {}
+    numeric, nominal = Numeric(), Nominal()
+    for name, dtype in X.dtypes.items():
+        known = found.get(name)
+        if isinstance(dtype, pd.CategoricalDtype):
+            levels = tuple(dtype.categories.tolist())
+            kinds[name] = replace(known if isinstance(known, Nominal) else nominal, levels=levels)
+        else:
+            kinds[name] = known if isinstance(known, Numeric) else numeric
+    return kinds

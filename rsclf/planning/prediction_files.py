@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rsclf.data.dataset import Reading
-from rsclf.data.files.matching import Features, typed_rows
+from rsclf.data.files.number_reader import NumberReader
 from rsclf.data.files.readers import read_table
 from rsclf.data.files.readers.streams import DataFile
 from rsclf.data.files.spellings import as_text
 from rsclf.data.files.table import RawTable, column_names
+from rsclf.data.kinds import Kind, Nominal, Numeric
 from rsclf.data.options import FileOptions
 from rsclf.data.problem import Problem
 from rsclf.errors import InputError, suggest
@@ -35,9 +35,10 @@ def read_predictions(path: Path, label: str, problem: Problem) -> dict[int, Pred
     classes = [str(name) for name in problem.classes]
     table = _rows_of(_read(path), label)
     answer, titles = _score_columns(table, classes)
-    levels = {**dict.fromkeys([*_KEYS, *titles.values()]), "predicted": tuple(classes)}
-    features = Features(levels, {}, Reading(tuple(levels), ""))
-    frame = typed_rows(table, FileOptions(), features, ()).X.set_axis(table.frame.index)
+    kinds: dict[str, Kind] = dict.fromkeys([*_KEYS, *titles.values()], Numeric())
+    kinds["predicted"], reader = Nominal(tuple(classes)), NumberReader(table, None)
+    columns = {name: kind.read(table.frame[name], reader) for name, kind in kinds.items()}
+    frame = pd.DataFrame(columns, table.frame.index).astype({"predicted": "str"})
     order = _order(frame[_KEYS], table, problem)
     predicted = _classes(frame["predicted"], classes, table)[order]
     ends = np.cumsum([len(split.test) for split in problem.splits])[:-1]

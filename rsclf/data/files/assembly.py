@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from rsclf.data import limits
 from rsclf.data.dataset import Dataset, Reading
 from rsclf.data.files.columns import ColumnTyper, Typed
-from rsclf.data.files.labels import as_labels, has_label
+from rsclf.data.files.labels import as_labels, has_label, spellings_of_truth
 from rsclf.data.files.numbers import BLANK
 from rsclf.data.files.roles import Roles
 from rsclf.data.files.spellings import as_text
 from rsclf.data.files.table import RawTable
+from rsclf.data.kinds import kinds_of
 from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind
 from rsclf.support.split import Split
@@ -44,8 +45,17 @@ def assemble(
 
     typer = ColumnTyper(table, decimal)
     X = _features(typer, roles)
-    mark = typer.marks_used.pop() if len(typer.marks_used) == 1 else decimal
-    reading = Reading(tuple(X), roles.target, table.has_header, table.sep, mark, table.first_index)
+    marks = {*typer.marks.values(), *(table.evident_mark or "")}
+    reading = Reading(
+        tuple(X),
+        roles.target,
+        table.has_header,
+        table.sep,
+        marks.pop() if len(marks) == 1 else decimal,
+        table.first_index,
+        kinds=kinds_of(X, typer.kinds()),
+        label_spellings=spellings_of_truth(target, y),
+    )
     return Dataset(
         name,
         X,

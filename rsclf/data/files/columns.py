@@ -3,137 +3,24 @@
 A doubtful column gets an error or a warning: one stray word never changes its type in silence.
 """
 
-import re
-from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from pandas.api import types
 
 from rsclf.data.files import numbers
+from rsclf.data.files.number_reader import NumberReader
 from rsclf.data.files.numbers import Numbers
 from rsclf.data.files.spellings import SpeltColumn
 from rsclf.data.files.table import RawTable
-from rsclf.errors import InputError
+from rsclf.data.kinds import Kind, Numeric
 from rsclf.notices import Notice, NoticeKind
 from rsclf.support.text import counted, listed, quoted
 
 FEW = 10
+_NUMBERS_AS_OBJECTS = {"decimal", "floating", "integer", "mixed-integer-float"}
 Typed: TypeAlias = Numbers | pd.Categorical
-
-
-class NumberReader:
-    """Reads the numeric columns of one table, and collects what the user should know.
-
-    ``usual_mark`` is the decimal mark to assume where the table itself does not show it.
-    """
-
-    def __init__(self, table: RawTable, decimal: str | None, usual_mark: str | None = None) -> None:
-        self.table, self.decimal, self.usual_mark = table, decimal, usual_mark
-        self.marks_used = set(table.evident_mark or "")
-        self.notices: list[Notice] = []
-
-    def error_at(self, cells: SpeltColumn, spelling: str, problem: str) -> InputError:
-        place = self.table.place(cells.first_place(spelling))
-        return InputError(
-            f"{place}: column {quoted(cells.name)} holds {quoted(spelling)}, {problem}"
-        )
-
-    def _or(self, option: str, name: str) -> str:
-        """Offer another way out. There is none when a model has fixed the column's type."""
-        return ""
-
-    def finite(self, column: pd.Series, values: Numbers) -> Numbers:
-        """Return the values, or raise InputError at the first that is infinite."""
-        if (infinite := np.isinf(values)).any():
-            raise InputError(
-                f"{self.table.place(column.index[infinite.argmax()])}: column "
-                f"{quoted(column.name)} holds an infinite value, which no method can scale.\n"
-                f"Fix or empty the cell{self._or('--drop', column.name)}."
-            )
-        return values
-
-    def from_text(self, cells: SpeltColumn) -> Numbers | None:
-        """Return the column as numbers, or None if some cell is neither a number nor missing."""
-        marks = numbers.fitting_marks(cells.filled[: numbers.TELLING_CELLS])
-        if not marks:
-            return None
-        spellings = pa.array(cells.spellings, pa.string())
-        mark = self.decimal or (marks if len(marks) == 1 else None)
-        values = numbers.plain_numbers(spellings, mark)
-        if values is None:
-            marks = numbers.fitting_marks(cells.filled)
-            if not marks or (self.decimal and self.decimal not in marks):
-                return None
-            mark = self.decimal or (marks if len(marks) == 1 else self._settle_mark(cells))
-            values = numbers.plain_numbers(spellings, mark)
-        if values is None:
-            values = self._decorated(cells, mark or ".")
-        self.marks_used.update(mark or "")
-        return np.asarray(values[cells.codes], np.float64)
-
-    def _decorated(self, cells: SpeltColumn, mark: str) -> Numbers:
-        """Return the value of each spelling in a column such as $1,200 or 12%, with a note."""
-        units = {each: numbers.unit_of(each) for each in cells.filled}
-        if "%" not in units.values():  # a bare 5 among prices is a price, but 0.5 may be 50%
-            units = {each: unit for each, unit in units.items() if unit}
-        first = next(iter(units), "")
-        if odd := next((each for each in units if units[each] != units[first]), None):
-            remedy = self._or("--nominal", cells.name)
-            raise self.error_at(
-                cells, odd, f"in another unit than {quoted(first)}.\nUse one unit{remedy}."
-            )
-        values = numbers.written_numbers(cells.spellings, mark)
-        example = max(cells.filled, key=len)
-        self.notices.append(
-            Notice(
-                NoticeKind.READING,
-                f"In column {quoted(cells.name)}, {quoted(example)} is read as "
-                f"{values[cells.spellings.index(example)]:.15g}.",
-                cells.name,
-            )
-        )
-        return values
-
-    def _settle_mark(self, cells: SpeltColumn) -> str | None:
-        """Choose the decimal mark of a column like 1,234 that reads both ways."""
-        example = next((each for each in cells.filled if "." in each or "," in each), None)
-        if example is None:
-            return None
-        if len(self._evident_marks) == 1:
-            return self._evident_marks[0]
-        if self.usual_mark:
-            return self.usual_mark
-        if self.table.sep != "," and ("," in example or self.table.sep == ";"):
-            raise self.error_at(
-                cells,
-                example,
-                "where the mark could stand for decimals or for thousands.\n"
-                "Name the decimal mark: pass --decimal . or --decimal ,",
-            )
-        bare = next((each for each in cells.filled if re.fullmatch(r"-?[1-9]\d{0,2}", each)), None)
-        if bare and "." in example:
-            self.notices.append(
-                Notice(
-                    NoticeKind.DOUBTFUL_READING,
-                    f"Column {quoted(cells.name)} holds {quoted(example)} beside {quoted(bare)}, "
-                    "and its point is read as a decimal mark. "
-                    "If it marks thousands, pass --decimal ,",
-                    cells.name,
-                )
-            )
-        return "."
-
-    @cached_property
-    def _evident_marks(self) -> list[str]:
-        """The decimal marks that some column of the table cannot be read without."""
-        marks = set(self.table.evident_mark or "")
-        for _, column in self.table.frame.head(10_000).select_dtypes("string").items():
-            if len(fitting := numbers.fitting_marks(SpeltColumn(column).filled)) == 1:
-                marks.add(fitting)
-        return sorted(marks)
 
 
 class ColumnTyper(NumberReader):
@@ -142,6 +29,10 @@ class ColumnTyper(NumberReader):
     def __init__(self, table: RawTable, decimal: str | None) -> None:
         super().__init__(table, decimal)
         self.dates: list[str] = []
+
+    def kinds(self) -> dict[str, Kind]:
+        """Return the kinds of the columns about which their dtype does not tell everything."""
+        return {name: Numeric(unit) for name, unit in self.units.items()}
 
     def typed(self, column: pd.Series, *, nominal: bool) -> Typed | None:
         """Return the column as floats or as a categorical, or None if it holds dates."""
@@ -154,6 +45,8 @@ class ColumnTyper(NumberReader):
             return self.finite(column, column.to_numpy("float64", na_value=np.nan))
         if dtype.kind in "mM" or column.name in self.table.dates:
             return self._leave_out_dates(column.name)
+        if types.is_object_dtype(dtype) and types.infer_dtype(column) in _NUMBERS_AS_OBJECTS:
+            return self.numeric(column)
         cells = SpeltColumn(column)
         if not cells.filled:
             # Words for "nothing" alone, such as "none" and "-", are levels if there are several.

@@ -36,6 +36,14 @@ def as_labels(target: pd.Series, table: RawTable, *, declared: bool) -> pd.Serie
     return labels
 
 
+def spellings_of_truth(target: pd.Series, labels: pd.Series) -> dict[str, str]:
+    """Return how a target spells the labels "true" and "false", if those are its labels."""
+    firsts = labels.drop_duplicates()
+    if set(firsts) != {"true", "false"}:
+        return {}
+    return {label: str(target.iloc[row]).strip() for row, label in firsts.items()}
+
+
 def _as_whole_numbers(classes: list[str]) -> list[int] | None:
     if all(re.fullmatch(_WHOLE, each) for each in classes):
         return [int(re.sub(r"[.,]0+$", "", each)) for each in classes]

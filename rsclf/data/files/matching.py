@@ -1,126 +1,104 @@
-"""New rows for a fitted model, typed as its training rows were."""
+"""Reading new rows, from a file or a data frame, as a model's training rows were read."""
 
-import math
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
-import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from rsclf.data.dataset import Dataset, Reading
-from rsclf.data.files import numbers
-from rsclf.data.files.columns import NumberReader
-from rsclf.data.files.readers import read_table
+from rsclf.data.dataset import Reading
+from rsclf.data.files.number_reader import NumberReader
+from rsclf.data.files.readers import read_tables
 from rsclf.data.files.readers.libsvm import with_indices
 from rsclf.data.files.readers.streams import DataFile, on_disk
-from rsclf.data.files.spellings import SpeltColumn, as_text
-from rsclf.data.files.table import RawTable, column_names, find_columns
+from rsclf.data.files.spellings import SpeltColumn
+from rsclf.data.files.table import RawTable, column_names, repeated_names
+from rsclf.data.kinds import Kind, Nominal, Numeric
 from rsclf.data.options import FileOptions
 from rsclf.errors import InputError, suggest
 from rsclf.notices import Notice, NoticeKind
 from rsclf.support.text import counted, listed, printable, quoted
 
-_MISSING_TO_PANDAS = {"None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan"}
+_EXAMPLES = 3
+# What "nearly all rows" means for a surprise that a few rows may show by chance.
+_USUAL_SHARE, _ENOUGH_ROWS = 0.9, 10
+# An empty column gets a warning if training's share of gaps gives it less than this chance.
+_UNLIKELY = 0.05
 
 
-@dataclass(frozen=True)
-class Features:
-    """What a model was trained on.
-
-    ``levels`` holds each feature's levels, or None if it is numeric. ``lost_levels`` holds, for
-    a feature that had no gaps, the level that pandas turns into one, such as "None".
-    """
-
-    levels: dict[str, tuple[str, ...] | None]
-    lost_levels: dict[str, str]
-    reading: Reading
-
-    @classmethod
-    def of(cls, dataset: Dataset) -> Self:
-        levels: dict[str, tuple[str, ...] | None] = dict.fromkeys(dataset.X)
-        lost_levels = {}
-        for name in dataset.nominal:
-            column = dataset.X[name]
-            levels[name] = tuple(column.cat.categories)
-            lost = _MISSING_TO_PANDAS.intersection(column.cat.categories)
-            if len(lost) == 1 and not column.hasnans:
-                lost_levels[name] = lost.pop()
-        return cls(levels, lost_levels, dataset.reading or Reading(tuple(levels), ""))
-
-    def typed(self, X: Any) -> pd.DataFrame:
-        """Type a data frame by its columns' names, or an array by their positions."""
-        frame = pd.DataFrame(X)
-        names = column_names(frame.columns)
-        named = types.is_string_dtype(frame.columns) or set(self.levels) <= set(names)
-        table = RawTable("X", frame.set_axis(names, axis=1), "row", named, takes_options=False)
-        table = _with_training_names(table, list(self.levels), self.reading, by_position=True)
-        typed = _typed(NumberReader(table, None, self.reading.decimal), self.levels)
-        return typed.fillna(self.lost_levels).set_axis(frame.index)
+def new_rows_file(path: Path, options: FileOptions, reading: Reading, names: list[str]) -> DataFile:
+    """Return a file of new rows that has these columns, in Unicode or in training's encoding."""
+    file = DataFile(on_disk(path), printable(path), options, True, frozenset(names))
+    encoding = reading.options.get("encoding")
+    if encoding and options.encoding is None and not _is_unicode(file):
+        return replace(file, options=options.model_copy(update={"encoding": encoding}))
+    return file
 
 
-@dataclass(frozen=True)
-class NewRows:
-    """``X`` has a row for each of the file's. ``kept`` holds other columns, as text."""
-
-    X: pd.DataFrame
-    kept: pd.DataFrame
-    notices: tuple[Notice, ...]
-
-
-def read_rows(
-    path: Path, options: FileOptions, features: Features, keep: Sequence[str] = ()
-) -> NewRows:
-    """Numeric features are float64. Nominal ones are text, spelt as the training levels are."""
-    _, table = read_named(path, options, list(features.levels), features.reading)
-    return typed_rows(table, options, features, keep)
+def _is_unicode(file: DataFile) -> bool:
+    try:
+        # UTF-16 that is taken for UTF-8 is full of zero bytes.
+        has_zeros = b"\0" in file.start(1000)
+        return file.encoding != "cp1252" and not (file.encoding == "utf-8" and has_zeros)
+    except Exception:  # reading it will say what is wrong with it
+        return True
 
 
-def typed_rows(
-    table: RawTable, options: FileOptions, features: Features, keep: Sequence[str]
-) -> NewRows:
-    alike = table.sep in (None, features.reading.sep)
-    reader = NumberReader(table, options.decimal, features.reading.decimal if alike else None)
-    X = _typed(reader, features.levels)
-    kept = find_columns(list(table.frame), keep, "--keep", table.source)
-    text = pd.DataFrame({name: as_text(table.frame[name]).array for name in kept}, X.index)
-    if (empty := X.isna().all(axis=1).to_numpy()).any():
-        reader.notices.append(
-            Notice(
-                NoticeKind.DOUBTFUL_READING,
-                f"Every feature is missing in {counted(int(empty.sum()), 'row')} "
-                f"(first at {table.unit} {table.frame.index[empty.argmax()]}).",
+def named_tables(
+    file: DataFile, reading: Reading, wanted: list[str], *, in_blocks: bool
+) -> Iterator[RawTable]:
+    """Yield a file's rows, whole or in blocks, with the ``wanted`` columns under those names."""
+    options, has_rows = file.options, False
+    for table in read_tables(file, in_blocks=in_blocks):
+        if table.frame.empty:
+            continue
+        has_rows = True
+        if table.first_index is not None and reading.first_index is not None:
+            width = len(reading.columns) - (reading.target in reading.columns)
+            yield with_indices(table, reading.first_index, width)
+            continue
+        if options.header and not reading.has_header and not set(wanted) <= set(table.frame):
+            table = replace(table, has_header=False)  # its names are not ours, so positions count
+        by_position = options.no_header or not reading.has_header
+        yield _with_training_names(table, wanted, reading, by_position)
+    if not has_rows:
+        raise InputError(f"{file.source} has no rows of data.")
+
+
+def frame_as_table(X: Any, reading: Reading) -> RawTable:
+    """Return a data frame with its columns found by name, or an array with them by position."""
+    frame, wanted = pd.DataFrame(X), list(reading.kinds)
+    names, repeated = column_names(frame.columns), repeated_names(frame.columns)
+    has_names = types.is_string_dtype(frame.columns) or set(wanted) <= set(names)
+    frame = frame.set_axis(names, axis=1)
+    table = RawTable(
+        "X", frame, "row", has_names, takes_options=False, is_frame=True, repeated=repeated
+    )
+    return _with_training_names(table, wanted, reading, by_position=True)
+
+
+def refuse_repeated(table: RawTable, wanted: Collection[str]) -> None:
+    """Raise InputError if the table has two columns with one of the wanted names."""
+    for name in table.repeated:
+        if name in wanted:
+            raise InputError(
+                f"{table.source} has more than one column named {quoted(name)}, so it is unclear "
+                "which to use.\nRemove or rename the others."
             )
-        )
-    return NewRows(X, text, (*table.notices, *reader.notices))
-
-
-def read_named(
-    path: Path, options: FileOptions, wanted: list[str], reading: Reading
-) -> tuple[DataFile, RawTable]:
-    """Read a file that must hold the ``wanted`` columns, and give them their training names."""
-    file = DataFile(on_disk(path), printable(path), options, True, frozenset(wanted))
-    table = read_table(file)
-    if table.frame.empty:
-        raise InputError(f"{table.source} has no rows of data.")
-    if table.first_index is not None and reading.first_index is not None:
-        width = len(reading.columns) - (reading.target in reading.columns)
-        return file, with_indices(table, reading.first_index, width)
-    if options.header and not reading.has_header and not set(wanted) <= set(table.frame):
-        table = replace(table, has_header=False)  # its names are not ours, so positions count
-    by_position = options.no_header or not reading.has_header
-    return file, _with_training_names(table, wanted, reading, by_position)
 
 
 def _with_training_names(
     table: RawTable, wanted: list[str], reading: Reading, by_position: bool
 ) -> RawTable:
+    """Return the table with the wanted columns under their training names, or raise InputError."""
     if by_position and not table.has_header:
         return replace(table, frame=_named_by_position(table, wanted, reading))
     names = _in_training_case(list(table.frame), wanted) if table.has_header else []
+    # A name that the training file repeated too was told apart by its position, and is again.
+    refuse_repeated(table, [n for n in wanted if table.repeated.get(n) not in reading.columns])
     present = set(names)
     if absent := [name for name in wanted if name not in present]:
         others = present.difference(wanted)
@@ -133,7 +111,7 @@ def _with_training_names(
 
 
 def _in_training_case(names: list[str], wanted: list[str]) -> list[str]:
-    """Let "AGE" stand for "age", unless the table has both."""
+    """Return the names with "AGE" renamed to a wanted "age", unless the table has both."""
     absent = {name.casefold(): name for name in set(wanted).difference(names)}
     uses = Counter(name.casefold() for name in {*names, *wanted})
     extras = [name for name in set(names).difference(wanted) if uses[name.casefold()] == 2]
@@ -142,7 +120,7 @@ def _in_training_case(names: list[str], wanted: list[str]) -> list[str]:
 
 
 def _named_by_position(table: RawTable, wanted: list[str], reading: Reading) -> pd.DataFrame:
-    """The columns are the training file's, with or without its target, or just the features."""
+    """Name the columns as the training file's, with or without its target, or as its features."""
     unlabelled = [name for name in reading.columns if name != reading.target]
     layouts = {len(names): names for names in (wanted, unlabelled, list(reading.columns))}
     frame = table.frame
@@ -158,47 +136,108 @@ def _named_by_position(table: RawTable, wanted: list[str], reading: Reading) -> 
     return frame.set_axis(layouts[frame.shape[1]], axis=1)
 
 
-def _typed(reader: NumberReader, features: dict[str, tuple[str, ...] | None]) -> pd.DataFrame:
-    frame, columns = reader.table.frame, {}
-    for name, levels in features.items():
-        column = frame[name]
-        columns[name] = _numeric(column, reader) if levels is None else _nominal(column, levels)
-    return pd.DataFrame(columns, copy=False)
+@dataclass
+class _Tally:
+    """How many of a column's rows showed one surprise, and the first few of their values."""
+
+    only_if_usual: bool
+    n_rows: int = 0
+    examples: list[str] = field(default_factory=list)
 
 
-def _numeric(column: pd.Series, reader: NumberReader) -> numbers.Numbers:
-    if types.is_any_real_numeric_dtype(column.dtype) or types.is_bool_dtype(column.dtype):
-        return reader.finite(column, column.to_numpy("float64", na_value=np.nan))
-    cells = SpeltColumn(column)
-    if (values := reader.from_text(cells)) is not None:
-        return reader.finite(column, values)
-    word = next(iter(numbers.misfits(cells.counts(), reader.decimal)))
-    fix = "Check --decimal" if numbers.is_number(word) else "Fix or empty the cell"
-    raise reader.error_at(cells, word, f"but the model was trained on numbers there.\n{fix}.")
+class RowReader:
+    """Types new rows, block after block, and keeps count of what is surprising in them."""
+
+    def __init__(self, reading: Reading, options: FileOptions | None = None) -> None:
+        self._kinds, self._n_rows = reading.kinds, 0
+        decimal = options.decimal if options else None
+        no_table = RawTable("", pd.DataFrame())
+        self._numbers = NumberReader(no_table, decimal, reading.decimal, reading.sep)
+        self._filled = Counter[str]()
+        self._tallies: dict[str, dict[str, _Tally]] = {name: {} for name in reading.kinds}
+        self._n_empty_rows, self._first_empty_row = 0, ""
+
+    @property
+    def source(self) -> str:
+        return self._numbers.table.source
+
+    def typed(self, table: RawTable) -> pd.DataFrame:
+        """Return the training columns of a table, each as its kind holds it."""
+        self._numbers.table, columns = table, {}
+        for name, kind in self._kinds.items():
+            columns[name] = kind.read(table.frame[name], self._numbers)
+            self._count_surprises(name, columns[name])
+        frame = pd.DataFrame(columns, pd.RangeIndex(len(table.frame)), copy=False)
+        filled = frame.notna()
+        self._n_rows += len(frame)
+        self._filled.update(filled.sum().to_dict())
+        if columns and (empty := table.frame.index[~filled.any(axis=1).to_numpy()].tolist()):
+            self._n_empty_rows += len(empty)
+            self._first_empty_row = self._first_empty_row or f"{table.unit} {printable(empty[0])}"
+        return frame
+
+    def _count_surprises(self, name: str, values: Any) -> None:
+        for rows, description, only_if_usual in self._kinds[name].surprises(values):
+            tally = self._tallies[name].setdefault(description, _Tally(only_if_usual))
+            tally.n_rows += int(rows.sum())
+            if rows.any() and len(tally.examples) <= _EXAMPLES:
+                firsts = list(pd.unique(values[rows])[: _EXAMPLES + 1])
+                shown = (
+                    quoted(each) if isinstance(each, str) else f"{each:.7g}" for each in firsts
+                )
+                tally.examples = list(dict.fromkeys([*tally.examples, *shown]))
+
+    def notices(self) -> list[Notice]:
+        """Return the notes and warnings about all the rows so far."""
+        # Each block repeats a notice about a column, with its own example.
+        about_columns = {
+            (each.kind, each.subject): each for each in reversed(self._numbers.notices)
+        }
+        found = [*self._numbers.table.notices, *reversed(about_columns.values())]
+        if self._n_empty_rows:
+            rows = f"{counted(self._n_empty_rows, 'row')} (first at {self._first_empty_row})"
+            found.append(
+                Notice(NoticeKind.DOUBTFUL_READING, f"Every feature is missing in {rows}.")
+            )
+        if self._n_empty_rows < self._n_rows and (
+            empty := list(map(quoted, self._empty_columns()))
+        ):
+            subject = f"Column {empty[0]} is" if len(empty) == 1 else f"Columns {listed(empty)} are"
+            text = f"{subject} empty in every row, unlike in training, so the answers may be poor."
+            found.append(Notice(NoticeKind.DOUBTFUL_READING, text))
+        return [*found, *filter(None, map(self._first_surprise, self._kinds))]
+
+    def _empty_columns(self) -> Iterator[str]:
+        for name, kind in self._kinds.items():
+            chance = 1.0 if kind.gap_share is None else kind.gap_share**self._n_rows
+            if not self._filled[name] and chance < _UNLIKELY:
+                yield name
+
+    def _first_surprise(self, name: str) -> Notice | None:
+        for description, tally in self._tallies[name].items():
+            usual = max(_ENOUGH_ROWS, _USUAL_SHARE * self._filled[name])
+            if tally.n_rows >= (usual if tally.only_if_usual else 1):
+                examples = tally.examples[:_EXAMPLES] + ["others"] * (
+                    len(tally.examples) > _EXAMPLES
+                )
+                text = (
+                    f"In {tally.n_rows:,} of {counted(self._n_rows, 'row')}, column {quoted(name)} "
+                    f"{description}: {listed(examples)}."
+                )
+                return Notice(NoticeKind.DOUBTFUL_READING, text, name)
+        return None
 
 
-def _nominal(column: pd.Series, levels: tuple[str, ...]) -> Any:
-    cells, known = SpeltColumn(column), set(levels)
-    by_meaning: dict[object, list[str]] = {}
-    if not known.issuperset(cells.spellings):
-        for level in levels:
-            by_meaning.setdefault(_meaning(level), []).append(level)
+class Features:
+    """The training columns as release 0.2.0 kept them. Its pickled pipelines name this class."""
 
-    def level_of(spelling: str) -> str | None:
-        for each in (spelling, numbers.without_point_zero(spelling)):
-            if each in known:
-                return each
-        if spelling.lower() in numbers.MISSING:
-            return "?" if "?" in known else None
-        alike = by_meaning.get(_meaning(spelling), [])
-        return alike[0] if len(alike) == 1 else spelling
+    levels: dict[str, tuple[str, ...] | None]
+    lost_levels: dict[str, str]
+    reading: Reading
 
-    return pd.array([level_of(each) for each in cells.spellings], dtype="str").take(cells.codes)
-
-
-def _meaning(spelling: str) -> object:
-    """What survives pandas or a spreadsheet, which turn 01 into 1, and TRUE into True."""
-    if spelling.lower() in ("true", "false"):
-        return spelling.lower()
-    value = numbers.value_of(spelling)
-    return spelling if math.isnan(value) else value
+    def as_reading(self) -> Reading:
+        kinds: dict[str, Kind] = {}
+        for name, levels in self.levels.items():
+            gap_share = 0.0 if name in self.lost_levels else None
+            kinds[name] = Numeric() if levels is None else Nominal(levels, gap_share=gap_share)
+        return replace(self.reading, kinds=kinds)

@@ -16,6 +16,7 @@ BLANK = ("", "?")
 # In lower case. The second list could be real levels, so it counts only among numbers.
 MISSING = (*BLANK, "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "null", "#null!", r"\n")
 MISSING_NUMBER = (*MISSING, "none", "nil", "missing", "-nan", "nat", ".", "..", "-", "--", "–", "—")
+TRUTH_VALUES = {"false": 0.0, "true": 1.0}
 
 TELLING_CELLS = 50  # enough of a column to choose how to convert it, which the rest can refute
 

@@ -3,30 +3,29 @@
 import io
 import math
 import warnings
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pandas.api import types
 
 from rsclf.data.dataset import Dataset
 from rsclf.data.files.assembly import assemble
 from rsclf.data.files.labels import has_label
-from rsclf.data.files.matching import Features, NewRows, read_named, typed_rows
 from rsclf.data.files.numbers import value_of
 from rsclf.data.files.readers import read_table
 from rsclf.data.files.readers.streams import DataFile
 from rsclf.data.files.roles import assign_roles
 from rsclf.data.files.spellings import as_text
-from rsclf.data.files.table import RawTable, column_names
+from rsclf.data.files.table import RawTable
 from rsclf.data.options import WHITESPACE, FileOptions
 
 
 def raw_frame(dataset: Dataset) -> pd.DataFrame:
-    """Return the features, with the date columns, for the same rows. A file is read again."""
+    """Return the data set's features and date columns as pandas would read them from its file."""
     if dataset.given is not None and dataset.given[0] is not None:
         return dataset.given[0]
     reading = dataset.reading
@@ -35,7 +34,7 @@ def raw_frame(dataset: Dataset) -> pd.DataFrame:
         file = DataFile(Path(reading.path), dataset.source, options, verbatim=True)
         table = read_table(file)
         roles = assign_roles(table, options)
-        # Not if its owner has changed the data set since it was loaded.
+        # The file is of no use if its owner has changed the data set since it was loaded.
         if assemble(dataset.name, table, roles, options.decimal).X.equals(dataset.X):
             labelled = has_label(table.frame[roles.target])
             frame = _as_pandas_reads(file, table, roles.features, reading.decimal)
@@ -43,25 +42,20 @@ def raw_frame(dataset: Dataset) -> pd.DataFrame:
     return dataset.X.astype(dict.fromkeys(dataset.nominal, "str"))
 
 
-def read_raw_rows(
-    path: Path,
-    options: FileOptions,
-    features: Features,
-    like: pd.DataFrame,
-    keep: Sequence[str] = (),
-) -> NewRows:
-    """Read new rows with the columns of ``like``, the raw frame that a model was trained on."""
-    names = column_names(like.columns)
-    file, table = read_named(path, options, names, features.reading)
-    rows = typed_rows(table, options, features, keep)
-    trained = dict(zip(names, like.dtypes, strict=True))
-    text = [name for name in names if types.is_string_dtype(trained[name])]
-    X = _as_pandas_reads(file, table, names, options.decimal, text).set_axis(names, axis=1)
-    for name in rows.X.select_dtypes("float64"):
+def raw_new_rows(
+    file: DataFile, table: RawTable, typed: pd.DataFrame, names: list[str], text: list[str]
+) -> pd.DataFrame:
+    """Return the named columns of new rows as pandas reads them, keeping ``text`` as text.
+
+    ``typed`` holds the same rows as rsclf reads them.
+    """
+    X = _as_pandas_reads(file, table, names, file.options.decimal, text).set_axis(names, axis=1)
+    for name in typed.select_dtypes("float64"):
         # The new file may write its numbers or its gaps in a way that pandas takes for text.
-        if name not in text and not types.is_numeric_dtype(X[name]):
-            X[name] = rows.X[name]
-    return replace(rows, X=X.set_axis(like.columns, axis=1))
+        is_plain = isinstance(X[name].dtype, np.dtype) and types.is_numeric_dtype(X[name])
+        if name not in text and not is_plain:
+            X[name] = typed[name]
+    return X
 
 
 def _as_pandas_reads(
@@ -71,7 +65,10 @@ def _as_pandas_reads(
     decimal: str | None,
     text: Collection[str] = (),
 ) -> pd.DataFrame:
-    """Let pandas read the file itself if it finds the same table, and else the table's cells."""
+    """Return the wanted columns as pandas types them.
+
+    pandas reads the file itself if it finds the same table there. Otherwise it reads our cells.
+    """
     if table.declares_types:
         frame = table.frame[wanted].reset_index(drop=True)
         return frame.astype(dict.fromkeys(frame.select_dtypes("category"), "str"))
@@ -96,7 +93,7 @@ def _as_pandas_reads(
 
 
 def _has_no_index(frame: pd.DataFrame) -> bool:
-    """When rows end with a separator, pandas takes their first cells for an index."""
+    """Whether pandas took no column for an index, as it does if rows end with a separator."""
     return isinstance(frame.index, pd.RangeIndex) and frame.index.equals(pd.RangeIndex(len(frame)))
 
 

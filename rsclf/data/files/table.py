@@ -17,8 +17,8 @@ class RawTable:
 
     A column of dtype ``str`` is text whose type is still to be decided. Any other dtype is one that
     the file declares. The frame's index holds each row's place in the file, counted in ``unit``.
-    ``source`` names the file in messages. ``takes_options`` is false for a data frame, for which a
-    message must not suggest a command-line option.
+    ``source`` names the file in messages. ``takes_options`` is false where a message must not
+    suggest a command-line option, and ``is_frame`` is true for new rows given as a data frame.
     """
 
     source: str
@@ -26,6 +26,7 @@ class RawTable:
     unit: str = "line"
     has_header: bool = True
     takes_options: bool = True
+    is_frame: bool = False
     notices: list[Notice] = field(default_factory=list)
 
     # Of text files and sheets.

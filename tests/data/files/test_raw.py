@@ -6,10 +6,11 @@ import pandas as pd
 import pytest
 
 from rsclf.data.dataset import Dataset
-from rsclf.data.files.matching import Features
-from rsclf.data.files.raw import dates_in_order, own_labels, raw_frame, read_raw_rows
+from rsclf.data.files.matching import RowReader
+from rsclf.data.files.raw import dates_in_order, own_labels, raw_frame
 from rsclf.data.in_memory import normalised
 from rsclf.data.options import FileOptions
+from rsclf.model.steps import RawColumns
 
 TABLE = """\
 id,n,x,flag,word,when,y
@@ -64,7 +65,8 @@ def test_new_rows_get_the_training_frames_types(read):
     dataset = read(TABLE, drop="id")
     Path("new.csv").write_text("when;word;flag;x;n\n2022-01-01;7;False;1,5;3\n")
     like = raw_frame(dataset)
-    X = read_raw_rows(Path("new.csv"), FileOptions(), Features.of(dataset), like).X
+    step = RawColumns(list(like), ["word", "when"], dataset.reading_for_a_model())
+    ((_, X),) = step.read_file(Path("new.csv"), FileOptions(), RowReader(step.reading))
     assert X.dtypes.equals(like.dtypes)
     assert X.iloc[0].tolist() == [3, 1.5, False, "7", "2022-01-01"]
 

@@ -1,0 +1,128 @@
+"""The first step of a fitted model, which finds its training columns among new rows.
+
+The same step reads a data frame, through ``transform``, and a file, through ``read_file``. So the
+same values give the same answers and the same warnings, whichever way they come.
+"""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from rsclf.data.dataset import Reading
+from rsclf.data.files.matching import RowReader, frame_as_table, named_tables, new_rows_file
+from rsclf.data.files.raw import raw_new_rows
+from rsclf.data.files.table import RawTable, column_names
+from rsclf.data.kinds import Nominal
+from rsclf.data.options import FileOptions
+from rsclf.errors import InputError
+from rsclf.notices import warning_texts
+from rsclf.support.text import listed, quoted
+
+# Some rows of a file as it spells them, and as the model's next step takes them.
+Block = tuple[RawTable, pd.DataFrame]
+
+
+class _FirstStep(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[misc,call-arg]
+    """A step that is made with all that it needs, and so learns nothing when it is fitted."""
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        return self
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Do nothing, since the output is always a data frame."""
+        return self
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        return self.feature_names_in_
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.feature_names_in_)
+
+
+class TypedColumns(_FirstStep):
+    """Picks the training columns by name, and gives each the kind that it had in training."""
+
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+
+    @property
+    def feature_names_in_(self) -> Any:
+        return np.array(list(self.reading.kinds), dtype=object)
+
+    def transform(self, X: Any) -> pd.DataFrame:
+        return _typed_with_warnings(X, self.reading)
+
+    def read_file(self, path: Path, options: FileOptions, reader: RowReader) -> Iterator[Block]:
+        """Yield a file's rows, a block at a time. The reader collects the notices."""
+        names = list(self.reading.kinds)
+        file = new_rows_file(path, options, self.reading, names)
+        for table in named_tables(file, self.reading, names, in_blocks=True):
+            yield table, reader.typed(table)
+
+
+class RawColumns(_FirstStep):
+    """Picks the training columns by name, and leaves them as pandas reads them.
+
+    ``text_columns`` are those that held text in training. A file's cells stay text there, even if
+    they all look like numbers.
+    """
+
+    def __init__(self, columns: list[Any], text_columns: list[Any], reading: Reading) -> None:
+        self.columns = columns
+        self.text_columns = text_columns
+        self.reading = reading
+
+    @property
+    def feature_names_in_(self) -> Any:
+        return np.array(self.columns, dtype=object)
+
+    def transform(self, X: Any) -> pd.DataFrame:
+        if isinstance(X, np.ndarray) and X.shape[1:] == (len(self.columns),):
+            X = pd.DataFrame(X, columns=self.columns).infer_objects()
+        X = pd.DataFrame(X)
+        if absent := [name for name in self.columns if name not in X]:
+            raise InputError(
+                f"X has no column {listed(map(quoted, absent))}, which the model was trained on.\n"
+                "Add or rename it."
+            )
+        # Only the warnings are wanted. The user's own pipeline decides what it can take.
+        with suppress(InputError):
+            _typed_with_warnings(X, self.reading)
+        return X[self.columns]
+
+    def read_file(self, path: Path, options: FileOptions, reader: RowReader) -> Iterator[Block]:
+        """Yield a file's rows as one block, because pandas types a column by all of its cells."""
+        names, text = column_names(self.columns), column_names(self.text_columns)
+        file = new_rows_file(path, options, self.reading, names)
+        (table,) = named_tables(file, self.reading, names, in_blocks=False)
+        frame = raw_new_rows(file, table, reader.typed(table), names, text)
+        yield table, frame.set_axis(self.columns, axis=1)
+
+
+class NewLevelsAsGaps(TypedColumns):
+    """Follows ``TypedColumns``, for an estimator that refuses a category which it has not seen."""
+
+    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+        X = X.copy(deep=False)
+        for name, kind in self.reading.kinds.items():
+            if isinstance(kind, Nominal):
+                X[name] = X[name].cat.set_categories(list(kind.levels))
+        return X
+
+
+def _typed_with_warnings(X: Any, reading: Reading) -> pd.DataFrame:
+    table, reader = frame_as_table(X, reading), RowReader(reading)
+    frame = reader.typed(table)
+    for text in warning_texts(reader.notices()):
+        warnings.warn(text, stacklevel=3)
+    return frame.set_axis(table.frame.index)

@@ -1,0 +1,128 @@
+"""Fitting one of a run's methods on all the rows of a data set."""
+
+import logging
+import sys
+import warnings
+from collections.abc import Mapping
+from contextlib import redirect_stdout
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+from sklearn.pipeline import Pipeline
+from threadpoolctl import threadpool_limits
+
+from rsclf.analysis.advice import method_to_fit
+from rsclf.data.files.raw import own_labels, raw_frame
+from rsclf.data.problem import Problem
+from rsclf.errors import RsclfError
+from rsclf.evaluation.tuning import choose_on_all_rows
+from rsclf.methods.pipeline import model_and_input
+from rsclf.model.fitted import FittedModel
+from rsclf.model.run_inputs import (
+    DataPointer,
+    require_same,
+    stored_method,
+    stored_setup,
+    training_data,
+)
+from rsclf.model.steps import NewLevelsAsGaps, RawColumns, TypedColumns
+from rsclf.planning.plan import Cell
+from rsclf.planning.request import Request
+from rsclf.runs.frames import require_result
+from rsclf.runs.run import StoredRun
+from rsclf.support.failures import describe_exception
+from rsclf.support.text import counted
+
+log = logging.getLogger(__name__)
+
+
+class Refit:
+    """A stored run's data and one of its methods, found again and ready to be fitted.
+
+    Finding them can fail, so it is done here, before ``fit`` spends any time. Without a ``label``,
+    the method is the one that the run recommends. ``request`` is that of a run made in this
+    process, and holds any data sets and estimators that were given as objects.
+    """
+
+    def __init__(
+        self,
+        run: StoredRun,
+        dataset: DataPointer = None,
+        label: str | None = None,
+        request: Request | None = None,
+        sources: Mapping[str, Any] | None = None,
+    ) -> None:
+        record, self.dataset = training_data(run, dataset, request, sources or {})
+        label = method_to_fit(run, record.name) if label is None else label
+        require_result(run, record.name, label)
+        method = stored_method(run, record.name, label, request)
+        self._own_labels = own_labels(self.dataset)
+        self.setup = stored_setup(run, method, record).for_labels(self._own_labels)
+        raw = raw_frame(self.dataset) if self.setup.preprocessing.needs_raw else None
+        problem = Problem.of(self.dataset, [], record.positive)
+        problem = replace(problem, is_forward=record.split_kind == "forward", raw=raw)
+        self.cell = Cell(record, problem, method, self.setup)
+        require_same(self.cell, run)
+
+    @cached_property
+    def first_step(self) -> TypedColumns | RawColumns:
+        """The model's first step, which can read new rows before anything is fitted."""
+        reading, raw = self.dataset.reading_for_a_model(), self.cell.problem.raw
+        if raw is None:
+            return TypedColumns(reading)
+        text = [name for name, dtype in raw.dtypes.items() if types.is_string_dtype(dtype)]
+        return RawColumns(raw.columns.tolist(), text, reading)
+
+    def fit(self) -> FittedModel:
+        """Return the method fitted on all the rows, after tuning it on them if it has a grid."""
+        log.info("Fitting %s, on all %s.", self.cell.title, counted(self.cell.dataset.rows, "row"))
+        try:
+            # OpenMP is held to one thread as in a run, where scikit-learn's ties depend on it.
+            with redirect_stdout(sys.stderr), threadpool_limits(1, "openmp"):
+                pipeline = self._fitted_pipeline()
+        except RsclfError:
+            raise
+        except Exception as error:
+            raise RsclfError(
+                f"Fitting {self.cell.title} failed. {describe_exception(error)}\n"
+                "Choose another method with -m."
+            ) from error
+        labels = self.cell.problem.classes.tolist()
+        own = [self._own_labels[label] for label in labels]
+        return FittedModel(pipeline, labels, own, self.setup.rule)
+
+    def _fitted_pipeline(self) -> Pipeline:
+        setup, problem = self.setup, self.cell.problem
+        coded = setup.with_fixed_coding(problem)
+        with warnings.catch_warnings(action="ignore"):
+            candidate = choose_on_all_rows(coded, setup)
+        if candidate:
+            log.info("Tuning chose %s.", ", ".join(f"{n}={v}" for n, v in candidate.items()))
+        table, conversion = setup.preprocessing.for_new_rows(problem, setup.table(coded))
+        fitted = setup.fit(coded, table, np.arange(len(problem.codes)), candidate)
+        gets_categories = coded.levels and problem.raw is None and not setup.is_coded
+        if gets_categories and _refuses_new_levels(fitted, table.head(1)):
+            conversion.append(("levels", NewLevelsAsGaps(self.first_step.reading)))
+        return Pipeline([("table", self.first_step), *conversion, *fitted.steps])
+
+
+def _refuses_new_levels(fitted: Pipeline, row: pd.DataFrame) -> bool:
+    """Return whether a pipeline fails on a category that it has not seen, as XGBoost does.
+
+    No choice suits every library: CatBoost takes a new category, and fails on a gap.
+    """
+    for name in row.select_dtypes("category"):
+        new_level = "new " + max(row[name].cat.categories, key=len, default="")
+        row[name] = row[name].cat.add_categories(new_level)
+        row.loc[:, name] = new_level
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            estimator, prepared = model_and_input(fitted, row)
+            estimator.predict(prepared)
+    except Exception:
+        return True
+    return False
