@@ -6,6 +6,7 @@ only plain values, because a fitted model keeps the kinds of its training column
 """
 
 import math
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -181,7 +182,9 @@ class Nominal(Kind):
 
 def _value(spelling: str) -> float:
     """Return the number that a level spells, or NaN. Programs rewrite 01 as 1, and TRUE as 1."""
-    return numbers.TRUTH_VALUES.get(spelling.lower(), numbers.value_of(spelling))
+    # A comma before three digits may mark thousands. Any other is a decimal mark.
+    pointed = re.sub(r",(?!\d{3}$)", ".", spelling)
+    return numbers.TRUTH_VALUES.get(spelling.lower(), numbers.value_of(pointed))
 
 
 def kinds_of(X: pd.DataFrame, found: Mapping[str, Kind]) -> dict[str, Kind]:
