@@ -16,20 +16,19 @@ class Flag(StrEnum):
 
 MEANINGS: dict[str, str] = {
     Flag.ILL_CONDITIONED: (
-        "Ill-conditioned: each fold was refitted directly, and some predictions can still "
-        "depend on round-off."
+        "The fit is ill-conditioned, so some predictions can depend on round-off."
     ),
-    Flag.RANK_DEFICIENT: "Rank-deficient with no ridge: the minimum-norm solution was used.",
+    Flag.RANK_DEFICIENT: "Many fits were equally good. That of the smallest coefficients was used.",
     Flag.RIDGE_FLOOR: (
-        "The ridge was raised to the round-off floor. The score depends on that floor, and a "
-        "tenth or so of the predictions can depend on the solver."
+        "The ridge penalty was lost in round-off, so it was raised. The score depends on by how "
+        "much, and about a tenth of the predictions can depend on the solver."
     ),
     Flag.ROUND_OFF: (
-        "The kernel's ridge is little above round-off, so a few predictions can differ between "
+        "The ridge penalty is barely above round-off, so a few predictions can differ between "
         "processors."
     ),
-    Flag.ITERATION_CAP: "Some fits reached the iteration cap before they converged.",
+    Flag.ITERATION_CAP: "Some fits ran out of iterations before they converged.",
     Flag.UNLIKE_PAPER: "The data or the split is unlike the paper's.",
-    Flag.GRID_EDGE: "Some folds chose a value at the top edge of the grid.",
-    Flag.CANDIDATES_LEFT_OUT: "Some candidates failed or were ill-conditioned, and were left out.",
+    Flag.GRID_EDGE: "Tuning chose the largest value offered, so a larger one may do better.",
+    Flag.CANDIDATES_LEFT_OUT: "Tuning left out settings that failed or were ill-conditioned.",
 }

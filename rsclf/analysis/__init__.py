@@ -1,1 +1,1 @@
-"""Summaries, significance tests, the published numbers and the gate. Reads only a run folder."""
+"""Scores, significance tests, the advice and the gate. They read only a run folder."""

@@ -1,17 +1,158 @@
-"""The one rule that picks the method to use on a data set."""
+"""The one rule that picks the method to use. The terminal, the report and predict all follow it."""
+
+import json
+import logging
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from rsclf.analysis.findings import Findings
 from rsclf.errors import InputError
+from rsclf.metrics import Answer
+from rsclf.runs.folder import private_folder
+from rsclf.runs.records import DatasetRecord
 from rsclf.runs.run import StoredRun
+from rsclf.support.atomic import write_atomically
+from rsclf.support.shell import shell_word
 from rsclf.support.text import printable
+
+log = logging.getLogger(__name__)
+
+# A class is rare if it has less than this much of an equal share: under 10% with two classes.
+_RARE = 0.2
+# An average precision is no worse than another if it reaches this share of it.
+_NO_WORSE = 0.95
+# A method is offered as the quick alternative if it takes at most this share of the time.
+_QUICKER = 0.5
+
+
+@dataclass(frozen=True)
+class Advice:
+    """Which method to use on one data set.
+
+    ``best`` has the best score. ``method`` is the one to use, which may be another that is tied
+    with it. If no method beats guessing, ``method`` is the best but is not recommended.
+    """
+
+    best: str
+    method: str
+    is_recommended: bool
+    # Why ``method`` is preferred to the best: for its probabilities, its precision, or both.
+    adds_probabilities: bool = False
+    adds_precision: bool = False
+    # Each method's average precision, if a class is rare.
+    precisions: dict[str, float] = field(default_factory=dict)
+    # A method that would serve as well, in much less time.
+    quicker: str | None = None
+
+
+def advise(findings: Findings, dataset: str) -> Advice | None:
+    """Return the advice for a data set, or None if no method has a score there."""
+    run, leaders = findings.run, findings.leaders[dataset]
+    if not leaders.order:
+        return None
+    best = leaders.order[0]
+    useful = [m for m in leaders.contenders if findings.guessing[dataset].is_passed_by(m)]
+    # Releases 0.1.0 and 0.2.0 took the best score, and their runs must predict as they did.
+    keeps_its_pick = run.manifest.is_from_release
+    if not useful or (keeps_its_pick and best not in useful):
+        return Advice(best, best, is_recommended=False)
+
+    def has_probabilities(method: str) -> bool:
+        return run.cells[dataset, method].answer is Answer.PROBABILITIES
+
+    precisions = {}
+    if has_rare_class(run.datasets[dataset]):
+        precisions = findings.means(dataset, "average-precision")
+    preferred = _precise_enough([m for m in useful if has_probabilities(m)], useful[0], precisions)
+    preferred = preferred or _precise_enough(useful, useful[0], precisions)
+    method = best if keeps_its_pick else preferred[0]
+    return Advice(
+        best,
+        method,
+        is_recommended=True,
+        adds_probabilities=has_probabilities(method) and not has_probabilities(best),
+        adds_precision=precisions.get(method, 0) > precisions.get(best, 1),
+        precisions=precisions,
+        quicker=_quick_alternative(findings, dataset, method, preferred),
+    )
+
+
+def has_rare_class(record: DatasetRecord) -> bool:
+    """Return whether the positive class is rare or, if there is none, any class is."""
+    counts, positive = record.class_counts, record.positive_position
+    fewest = min(counts) if positive is None else counts[positive]
+    return fewest < _RARE * sum(counts) / len(counts)
+
+
+def _precise_enough(methods: list[str], first: str, precisions: dict[str, float]) -> list[str]:
+    """Return the methods whose average precision is no worse than each other's, or the first's."""
+    highest = max(precisions.get(method, 0) for method in [first, *methods])
+    return [method for method in methods if precisions.get(method, 0) >= _NO_WORSE * highest]
+
+
+def _quick_alternative(
+    findings: Findings, dataset: str, chosen: str, preferred: list[str]
+) -> str | None:
+    """Return the quickest preferred method that no other beats on both score and time."""
+    scores = findings.scores
+    timed = ((m, scores.seconds([dataset], m)) for m in findings.leaders[dataset].order)
+    seconds = {method: time for method, time in timed if time is not None}
+
+    def is_outdone(method: str) -> bool:
+        return any(
+            scores.merit(dataset, other) > scores.merit(dataset, method) and time <= seconds[method]
+            for other, time in seconds.items()
+        )
+
+    limit = _QUICKER * seconds.get(chosen, float("inf"))
+    quick = [m for m in preferred if m in seconds and seconds[m] < limit and not is_outdone(m)]
+    return min(quick, key=seconds.__getitem__, default=None)
 
 
 def method_to_fit(run: StoredRun, dataset: str) -> str:
-    """Return the method that is fitted for use when the user names none."""
-    order = Findings(run).scores.best_first(dataset)
-    if not order:
+    """Return the method that is fitted for use when the user names none.
+
+    It logs a warning if that method is not recommended, or if the report names another.
+    """
+    findings = Findings(run)
+    advice, name = advise(findings, dataset), printable(dataset)
+    if advice is None:
         raise InputError(
-            f"No method in {run.path} has a value for {run.manifest.metric} on "
-            f"{printable(dataset)}.\nName one with -m."
+            f"No method in {run.path} has a value for {run.manifest.metric} on {name}.\n"
+            "Name one with -m."
         )
-    return order[0]
+    method = printable(advice.method)
+    if not advice.is_recommended:
+        log.warning(
+            "No method was shown to beat guessing on %s. %s has the best score, but do not rely "
+            "on its predictions.",
+            *(name, method),
+        )
+    with suppress(OSError, ValueError, KeyError):  # The file is private, and may be deleted.
+        other, metric = json.loads(_reported_picks(run).read_bytes())[dataset]
+        if other != advice.method:
+            log.warning(
+                "The report recommends %s, but it was rebuilt with other options (ranked by %s). "
+                "By the run's own %s, the choice is %s. To follow the report, pass -m %s.",
+                *(printable(other), metric, findings.metric_name, method, shell_word(other)),
+            )
+    return advice.method
+
+
+def record_reported_picks(findings: Findings) -> None:
+    """Note what a report recommends, so that ``method_to_fit`` can say if it chooses otherwise."""
+    names = findings.run.datasets if findings.has_leaderboard else ()
+    picks = {
+        name: [advice.method, findings.metric_name]
+        for name in names
+        if (advice := advise(findings, name)) and advice.is_recommended
+    }
+    if picks:
+        write_atomically(_reported_picks(findings.run), json.dumps(picks))
+    else:
+        _reported_picks(findings.run).unlink(missing_ok=True)
+
+
+def _reported_picks(run: StoredRun) -> Path:
+    return private_folder(run.path) / "reported-picks.json"

@@ -1,4 +1,7 @@
-"""How a run's settings and software differ from its baseline's. Neither decides the gate."""
+"""How a run's settings and software differ from its baseline's.
+
+The gate names these changes to explain a result, but only the results decide whether it passes.
+"""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -9,6 +12,8 @@ from rsclf.runs.run import StoredRun
 
 
 def changed_parameters(run: StoredRun, baseline: StoredRun) -> list[str]:
+    """Return a phrase for each setting that differs between the runs."""
+
     def settings(side: StoredRun, cell: CellRecord) -> dict[str, Any]:
         grid = {f"the grid of {name}": values for name, values in cell.grid.items()}
         preprocessing, paper = cell.preprocessing, side.datasets[cell.dataset].paper
@@ -22,7 +27,7 @@ def changed_parameters(run: StoredRun, baseline: StoredRun) -> list[str]:
     datasets_of: dict[tuple[str, str], list[str]] = {}
     for key in sorted(run.cells.keys() & baseline.cells.keys()):
         before, after = baseline.cells[key], run.cells[key]
-        # A cell that failed early may hold no parameters, which is no change to them.
+        # A result that failed early may hold no parameters, which is no change to them.
         if all(cell.status == "ok" or cell.params for cell in (before, after)):
             for change in _differences(settings(baseline, before), settings(run, after)):
                 datasets_of.setdefault((key[1], change), []).append(key[0])
@@ -34,6 +39,7 @@ def changed_parameters(run: StoredRun, baseline: StoredRun) -> list[str]:
 
 
 def changed_software(run: StoredRun, baseline: StoredRun) -> list[str]:
+    """Return a phrase for each version that differs between the runs."""
     return list(_differences(_software(baseline), _software(run)))
 
 

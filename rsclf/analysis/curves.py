@@ -17,6 +17,8 @@ MOST_SCORES = 10**6
 
 @dataclass(frozen=True, eq=False)
 class Curves:
+    """One method's ROC, precision-recall and calibration curves. The first two follow GRID."""
+
     true_positive_rates: Values
     precisions: Values
     # For each bin of rows, the mean probability given and the share that came true.
@@ -24,7 +26,10 @@ class Curves:
 
 
 def curves_of(run: StoredRun, dataset: str, method: str) -> Curves | None:
-    """From the first repeat. Curves are averaged over folds and classes, as their areas are."""
+    """Return a method's curves in the first repeat, or None if the run has no scores for it.
+
+    They are averaged over the folds and the classes, as their areas are in the metrics.
+    """
     record = run.datasets[dataset]
     found = (run.predictions(dataset, method, with_scores=True) or [])[: record.folds]
     step = 1 + sum(one.scores.size for *_, one in found if one.scores is not None) // MOST_SCORES
@@ -42,6 +47,7 @@ def curves_of(run: StoredRun, dataset: str, method: str) -> Curves | None:
 
 
 def _by_class(fold: Scored) -> list[tuple[Values, Values]]:
+    """Return the true positive rates and the precisions of each class that the fold can rank."""
     curves = []
     for members, _, last_ties in zip(*fold.ranked, strict=True):
         if members.any() and not members.all():
@@ -56,7 +62,11 @@ def _by_class(fold: Scored) -> list[tuple[Values, Values]]:
 
 
 def _calibration(folds: list[Scored]) -> tuple[Values, Values]:
-    """Of the positive class, or else of the likeliest. Equal probabilities share a bin."""
+    """Return each bin's mean probability, and the share of its rows for which that came true.
+
+    The probability is that of the positive class or, without one, of the likeliest. Rows with equal
+    probabilities share a bin.
+    """
     scores = np.concatenate([fold.scores for fold in folds], axis=1)
     true = np.concatenate([fold.true for fold in folds])
     claimed = scores.argmax(axis=0) if folds[0].positive is None else folds[0].positive
@@ -68,7 +78,7 @@ def _calibration(folds: list[Scored]) -> tuple[Values, Values]:
 
 
 def confusion_matrix(run: StoredRun, dataset: str, method: str) -> Counts | None:
-    """True classes × predicted ones, summed over the repeats."""
+    """Return the counts of true classes × predicted classes, summed over the repeats."""
     if run.confusion is None or run.totals is None:  # Reading the totals checks the classes.
         return None
     rows = run.confusion[

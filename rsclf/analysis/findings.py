@@ -1,10 +1,11 @@
-"""Everything that a report says about a run. Each part is worked out when first asked for."""
+"""The results of analysing a run, from which its report and its summary are written."""
 
 from functools import cached_property
 
 from rsclf.analysis.across_datasets import AcrossTests, Ranking, compare_across, rank_methods
+from rsclf.analysis.guessing import GuessingTest
 from rsclf.analysis.integrity import disagreements, fold_counts
-from rsclf.analysis.leaderboard import Leaders, beats_guessing, find_leaders, guessing_score
+from rsclf.analysis.leaderboard import Leaders, find_leaders
 from rsclf.analysis.scores import Scores
 from rsclf.analysis.sweeps import Sweep, find_sweeps
 from rsclf.analysis.tuning import Tuning
@@ -15,6 +16,12 @@ from rsclf.runs.run import StoredRun
 
 
 class Findings:
+    """A stored run's scores, ranks and tests, under one metric and against one control.
+
+    Both default to the run's own. Each part is worked out when it is first asked for. A run whose
+    files contradict one another is refused.
+    """
+
     def __init__(
         self,
         run: StoredRun,
@@ -44,47 +51,61 @@ class Findings:
 
     @cached_property
     def ranking(self) -> Ranking:
+        """The methods' ranks over all the data sets."""
         return rank_methods(self.scores, self.control)
 
     @cached_property
     def within(self) -> WithinTests:
+        """The tests against the control on each data set."""
         if self.control is None or not self.run.manifest.significance:
             return WithinTests({}, {})
         return compare_within(self.scores, self.pair_tests, self.control)
 
     @cached_property
-    def leaders(self) -> dict[str, Leaders]:
-        return {name: find_leaders(self.scores, name, t) for name, t in self.pair_tests.items()}
+    def guessing(self) -> dict[str, GuessingTest]:
+        """The test against guessing, for each data set."""
+        return {name: GuessingTest(self.scores, name) for name in self.run.datasets}
 
     @cached_property
-    def guessing(self) -> dict[str, float | None]:
-        return {name: guessing_score(self.scores, name) for name in self.run.datasets}
+    def leaders(self) -> dict[str, Leaders]:
+        """The order of the methods, and those tied with the best, on each data set."""
+        return {
+            name: find_leaders(self.scores, name, test, self.guessing[name])
+            for name, test in self.pair_tests.items()
+        }
 
-    def is_of_use(self, dataset: str, method: str) -> bool:
-        return beats_guessing(self.scores, dataset, method, self.guessing[dataset])
+    def means(self, dataset: str, metric: str) -> dict[str, float]:
+        """Return each method's mean of any stored metric, for the methods that have one."""
+        table = self.run.metrics
+        rows = table[(table["dataset"] == dataset) & (table["metric"] == metric)]
+        return dict(zip(rows["method"], rows["mean"], strict=True))
 
     @cached_property
     def across(self) -> AcrossTests | None:
+        """The tests across data sets, if there are enough data sets and methods."""
         if not self.run.manifest.significance:
             return None
         return compare_across(self.scores, self.ranking, self.control)
 
     @cached_property
     def accuracy(self) -> Scores:
+        """The scores in accuracy, whatever the chosen metric."""
         if self.scores.metric == "accuracy":
             return self.scores
         return Scores(self.run, self._counts, "accuracy")
 
     @cached_property
     def tuning(self) -> Tuning:
+        """What the tuned methods chose, and what that gained."""
         return Tuning(self.scores)
 
     @cached_property
     def sweeps(self) -> list[Sweep]:
+        """The methods that differ in one parameter, as curves."""
         return find_sweeps(self.scores)
 
     @property
     def is_only_sweeps(self) -> bool:
-        """Such a run asks how a parameter matters, so a league table of its points says little."""
+        """Whether the run only sweeps parameters. A ranking of its points would then say little."""
         all_swept = all(method.swept for method in self.run.methods.values())
         return all_swept and not self.run.manifest.significance

@@ -1,6 +1,7 @@
-"""Comparing a run with a baseline. It needs only the few text files of a baseline."""
+"""The regression gate: comparing a run with a baseline, which is just a few text files."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
 from fractions import Fraction
@@ -31,9 +32,10 @@ from rsclf.support.text import capital
 FLIPS = 3
 SMALLEST_TOLERANCE = Fraction(5, 10_000)
 LARGEST_TOLERANCE = Fraction(1, 100)
-# For the metrics of scores, which count no predictions.
+# The default for the metrics of scores, which do not count predictions.
 SCORES_TOLERANCE = Fraction(2, 1000)
-# In place of these, for the cells that round-off decides. Other metrics can hang on a rare class.
+# These replace the others for a result that round-off decides. Accuracy gets less, because the
+# other metrics can depend on the few rows of a rare class.
 ROUND_OFF_ACCURACY_TOLERANCE = Fraction(1, 100)
 ROUND_OFF_TOLERANCE = Fraction(2, 100)
 
@@ -43,7 +45,10 @@ _MOST_DISAGREEMENTS = 5
 
 
 class Ruling(StrEnum):
-    """FELL and ROSE speak of merit: a log loss that grows has fallen."""
+    """The outcome for one result. Those before ROSE fail the check.
+
+    FELL and ROSE mean worse and better, so a log loss that grows has fallen.
+    """
 
     ONE_CLASS = "one class"
     FELL = "fell"
@@ -65,7 +70,9 @@ class Ruling(StrEnum):
 
 
 @dataclass(frozen=True)
-class CellCheck:
+class ResultCheck:
+    """How one method on one data set compares with the baseline, in one metric."""
+
     dataset: str
     method: str
     metric: str
@@ -84,20 +91,26 @@ class CellCheck:
 
 @dataclass(frozen=True)
 class Check:
+    """The gate's findings. ``tolerance`` is the user's, or None for the defaults."""
+
     metrics: list[str]
     tolerance: Fraction | None
     # Why the runs cannot be compared.
     obstacles: list[str]
-    cells: list[CellCheck] = field(default_factory=list)
+    results: list[ResultCheck] = field(default_factory=list)
     # What differs, under "Data", "Splits", "Parameters" and "Software".
     changes: dict[str, list[str]] = field(default_factory=dict)
+    # The results that got worse in a metric that was not asked for. They do not fail the check.
+    unchecked_falls: list[ResultCheck] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:
-        return not self.obstacles and all(cell.ruling.passes for cell in self.cells)
+        return not self.obstacles and all(result.ruling.passes for result in self.results)
 
 
 class _Side:
+    """One of the two runs, with its scores, and any ways in which its files disagree."""
+
     def __init__(self, run: StoredRun, needs_metrics: bool) -> None:
         if needs_metrics and not has_metrics(run):
             raise InputError(
@@ -109,8 +122,15 @@ class _Side:
         self.problems = list(islice(disagreements(run, self.counts), _MOST_DISAGREEMENTS))
         if needs_metrics and not self.problems:
             self.problems = list(islice(stale_metrics(run), _MOST_DISAGREEMENTS))
-        table = (run.metrics if needs_metrics else run.summary).dropna()
-        self._means = {(r.dataset, r.method, r.metric): r.mean for r in table.itertuples()}
+        table = run.summary
+        # The other metrics are only for information unless they were asked for, so a damaged or
+        # stale file of them must not stop the check.
+        with suppress(InputError):
+            if not any(stale_metrics(run)):
+                table = run.metrics
+        rows = table.dropna().itertuples()
+        self._means = {(row.dataset, row.method, row.metric): row.mean for row in rows}
+        self.metrics = {"accuracy", *table["metric"]}
 
     def score(self, key: Key, metric: str) -> Fraction | None:
         if key not in self.counts:
@@ -127,7 +147,7 @@ class _Side:
         if (totals := (self.run.totals or {}).get(key)) is None:
             return None
         most = int((totals.predicted > 0).sum(axis=1).max())
-        # Up to one class for each fold may be each fold's own commonest.
+        # With no more classes than folds, each fold may have given just its own commonest class.
         return most == 1 if most == 1 or most > self.run.datasets[key[0]].folds else None
 
 
@@ -141,7 +161,7 @@ def check_run(
     tolerance: Fraction | None = None,
     metrics: Sequence[str] = (),
 ) -> Check:
-    """With no ``metrics``, the runs are compared by their own."""
+    """Compare a run with a baseline in these metrics or, given none, in the run's own."""
     names = [metric_named(name).name for name in dict.fromkeys(metrics)] or [run.manifest.metric]
     new, old = _Side(run, bool(metrics)), _Side(baseline, bool(metrics))
     obstacles = [
@@ -161,27 +181,34 @@ def check_run(
         if changed:
             obstacles.append(f"The {what} of {', '.join(changed)} changed.")
     obstacles += [
-        f"The run has no cell for which the baseline has a value of {metric}."
+        f"The run has no result for which the baseline has a value of {metric}."
         for metric in names
         if all(old.score(key, metric) is None for key in run.cells)
     ]
-    cells = [
-        _check_cell(new, old, key, metric, tolerance, key[0] not in data + splits)
-        for key in sorted({*run.cells, *baseline.cells})
-        for metric in names
-    ]
+
+    def checked(metrics: list[str]) -> list[ResultCheck]:
+        return [
+            _check_result(new, old, key, metric, tolerance, key[0] not in data + splits)
+            for key in sorted({*run.cells, *baseline.cells})
+            for metric in metrics
+        ]
+
+    stored = new.metrics & old.metrics
+    others = checked([name for name in METRICS if name in stored and name not in names])
+    falls = [one for one in others if one.ruling in (Ruling.FELL, Ruling.LOST_ITS_VALUE)]
     changes = {
         "Data": data,
         "Splits": splits,
         "Parameters": changed_parameters(run, baseline),
         "Software": changed_software(run, baseline),
     }
-    return Check(names, tolerance, obstacles, cells, changes)
+    return Check(names, tolerance, obstacles, checked(names), changes, falls)
 
 
 def default_tolerance(
     record: DatasetRecord, counts: FoldCounts, metric: str, flags: Collection[str]
 ) -> Fraction:
+    """Return how far a result may worsen when the user gives no tolerance."""
     if _DECIDED_BY_ROUND_OFF.intersection(flags):
         return ROUND_OFF_ACCURACY_TOLERANCE if metric == "accuracy" else ROUND_OFF_TOLERANCE
     if METRICS[metric] in OF_SCORES:
@@ -194,11 +221,11 @@ def default_tolerance(
     return min(max(FLIPS * weight, SMALLEST_TOLERANCE), LARGEST_TOLERANCE)
 
 
-def _check_cell(
+def _check_result(
     new: _Side, old: _Side, key: Key, metric: str, tolerance: Fraction | None, is_comparable: bool
-) -> CellCheck:
+) -> ResultCheck:
     before, after = old.score(key, metric), new.score(key, metric)
-    cell, found = new.run.cells.get(key), partial(CellCheck, *key, metric)
+    cell, found = new.run.cells.get(key), partial(ResultCheck, *key, metric)
     if cell is None:
         missing = {record.name: record.reason for record in new.run.manifest.missing_datasets}
         return found(Ruling.VANISHED, before, reason=missing.get(key[0], ""))
@@ -217,7 +244,7 @@ def _check_cell(
         return found(Ruling.MENDED, None, after)
 
     now, then = new.counts[key], old.counts[key]
-    # From either side, because an older baseline can lack a flag.
+    # The flags of both runs count, because an older baseline can lack one.
     flags = sorted(_ROUND_OFF_FLAGS.intersection([*cell.flags, *old.run.cells[key].flags]))
     if tolerance is None:
         tolerance = default_tolerance(old.run.datasets[key[0]], then, metric, flags)
@@ -232,6 +259,7 @@ def _check_cell(
 
 
 def _has_come_to_one_class(new: _Side, old: _Side, key: Key) -> bool:
+    """Return whether a method now predicts a single class, and did not in the baseline."""
     if not new.gives_one_class(key):
         return False
     always_did = old.gives_one_class(key)

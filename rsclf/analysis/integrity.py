@@ -1,4 +1,4 @@
-"""Reading the fold counts, and checking that a run's files tell the same story."""
+"""Reading the counts in folds.csv, and checking that a run's files agree with one another."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -18,6 +18,7 @@ _ROUNDING = 1e-6
 
 
 def fold_counts(run: StoredRun) -> dict[Key, FoldCounts]:
+    """Return the correct and the total test rows of each fold, for each result."""
     cells: dict[Key, FoldCounts] = defaultdict(dict)
     names = ("dataset", "method", "repeat", "fold", "correct", "total")
     for dataset, method, repeat, fold, correct, total in zip(
@@ -28,7 +29,7 @@ def fold_counts(run: StoredRun) -> dict[Key, FoldCounts]:
 
 
 def repeat_accuracies(counts: FoldCounts) -> list[Fraction]:
-    """Pool the folds of each repeat, so that every test row weighs the same."""
+    """Return each repeat's accuracy. Its folds are pooled, so every test row weighs the same."""
     correct: Counter[int] = Counter()
     total: Counter[int] = Counter()
     for (repeat, _), (hits, rows) in counts.items():
@@ -38,6 +39,7 @@ def repeat_accuracies(counts: FoldCounts) -> list[Fraction]:
 
 
 def stored_score(value: float) -> Fraction:
+    """Return a score from a CSV file as the exact six decimals that were stored."""
     return Fraction(f"{value:.6f}")
 
 
@@ -45,7 +47,7 @@ def disagreements(run: StoredRun, counts: dict[Key, FoldCounts]) -> Iterator[str
     """Yield each way in which run.json, folds.csv and summary.csv contradict one another."""
     summary = {(row.dataset, row.method): row for row in run.summary.itertuples()}
     if len(summary) < len(run.summary) or len(run.cells) < len(run.manifest.cells):
-        yield "summary.csv or run.json lists a cell twice"
+        yield "summary.csv or run.json lists a result twice"
     if sum(map(len, counts.values())) < len(run.folds):
         yield "folds.csv lists a fold twice"
     for key in sorted({*run.cells, *summary, *counts}):
@@ -54,7 +56,7 @@ def disagreements(run: StoredRun, counts: dict[Key, FoldCounts]) -> Iterator[str
 
 
 def _disagreement(run: StoredRun, key: Key, row: Any, folds: FoldCounts) -> str | None:
-    """``row`` is the cell's in summary.csv, if it has one."""
+    """Return how the files differ on one result, if they do. ``row`` is from summary.csv."""
     name = f"{key[1]} on {key[0]}"
     if key not in run.cells or key[0] not in run.datasets or key[1] not in run.methods:
         return f"run.json does not describe {name}"
@@ -81,7 +83,7 @@ def _wrong_score(name: str, row: Any, folds: FoldCounts) -> str | None:
 
 
 def stale_metrics(run: StoredRun) -> Iterator[str]:
-    """Yield each cell for which metrics.csv is not that of the other files."""
+    """Yield a message for each result on which metrics.csv and summary.csv differ."""
     means = {(row.dataset, row.method, row.metric): row.mean for row in run.metrics.itertuples()}
     for row in run.summary.dropna().itertuples():
         if means.get((row.dataset, row.method, row.metric)) != row.mean:

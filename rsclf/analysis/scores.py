@@ -1,4 +1,4 @@
-"""Each cell's exact scores under one metric."""
+"""Each result's score under one metric, as exact fractions so that round-off makes no ties."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -52,7 +52,7 @@ def sign(value: Fraction | float) -> int:
 
 
 def average(spreads: Sequence[Spread]) -> Spread:
-    """Average each statistic on its own, as the last row of the paper's tables does."""
+    """Return the mean of each statistic, as in the last row of the paper's tables."""
     return Spread(
         mean([spread.min for spread in spreads]),
         mean([spread.mean for spread in spreads]),
@@ -62,7 +62,11 @@ def average(spreads: Sequence[Spread]) -> Spread:
 
 
 class Scores:
-    """``spreads`` holds the cells that have a value, and no others."""
+    """A run's scores under one metric.
+
+    ``spreads[dataset, method]`` has a result's mean and spread over the repeats. A result with no
+    value for the metric is absent. ``direction`` is 1 if higher is better, and otherwise -1.
+    """
 
     def __init__(self, run: StoredRun, counts: dict[Key, FoldCounts], metric: str) -> None:
         self._metric = metric_named(metric)
@@ -77,6 +81,7 @@ class Scores:
             self.spreads = self._stored()
 
     def _exact(self, key: Key, totals: Totals | None) -> Spread:
+        """Work a metric of labels out from the counts in confusion.csv."""
         counted = repeat_accuracies(self._counts[key])
         if totals is None or not totals.true.any(axis=1).all() or _ACCURACY(totals) != counted:
             raise InputError(
@@ -86,6 +91,7 @@ class Scores:
         return Spread.of(self._metric.exact_each(totals))
 
     def _stored(self) -> dict[Key, Spread]:
+        """Read the scores from summary.csv or, for another metric, from metrics.csv."""
         run = self.run
         table = run.summary.dropna() if self.metric == run.manifest.metric else run.metrics
         if self.metric != run.manifest.metric and not (run.path / "metrics.csv").exists():
@@ -112,14 +118,14 @@ class Scores:
         return self.spreads[dataset, method].mean
 
     def merit(self, dataset: str, method: str) -> Fraction:
-        """The mean, turned so that higher is better."""
+        """Return the mean score, negated if need be so that higher is better."""
         return self.direction * self.mean(dataset, method)
 
     def mean_over(self, datasets: Iterable[str], method: str) -> Fraction:
         return mean([self.mean(dataset, method) for dataset in datasets])
 
     def shared(self, methods: Sequence[str]) -> list[str]:
-        """The data sets on which all these methods have a result. Copies count once."""
+        """Return the data sets on which all these methods have a result. Copies count once."""
         found: dict[str, str] = {}
         for name, record in self.run.datasets.items():
             if all((name, method) in self.spreads for method in methods):
@@ -127,28 +133,38 @@ class Scores:
         return list(found.values())
 
     def differences(self, datasets: Iterable[str], method: str, other: str) -> list[Fraction]:
+        """Return one method's score minus the other's, on each data set."""
         return [self.mean(dataset, method) - self.mean(dataset, other) for dataset in datasets]
 
     def leads(self, datasets: Iterable[str], method: str, other: str) -> list[Fraction]:
-        """The differences, turned so that they are positive where ``method`` is better."""
+        """Return the differences, negated if need be so that positive favours ``method``."""
         return [self.direction * gap for gap in self.differences(datasets, method, other)]
 
     def best_first(self, dataset: str) -> list[str]:
+        """Return the methods that have a score, best first. A tie keeps the run's order."""
         methods = [method for method in self.run.methods if (dataset, method) in self.spreads]
         return sorted(methods, key=lambda method: -self.merit(dataset, method))
 
+    def is_best(self, dataset: str, method: str) -> bool:
+        """Return whether a method has the best score of several, or shares it exactly."""
+        order = self.best_first(dataset)
+        if len(order) < 2 or method not in order:
+            return False
+        return self.mean(dataset, method) == self.mean(dataset, order[0])
+
     def seconds(self, datasets: Iterable[str], method: str) -> float | None:
-        """None if the predictions came from a file."""
+        """Return a method's total compute time, or None if its predictions came from a file."""
         if self.run.methods[method].predictions is not None:
             return None
         return sum(self.run.cells[dataset, method].seconds for dataset in datasets)
 
     @property
     def file_of_folds(self) -> str:
+        """The file that ``by_fold`` needs."""
         return "predictions.npz" if self._metric in OF_LABELS else "fold_metrics.csv"
 
     def by_fold(self, dataset: str, method: str) -> dict[SplitId, float] | None:
-        """Score each fold where the metric is defined. None when the files for that are absent."""
+        """Return the score of each fold that has one, or None if the run lacks the files."""
         if (dataset, method) not in self._folds:
             self._folds[dataset, method] = self._score_folds(dataset, method)
         return self._folds[dataset, method]

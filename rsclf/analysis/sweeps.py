@@ -1,4 +1,4 @@
-"""Methods that differ in one parameter, gathered into curves."""
+"""Sweeps: methods that differ in one parameter, gathered into curves."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -14,7 +14,10 @@ from rsclf.runs.records import MethodRecord
 
 @dataclass(frozen=True)
 class Point:
-    """``mean`` is None where the method lacks a result. ``std`` is None over several data sets."""
+    """The score at one value of the parameter.
+
+    ``mean`` is None if the method lacks a result. ``std`` is given only for a single data set.
+    """
 
     method: str
     mean: Fraction | None = None
@@ -24,6 +27,11 @@ class Point:
 
 @dataclass(frozen=True)
 class Curve:
+    """One method's points, by the value of the parameter.
+
+    ``first`` is the record of its first point. ``pick`` finds the best of some scores.
+    """
+
     name: str
     first: MethodRecord
     points: dict[str, Point]
@@ -35,12 +43,15 @@ class Curve:
 
     @property
     def best(self) -> list[str]:
+        """The values at which the score is best."""
         means = self.means
         return [value for value, mean in means.items() if mean == self.pick(means.values())]
 
 
 @dataclass(frozen=True)
 class Sweep:
+    """All the curves along one parameter. ``name`` is the stem of its table and its figure."""
+
     name: str
     metric: str
     parameter: str
@@ -50,7 +61,7 @@ class Sweep:
 
 
 def find_sweeps(scores: Scores) -> list[Sweep]:
-    """One sweep for each parameter. Where a method sweeps several, the first is the axis."""
+    """Return a sweep for each parameter. A method that sweeps several goes by the first."""
     methods = [method for method in scores.run.methods.values() if method.swept]
     axes = {method.label: next(iter(method.swept)) for method in methods}
     # A polynomial kernel's degree is its order, so the two share an axis when both are swept.

@@ -4,6 +4,7 @@ import json
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 from rsclf.analysis.scores import Scores, Tally
@@ -15,7 +16,10 @@ from rsclf.runs.run import StoredRun
 
 @dataclass(frozen=True)
 class Choices:
-    """``shares[dataset][value]`` is the share of folds that chose the value, most often first."""
+    """The values that tuning chose for one parameter of one method.
+
+    ``shares[dataset][value]`` is the share of the folds that chose the value, commonest first.
+    """
 
     method: str
     parameter: str
@@ -25,6 +29,7 @@ class Choices:
     fixed: dict[str, str]
 
     def reaches_edge(self, dataset: str) -> bool:
+        """Return whether some fold chose the largest value offered."""
         try:
             return max(self.values, key=float) in self.shares.get(dataset, {})
         except ValueError:
@@ -33,7 +38,7 @@ class Choices:
 
 @dataclass(frozen=True)
 class Gain:
-    """``method`` minus ``baseline``, over the data sets in ``by_dataset``."""
+    """One method's score minus a baseline's, over the data sets in ``by_dataset``."""
 
     method: str
     baseline: str
@@ -55,16 +60,23 @@ class Gain:
 
     @property
     def is_too_few(self) -> bool:
+        """Whether the data sets are too few for Wilcoxon's test ever to reject."""
         return len(self.by_dataset) < fewest_datasets(1)
 
 
 def value_text(value: Any) -> str:
+    """Return a parameter's value as the report shows it."""
     if isinstance(value, float):
         return f"{value:.12g}"
     return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else str(value)
 
 
 class Tuning:
+    """The tuned methods of a run.
+
+    ``counterparts`` gives for each the first untuned method with the same ``use``, if there is one.
+    """
+
     def __init__(self, scores: Scores) -> None:
         self._scores, run = scores, scores.run
         # The values tried for each tuned parameter of each method, on any data set.
@@ -81,7 +93,9 @@ class Tuning:
             for label in self.grids
         }
 
+    @cached_property
     def choices(self) -> list[Choices]:
+        """What was chosen, for each parameter of each tuned method."""
         run = self._scores.run
         counts = _count_choices(run)
         found = []
@@ -100,6 +114,7 @@ class Tuning:
         return found
 
     def gains_from_tuning(self) -> dict[str, Gain]:
+        """Return each tuned method's gain over its counterpart."""
         return {
             label: Gain.of(self._scores, label, fixed, datasets)
             for label, fixed in self.counterparts.items()
@@ -108,6 +123,7 @@ class Tuning:
 
 
 def _count_choices(run: StoredRun) -> dict[tuple[str, str, str], Counter[str]]:
+    """Count the folds that chose each value, by data set, method and parameter."""
     counts: dict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
     tuned = run.folds[run.folds["params"] != ""]
     for (dataset, method, text), n in tuned.value_counts(["dataset", "method", "params"]).items():

@@ -1,9 +1,10 @@
-"""Tests between two methods on one data set, and each method against the control."""
+"""Significance tests between two methods on one data set."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,9 @@ from rsclf.analysis.integrity import Key
 from rsclf.analysis.scores import Scores, sign
 from rsclf.analysis.significance import LEVEL, corrected_t_test, holm, sign_test
 from rsclf.metrics import METRICS, OF_LABELS, Scored, Totals, Values
+from rsclf.runs.records import DatasetRecord
+from rsclf.runs.run import StoredRun
+from rsclf.support.split import Rows
 
 CORRECTED_T = "corrected t"
 BLOCK_T = "t over blocks"
@@ -23,12 +27,16 @@ TEST_TITLES = {
     MCNEMAR: "McNemar's exact test",
     JACKKNIFE: "the jackknife t-test",
 }
-JACKKNIFE_GROUPS = 20
+_JACKKNIFE_PARTS = 20
+_STRETCHES_OF_TIME = 10
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """``outcome`` is 1 for significantly better than the control, -1 for worse, and otherwise 0."""
+    """The test of one method against the control.
+
+    ``outcome`` is 1 if the method is significantly better, -1 if it is worse, and otherwise 0.
+    """
 
     test: str
     difference: Fraction
@@ -39,30 +47,67 @@ class Verdict:
 
 @dataclass(frozen=True)
 class WithinTests:
+    """The tests against the control, on each data set where they could be made."""
+
     verdicts: dict[Key, Verdict]
     # The data sets that could not be tested, by the reason.
     untested: dict[str, list[str]]
 
 
 class Untestable(Exception):
-    """Its message is the reason."""
+    """Raised when a test cannot be made. The message is the reason, to end a sentence with."""
+
+
+def shares_test_rows(run: StoredRun, record: DatasetRecord) -> bool:
+    """Return whether all splits test on the same rows, as the draws from a fixed split do."""
+    if (truth := run.truth(record.name)) is None:
+        return record.split_kind == "subsample"
+    first, *others = truth[1]
+    return all(np.array_equal(split.test, first.test) for split in others)
+
+
+def related_rows(run: StoredRun, record: DatasetRecord) -> Rows | None:
+    """Return each row's unit, or None if all rows are independent.
+
+    The rows of a unit may resemble each other, so a test must keep them together. A unit is one
+    of the user's groups or, with forward splits, a stretch of time.
+    """
+    if (groups := run.groups(record.name)) is not None:
+        return groups
+    if record.split_kind == "grouped" or (record.origin and record.origin.options.get("groups")):
+        raise Untestable("the run folder lacks each row's group, which a new run would store")
+    if record.split_kind == "forward":
+        length = max(1, int(record.folds * record.mean_test_rows) // _STRETCHES_OF_TIME)
+        return np.arange(record.rows)[::-1] // length
+    return None
 
 
 class PairTest:
-    """The test that suits the splits of one data set."""
+    """The test between two methods that suits the splits of one data set."""
 
     def __init__(self, scores: Scores, dataset: str) -> None:
         self._scores, self._record = scores, scores.run.datasets[dataset]
         self._is_right, self._pseudo_values = cache(self._read_is_right), cache(self._jackknife)
-        if self._record.repeats * self._record.folds == 1:
-            self.name = MCNEMAR if scores.metric == "accuracy" else JACKKNIFE
-        else:
-            self.name = BLOCK_T if self._record.split_kind == "forward" else CORRECTED_T
+
+    @cached_property
+    def _units(self) -> Rows | None:
+        return related_rows(self._scores.run, self._record)
+
+    @cached_property
+    def name(self) -> str:
+        """Which test it is: a key of TEST_TITLES."""
+        if self._record.repeats * self._record.folds > 1:
+            return BLOCK_T if self._record.split_kind == "forward" else CORRECTED_T
+        with suppress(Untestable):  # Running the jackknife gives the reason.
+            if self._scores.metric == "accuracy" and self._units is None:
+                return MCNEMAR
+        return JACKKNIFE
 
     def run(self, method: str, other: str, *, to_one_row: bool = False) -> tuple[float, int]:
         """Return the p-value, and 1 if ``method`` is ahead, -1 if it is behind, or else 0.
 
-        With ``to_one_row``, a difference that never varies is taken to vary by one test row.
+        With ``to_one_row``, a difference that is the same in every fold is taken to vary by one
+        test row. Otherwise five folds could never show such a difference, however wide.
         """
         scores, record = self._scores, self._record
         if self.name == MCNEMAR:
@@ -77,13 +122,14 @@ class PairTest:
         overlap = record.mean_test_rows / record.mean_train_rows if self.name == CORRECTED_T else 0
         p = corrected_t_test(differences, overlap, 1 / record.mean_test_rows if to_one_row else 0)
         lead = scores.merit(record.name, method) - scores.merit(record.name, other)
-        # The mean over folds can point the other way from the pooled score that is shown.
+        # The test uses the mean over folds, which can point the other way from the pooled score
+        # in the tables. Then neither method is said to be ahead.
         agrees = scores.direction * sign(float(differences.sum())) == sign(lead)
         return p, sign(lead) if agrees else 0
 
     def _fold_differences(self, method: str, other: str) -> Values:
         scores, record = self._scores, self._record
-        if record.split_kind == "subsample":
+        if shares_test_rows(scores.run, record):
             raise Untestable("every repeat has the same test rows, which no test here allows for")
         ours, theirs = (scores.by_fold(record.name, label) for label in (method, other))
         if ours is None or theirs is None:
@@ -95,19 +141,23 @@ class PairTest:
         return np.array([ours[at] - theirs[at] for at in ours])
 
     def _jackknife(self, method: str) -> Values:
-        """Leave out each group of test rows in turn. The values are then nearly independent."""
+        """Return the metric's pseudo-values, from leaving out each part of the test rows.
+
+        They are nearly independent, so a plain t-test applies to them.
+        """
         record, metric = self._record, METRICS[self._scores.metric]
         needs_scores, positive = metric not in OF_LABELS, record.positive_position
         folds = self._scores.run.predictions(record.name, method, with_scores=needs_scores)
         if folds is None or (needs_scores and folds[0][2].scores is None):
             raise Untestable(
-                "McNemar's test compares only accuracy, and the jackknife needs each row's "
+                "the test of a single split needs each row's "
                 + ("scores" if needs_scores else "prediction")
             )
-        _, true, found = folds[0]
-        # Dealt class by class, so that the groups are alike.
-        n_groups = min(JACKKNIFE_GROUPS, len(true))
-        groups = np.argsort(np.argsort(true, kind="stable")) % n_groups
+        split, true, found = folds[0]
+        parts = _dealt(true, None if self._units is None else self._units[split.test])
+        n_parts = int(parts.max()) + 1
+        if n_parts < 3:
+            raise Untestable("the test rows come from fewer than three groups")
 
         def score(rows: NDArray[np.bool_]) -> float:
             if needs_scores and found.scores is not None:
@@ -115,10 +165,10 @@ class PairTest:
             totals = Totals.of(true[rows], found.classes[rows], len(record.classes), positive)
             return float(metric.each(totals))
 
-        without = np.array([score(groups != group) for group in range(n_groups)])
+        without = np.array([score(parts != part) for part in range(n_parts)])
         if np.isnan(without).any():
             raise Untestable("the single split has too few test rows of a class")
-        return np.asarray(n_groups * score(groups >= 0) - (n_groups - 1) * without)
+        return np.asarray(n_parts * score(parts >= 0) - (n_parts - 1) * without)
 
     def _read_is_right(self, method: str) -> NDArray[np.bool_]:
         folds = self._scores.run.predictions(self._record.name, method)
@@ -128,7 +178,18 @@ class PairTest:
         return np.asarray(found.classes == true)
 
 
+def _dealt(true: Rows, units: Rows | None) -> Rows:
+    """Return each row's part for the jackknife. A unit goes whole into one part.
+
+    They are dealt out class by class, like cards, so that the parts are alike.
+    """
+    units = np.arange(len(true)) if units is None else units
+    _, first_rows, members = np.unique(units, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(true[first_rows], kind="stable"))[members] % _JACKKNIFE_PARTS
+
+
 def compare_within(scores: Scores, tests: dict[str, PairTest], control: str) -> WithinTests:
+    """Test each method against the control, with Holm's correction within each data set."""
     verdicts: dict[Key, Verdict] = {}
     untested = defaultdict(list)
     for dataset, test in tests.items():

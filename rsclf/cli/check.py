@@ -62,9 +62,9 @@ def check(
 ) -> None:
     """Fail if a run is worse than a baseline.
 
-    Prints Markdown. Exits 1 if a cell fell by more than the tolerance, has come to predict one
-    class only, failed, was skipped or vanished, or if the runs cannot be compared. Gains and new
-    cells pass.
+    Prints Markdown. Exits 1 if a result got worse by more than the tolerance, has come to
+    predict one class only, failed, was skipped or vanished, or if the runs cannot be compared.
+    Gains and new results pass. Any other metric that got worse is named, but does not fail it.
     """
     from rsclf.analysis.gate import check_run, has_metrics
     from rsclf.report.gate import check_junit, check_markdown
@@ -99,7 +99,7 @@ def _accept(run: "StoredRun", baseline: Path) -> None:
     failed = [f"{c.method} on {c.dataset}" for c in run.cells.values() if c.status == "failed"]
     if failed:
         raise click.ClickException(
-            f"{run.path} is not accepted, because it has failed cells: {printable(listed(failed))}."
+            f"{run.path} is not accepted. These results failed: {printable(listed(failed))}."
             "\nMend them or leave them out, and run it again."
         )
     write_baseline(run.path, baseline)

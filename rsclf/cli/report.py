@@ -1,6 +1,7 @@
 """``rsclf report``"""
 
 from pathlib import Path
+from typing import Literal
 
 import click
 
@@ -17,10 +18,28 @@ import click
 @click.option("--control", metavar="METHOD", help="Test the others against this method.")
 @click.option("--metric", metavar="NAME", help="Rank and test by this, such as roc-auc or f1.")
 @click.option("--leaderboard", is_flag=True, help="Add a leaderboard and curves for each data set.")
+@click.option(
+    "--digits",
+    type=click.IntRange(1, 6),
+    metavar="N",
+    help="Decimals of the scores in tables, from 1 to 6.  [default: 4]",
+)
+@click.option(
+    "--bold",
+    type=click.Choice(["best", "tied"]),
+    help="Bold only the best score, or also those statistically tied with it.  "
+    "[default: tied, unless nearly all are]",
+)
 # It has no effect, and is accepted for the scripts that pass it.
 @click.option("--jobs", type=click.IntRange(min=1), hidden=True, expose_value=False)
 def report(
-    run: Path, formats: tuple[str, ...], control: str | None, metric: str | None, leaderboard: bool
+    run: Path,
+    formats: tuple[str, ...],
+    control: str | None,
+    metric: str | None,
+    leaderboard: bool,
+    digits: int | None,
+    bold: Literal["best", "tied"] | None,
 ) -> None:
     """Rebuild the tables, figures and reports of a stored run.
 
@@ -39,6 +58,6 @@ def report(
         read_manifest(run)  # Claiming would turn a mistyped path into a new folder.
     with claim(run):
         findings = Findings(StoredRun(run), control=control, metric=metric, leaderboard=leaderboard)
-        written = write_report(findings, STUDY, formats=chosen)
+        written = write_report(findings, STUDY, formats=chosen, digits=digits, bold=bold)
     for path in dict.fromkeys(p if p.parent == run else p.parent for p in written):
         click.echo(path)

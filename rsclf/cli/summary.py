@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from rsclf.analysis.advice import advise
 from rsclf.analysis.findings import Findings
 from rsclf.api import checked_plan
 from rsclf.execution.compute import local_workload
@@ -36,8 +37,11 @@ def forecast(request: Request) -> str:
 def summary(findings: Findings) -> str:
     """Return the results for the terminal, the command to run next, and the report's path."""
     run, lines = findings.run, [terminal_summary(findings, STUDY), ""]
-    dataset = next(iter(run.datasets))
-    if findings.has_leaderboard and findings.scores.best_first(dataset):
+    names = run.datasets if findings.has_leaderboard else ()
+    useful = (
+        name for name in names if (advice := advise(findings, name)) and advice.is_recommended
+    )
+    if (dataset := next(useful, None)) is not None:
         choice = ["-d", dataset] if len(run.datasets) > 1 else []
         arguments = " ".join(map(shell_word, [run.path.as_posix(), "NEW.csv", *choice]))
         lines.append(f"Next:   rsclf predict {arguments} --out predictions.csv")

@@ -1,1 +1,1 @@
-"""Rendering: ``sections`` and ``figures`` fill one document, and ``formats`` write it out."""
+"""Reports. The ``sections`` fill one ``document``, and the ``formats`` write it out."""

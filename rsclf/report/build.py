@@ -6,9 +6,10 @@ from collections.abc import Callable, Collection
 from functools import cache, partial
 from pathlib import Path
 
+from rsclf.analysis.advice import record_reported_picks
 from rsclf.analysis.findings import Findings
 from rsclf.report import canvas
-from rsclf.report.document import Document
+from rsclf.report.document import Bold, Document
 from rsclf.report.formats import html, latex, markdown, spreadsheet
 from rsclf.report.outline import Study, compose, no_study
 from rsclf.report.sections.results import MAIN_TABLE
@@ -26,10 +27,21 @@ _Plan = dict[str, tuple[set[str], Callable[[], str | bytes]]]
 
 
 def write_report(
-    findings: Findings, study: Study = no_study, *, formats: Collection[str] = FORMATS
+    findings: Findings,
+    study: Study = no_study,
+    *,
+    formats: Collection[str] = FORMATS,
+    digits: int | None = None,
+    bold: Bold | None = None,
 ) -> list[Path]:
-    """Write the report into the run's folder, which the caller has claimed. Return its files."""
-    run, plan = findings.run, _plan(compose(findings, study))
+    """Write the report into the run's folder, which the caller has claimed. Return its files.
+
+    ``digits`` is the number of decimals in the tables' scores, and ``bold`` says which are bold.
+    """
+    document = compose(findings, study, bold)
+    if digits is not None:
+        document = document.with_tables(lambda table: table.with_digits(digits))
+    run, plan = findings.run, _plan(document)
     # Everything is rendered first, so that a failure leaves the earlier report whole.
     made = {name: make() for name, (wanted_by, make) in plan.items() if wanted_by & set(formats)}
     ledger = _remove_stale(run.path, keep=plan)
@@ -39,6 +51,7 @@ def write_report(
         ledger[name] = hashlib.sha256(data).hexdigest()
     entries = [f"{checksum}  {name}\n" for name, checksum in sorted(ledger.items())]
     write_atomically(run.path / LEDGER, "".join(entries))
+    record_reported_picks(findings)
     return [run.path / name for name in made]
 
 
@@ -50,24 +63,26 @@ def remove_report(folder: Path) -> None:
 def _plan(document: Document) -> _Plan:
     """Return every file that the report can have. Nothing is rendered until it is asked for."""
     figures = {figure.name: figure for figure in document.figures}
+    readable = document.for_reading()
     drawn = cache(lambda name: canvas.render(figures[name].draw))
 
     def picture(name: str, suffix: str) -> bytes:
         return drawn(name)[suffix]
 
     def page() -> str:
-        return html.render(document, {name: picture(name, "png") for name in figures})
+        return html.render(readable, {name: picture(name, "png") for name in figures})
 
     plan: _Plan = {
-        "report.md": ({"md"}, partial(markdown.render, document)),
+        "report.md": ({"md"}, partial(markdown.render, readable)),
         "report.html": ({"html"}, page),
-        "report.tex": ({"tex"}, partial(latex.render, document)),
+        "report.tex": ({"tex"}, partial(latex.render, readable)),
     }
     for table in document.tables:
-        plan[f"tables/{table.name}.md"] = ({"md"}, partial(markdown.render_table, table))
+        tidy = table.with_common_marks_in_caption()
+        plan[f"tables/{table.name}.md"] = ({"md"}, partial(markdown.render_table, tidy))
         plan[f"tables/{table.name}.csv"] = ({"csv"}, partial(spreadsheet.render_table, table))
         if table.name == MAIN_TABLE:
-            fragment = partial(latex.render_fragment, table)
+            fragment = partial(latex.render_fragment, tidy)
             plan[f"tables/{table.name}.tex"] = ({"tex"}, fragment)
     for name in figures:
         for suffix in ("png", "pdf"):

@@ -1,19 +1,32 @@
-"""The document that every format renders. All its strings are plain text, never markup."""
+"""A report as tables, figures and text, from which every format is rendered.
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+All its strings are plain text, never markup.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 from string import ascii_lowercase
+from typing import Literal
 
 from rsclf.report.canvas import Draw
+from rsclf.support.text import capital, decimal, listed
 
+# By an entry's mark: 1 is significantly better than the control, and -1 significantly worse.
 MARKS = {1: "▲", -1: "▼", 0: ""}
+MARK_MEANINGS = {1: "significantly better", -1: "significantly worse", 0: ""}
+# In a column shorter than this, every mark stays where it is.
+_FEWEST_ROWS_FOR_A_RULE = 4
+
+# Which scores are bold: only the best, or also those that are statistically tied with it.
+Bold = Literal["best", "tied"]
 
 
 @dataclass(frozen=True)
 class Note:
-    """A footnote. A CSV file, which has none, gives the ``tag``."""
+    """A footnote. A CSV file has no footnotes, so it shows the short ``tag``."""
 
     tag: str
     text: str
@@ -21,22 +34,40 @@ class Note:
 
 @dataclass(frozen=True)
 class Entry:
-    """One place in a table. With a ``value`` it is a number. ``mark`` is a key of MARKS."""
+    """What one place in a table holds: text, or a number with its ``value``."""
 
     text: str = ""
     value: float | None = None
-    std: str = ""
+    deviation: float | None = None
     bold: bool = False
     mark: int = 0
     notes: tuple[Note, ...] = ()
+    # Shown only among the remarks of a CSV file.
+    remark: str = ""
+    # For a score: what writes its value with some number of decimals.
+    score_format: Callable[[float, int], str] | None = None
+
+    @property
+    def std(self) -> str:
+        """The standard deviation, if there is one, with as many decimals as the number."""
+        digits = len(self.text.partition(".")[2])
+        return "" if self.deviation is None else decimal(self.deviation, digits)
 
     @property
     def shown(self) -> str:
         return f"{self.text} ± {self.std}" if self.std else self.text
 
+    def with_digits(self, digits: int) -> "Entry":
+        """Return a score with this many decimals, or any other entry as it is."""
+        if self.score_format is None or self.value is None:
+            return self
+        return replace(self, text=self.score_format(self.value, digits))
+
 
 @dataclass(frozen=True)
 class Column:
+    """A table's column. Neighbours with the same ``group`` share a heading above their titles."""
+
     title: str
     group: str = ""
     is_text: bool = False
@@ -51,7 +82,11 @@ Row = Sequence[Entry]
 
 @dataclass(frozen=True)
 class Table:
-    """``name`` is the stem of its files. The first ``n_keys`` columns say what a row is."""
+    """A table with its title and caption.
+
+    ``name`` is the stem of its files. The first ``n_keys`` columns say what a row is about, and are
+    repeated if the table has to be cut into parts.
+    """
 
     name: str
     title: str
@@ -60,9 +95,14 @@ class Table:
     footer: Sequence[Row] = ()
     caption: str = ""
     n_keys: int = 1
+    # What a CSV file says of a bold entry.
     bold_means: str = "best"
+    # What ▲ and ▼ compare with.
+    control: str | None = None
     # Too long to read through: it is written to tables/, and the report only points to it.
     is_appendix: bool = False
+    # Of no interest in this run: it is written to tables/ for scripts, and the report omits it.
+    is_file_only: bool = False
 
     @property
     def all_rows(self) -> list[Row]:
@@ -70,6 +110,7 @@ class Table:
 
     @cached_property
     def letters(self) -> dict[Note, str]:
+        """Each footnote's letter, in the order of their first use."""
         notes = dict.fromkeys(
             note for row in self.all_rows for entry in row for note in entry.notes
         )
@@ -77,23 +118,24 @@ class Table:
 
     @property
     def marked_columns(self) -> set[int]:
+        """The positions of the columns that need room for marks."""
         return {at for row in self.all_rows for at, c in enumerate(row) if c.mark or c.notes}
 
     @cached_property
     def std_columns(self) -> dict[int, str]:
-        """A sample from each column that has deviations: a number with none leaves that room."""
+        """One standard deviation from each column that has any, to show how much room they take."""
         return {at: entry.std for row in self.all_rows for at, entry in enumerate(row) if entry.std}
 
     def letters_of(self, entry: Entry) -> str:
         return ",".join(sorted(self.letters[note] for note in entry.notes))
 
     def spans(self, positions: Sequence[int] | None = None) -> list[tuple[str, list[int]]]:
-        """Neighbouring columns of the same group, by its title."""
+        """Return each run of neighbouring columns in one group, with the group's title."""
         chosen = range(len(self.columns)) if positions is None else positions
         return [(g, list(run)) for g, run in groupby(chosen, lambda at: self.columns[at].group)]
 
     def split(self, widths: Sequence[float], limit: float) -> list[list[int]]:
-        """Share the columns among parts no wider than ``limit``. Each part repeats the keys."""
+        """Return the columns in parts no wider than ``limit``. Each part repeats the keys."""
         keys = list(range(self.n_keys))
         room = limit - sum(widths[: self.n_keys])
         parts: list[list[int]] = [[]]
@@ -105,10 +147,58 @@ class Table:
                 parts[-1] += unit
         return [keys + part for part in parts]
 
+    def with_digits(self, digits: int) -> "Table":
+        """Return the table with this many decimals in its scores."""
+        rows, footer = (
+            [[entry.with_digits(digits) for entry in row] for row in part]
+            for part in (self.rows, self.footer)
+        )
+        return replace(self, rows=rows, footer=footer)
+
+    def with_common_marks_in_caption(self) -> "Table":
+        """Return the table with each mark that most of a column has said once, in the caption.
+
+        The column's other entries get a footnote, which says that they are exceptions.
+        """
+        rows = [list(row) for row in self.rows]
+        titles_of = defaultdict(list)
+        for at, column in enumerate(self.columns):
+            filled = [
+                r for r in rows if (r[at].text if column.is_text else r[at].value is not None)
+            ]
+            counts = Counter(note for row in filled for note in self._marks_of(row[at]))
+            for note, count in counts.items():
+                if len(filled) >= _FEWEST_ROWS_FOR_A_RULE and 2 * count > len(filled):
+                    titles_of[note, count == len(filled)].append(column.full_title)
+                    for row in filled:
+                        row[at] = self._without(row[at], note)
+        rules = [
+            f"Under {listed(titles, None)}, "
+            f"{'in every row' if is_all else 'except where a footnote says otherwise'}"
+            f"{f' ({note.tag})' * (note.tag not in MARK_MEANINGS.values())}: {note.text}"
+            for (note, is_all), titles in titles_of.items()
+        ]
+        return replace(self, rows=rows, caption=" ".join([self.caption, *rules]).strip())
+
+    def _marks_of(self, entry: Entry) -> list[Note]:
+        """Return an entry's footnotes, and its ▲ or ▼ as one more."""
+        meaning = MARK_MEANINGS[entry.mark]
+        mark = Note(meaning, f"{capital(meaning)} than {self.control}.")
+        return [mark, *entry.notes] if entry.mark else list(entry.notes)
+
+    def _without(self, entry: Entry, note: Note) -> Entry:
+        """Return the entry without this mark or, if it never had it, marked as an exception."""
+        if note in entry.notes:
+            return replace(entry, notes=tuple(other for other in entry.notes if other != note))
+        if note in self._marks_of(entry):
+            return replace(entry, mark=0)
+        text = f'An exception: "{note.tag}", in the caption, does not apply here.'
+        return replace(entry, notes=(*entry.notes, Note("exception", text)))
+
 
 @dataclass(frozen=True)
 class Figure:
-    """``name`` is the stem of its files."""
+    """A figure, which is drawn only if a format needs it. ``name`` is the stem of its files."""
 
     name: str
     title: str
@@ -118,11 +208,15 @@ class Figure:
 
 @dataclass(frozen=True)
 class Paragraph:
+    """A paragraph of text."""
+
     text: str
 
 
 @dataclass(frozen=True)
 class Bullets:
+    """A list of sentences."""
+
     items: Sequence[str]
 
 
@@ -131,15 +225,36 @@ Block = Paragraph | Bullets | Table | Figure
 
 @dataclass(frozen=True)
 class Section:
+    """A part of the report, under one heading."""
+
     title: str
     blocks: Sequence[Block]
 
 
 @dataclass(frozen=True)
 class Document:
+    """A whole report."""
+
     title: str
     subtitle: str
     sections: Sequence[Section]
+
+    def with_tables(self, change: Callable[[Table], Table]) -> "Document":
+        """Return the document with each table changed."""
+        sections = [
+            Section(one.title, [change(b) if isinstance(b, Table) else b for b in one.blocks])
+            for one in self.sections
+        ]
+        return replace(self, sections=sections)
+
+    def for_reading(self) -> "Document":
+        """Return what a person reads: no table that is only a file, and no mark said many times."""
+        sections = [
+            Section(one.title, blocks)
+            for one in self.with_tables(Table.with_common_marks_in_caption).sections
+            if (blocks := [b for b in one.blocks if not (isinstance(b, Table) and b.is_file_only)])
+        ]
+        return replace(self, sections=sections)
 
     def _blocks(self) -> Iterator[Block]:
         return (block for section in self.sections for block in section.blocks)

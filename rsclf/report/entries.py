@@ -1,6 +1,9 @@
-"""The entries and columns that several sections share."""
+"""Making the entries of a table, and the columns that several sections share.
 
-from collections.abc import Iterable
+A value of None gives an empty entry.
+"""
+
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from fractions import Fraction
 
@@ -14,12 +17,32 @@ from rsclf.support import text
 
 DATASET = Column("Data set", is_text=True)
 METHOD = Column("Method", is_text=True)
-UNBEATEN = "best or not shown worse"
+# What a CSV file says of a score that is the best, or statistically tied with it.
+TIED = "best or not shown worse"
+_SCORE_DIGITS = 4
 _NOT_FITTED = Note("from a file", "Its predictions came from a file, so it has no fitting time.")
 
 
-def number(value: Fraction | float | None, digits: int = 4) -> Entry:
-    return Entry() if value is None else Entry(text.decimal(value, digits), float(value))
+def number(value: Fraction | float | None, digits: int | None = None) -> Entry:
+    """Return a number with these decimals. Without them it is a score, and follows --digits."""
+    return _formatted(text.decimal, value, digits)
+
+
+def difference(value: Fraction | float | None, digits: int | None = None) -> Entry:
+    """Return a number as ``number`` does, but with its sign."""
+    return _formatted(text.signed, value, digits)
+
+
+def _formatted(
+    write: Callable[[Fraction | float, int], str],
+    value: Fraction | float | None,
+    digits: int | None,
+) -> Entry:
+    if value is None:
+        return Entry()
+    if digits is None:
+        return Entry(write(value, _SCORE_DIGITS), float(value), score_format=write)
+    return Entry(write(value, digits), float(value))
 
 
 def whole(value: int | None, *, bold: bool = False) -> Entry:
@@ -30,21 +53,18 @@ def percent(value: Fraction | float | None, digits: int = 1) -> Entry:
     return number(None if value is None else 100 * value, digits)
 
 
-def difference(value: Fraction | float | None, digits: int = 4) -> Entry:
-    return Entry() if value is None else Entry(text.signed(value, digits), float(value))
-
-
 def p_value(p: float | None) -> Entry:
     return Entry() if p is None else Entry(text.p_value(p), p)
 
 
 def flag_notes(cells: Iterable[CellRecord]) -> tuple[Note, ...]:
+    """Return a footnote for each flag that any of these results has."""
     flags = dict.fromkeys(flag for cell in cells for flag in cell.flags)
     return tuple(Note(flag, MEANINGS.get(flag, flag)) for flag in flags)
 
 
 def outcome(record: CellRecord | None, spread: Spread | None) -> Entry:
-    """A score with its flags, or the word for why there is none, or blank if it was not run."""
+    """Return a result's score with its flags, or else its status. It is empty if it was not run."""
     if record is None:
         return Entry()
     if spread is None:
@@ -53,7 +73,7 @@ def outcome(record: CellRecord | None, spread: Spread | None) -> Entry:
 
 
 def score(scores: Scores, dataset: str, method: str) -> Entry:
-    """The outcome under any metric, including those that a method cannot give."""
+    """Return a result's outcome in the chosen metric, or "n/a" if the method cannot give that."""
     cell, spread = scores.run.cells.get((dataset, method)), scores.spreads.get((dataset, method))
     if cell and cell.status == "ok" and spread is None:
         return no_value(scores.run, cell, METRICS[scores.metric])
@@ -61,11 +81,13 @@ def score(scores: Scores, dataset: str, method: str) -> Entry:
 
 
 def no_value(run: StoredRun, cell: CellRecord, metric: Metric) -> Entry:
+    """Return "n/a", with a footnote on why the result has no value for this metric."""
     why = run.why_no_value((cell.dataset, cell.method), metric)
-    return Entry("n/a", notes=(Note(why, f"No value, because {why}."),))
+    return Entry("n/a", notes=(Note(why, f"No {metric.title}, because {why}."),))
 
 
 def seconds(value: float | None) -> Entry:
+    """Return a time with about three digits, or "n/a" for predictions that came from a file."""
     if value is None:
         return Entry("n/a", notes=(_NOT_FITTED,))
     digits = sum(value < limit for limit in (100, 10, 0.1))
@@ -73,4 +95,5 @@ def seconds(value: float | None) -> Entry:
 
 
 def tally(counts: Tally) -> list[Entry]:
+    """Return the wins, the ties and the losses."""
     return [whole(counts.wins), whole(counts.ties), whole(counts.losses)]

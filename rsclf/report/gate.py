@@ -4,7 +4,7 @@ from collections import Counter
 from xml.etree import ElementTree
 
 from rsclf.analysis import gate
-from rsclf.analysis.gate import CellCheck, Check, Ruling
+from rsclf.analysis.gate import Check, ResultCheck, Ruling
 from rsclf.metrics import METRICS, OF_LABELS
 from rsclf.report import entries
 from rsclf.report.document import Block, Bullets, Column, Document, Entry, Section, Table
@@ -21,88 +21,137 @@ from rsclf.support.text import (
 )
 
 _MOST_FOLDS = 10
+_MOST_UNCHECKED = 30
 
 
 def check_markdown(check: Check) -> str:
-    changed = [cell for cell in check.cells if cell.ruling is not Ruling.UNCHANGED]
-    changed.sort(key=lambda cell: (list(Ruling).index(cell.ruling), cell.change or 0))
+    """Return the verdict, the results that changed, and what else differs between the runs."""
+    changed = [result for result in check.results if result.ruling is not Ruling.UNCHANGED]
+    changed.sort(key=lambda result: (list(Ruling).index(result.ruling), result.change or 0))
     changes = [
         f"{kind} changed: {message(item)}." if item else f"{kind}: no change."
         for kind, items in check.changes.items()
         for item in items or [""]
     ]
-    by_metric = {name: [cell for cell in changed if cell.metric == name] for name in check.metrics}
+    by_metric = {
+        name: [result for result in changed if result.metric == name] for name in check.metrics
+    }
     sections: dict[str, list[Block]] = {
         "Why they cannot be compared": [Bullets(check.obstacles)] if check.obstacles else [],
-        "Cells": [_table(check, metric, cells) for metric, cells in by_metric.items() if cells],
+        "Results": [
+            _table(check, metric, results) for metric, results in by_metric.items() if results
+        ],
+        "Metrics that were not checked": [_unchecked_table(check)] if check.unchecked_falls else [],
         "What changed besides the results": [Bullets(changes)] if changes else [],
     }
     verdict = "passed" if check.passed else "failed"
     if check.obstacles:
         verdict += ", the runs cannot be compared"
     parts = [Section(title, blocks) for title, blocks in sections.items() if blocks]
-    return markdown.render(Document(f"rsclf check: {verdict}", _counts(check), parts))
+    opening = f"{_counts(check)} {_unchecked_warning(check)}".strip()
+    return markdown.render(Document(f"rsclf check: {verdict}", opening, parts))
 
 
 def _counts(check: Check) -> str:
-    if not check.cells:
-        return "No cell was compared."
-    counts = Counter(cell.ruling for cell in check.cells)
-    parts = [f"{counts[ruling]} {ruling}" for ruling in Ruling if counts[ruling]]
-    cells = counted(len(check.cells) // len(check.metrics), "cell")
-    by = f" by {counted(len(check.metrics), 'metric')}" if len(check.metrics) > 1 else ""
-    return f"{cells}{by}: {', '.join(parts)}."
+    """Return a sentence on how many results got worse, and then the count of each outcome."""
+    if not check.results:
+        return "No result was compared."
+    total = counted(len(check.results) // len(check.metrics), "result")
+    titles = listed((METRICS[name].title for name in check.metrics), None, "or")
+    worse = {(one.dataset, one.method) for one in check.results if one.ruling is Ruling.FELL}
+    failed = {(one.dataset, one.method) for one in check.results if not one.ruling.passes} - worse
+    text = f"{len(worse) or 'None'} of {total} got worse in {titles}."
+    if failed:
+        text += f" {len(failed)} did not pass for another reason."
+    counts = Counter(result.ruling for result in check.results)
+    outcomes = ", ".join(f"{counts[ruling]} {ruling}" for ruling in Ruling if counts[ruling])
+    by = f", over {len(check.metrics)} metrics" if len(check.metrics) > 1 else ""
+    return f"{text} Outcomes{by}: {outcomes}."
 
 
-def _table(check: Check, metric: str, changed: list[CellCheck]) -> Table:
+def _unchecked_warning(check: Check) -> str:
+    """Return a warning that names the other metrics that got worse, and how to check them."""
+    fallen = [name for name in METRICS if any(one.metric == name for one in check.unchecked_falls)]
+    if not fallen:
+        return ""
+    options = " ".join(f"--metric {name}" for name in [*check.metrics, *fallen])
+    return (
+        f"Warning: {listed((METRICS[name].title for name in fallen), None)} got worse, which this "
+        f"check does not cover. To fail on that too, pass {options}."
+    )
+
+
+def _unchecked_table(check: Check) -> Table:
+    columns = [entries.DATASET, entries.METHOD, Column("Metric", is_text=True)]
+    columns += map(Column, ["Baseline", "Run", "Change"])
+    falls = sorted(check.unchecked_falls, key=lambda result: -abs(float(result.change or 1)))
+    rows = [
+        [
+            *map(Entry, (result.dataset, result.method, result.metric)),
+            entries.number(result.before, 6),
+            Entry("no value") if result.after is None else entries.number(result.after, 6),
+            entries.difference(result.change, 6),
+        ]
+        for result in falls[:_MOST_UNCHECKED]
+    ]
+    caption = "The largest changes come first. They do not fail the check."
+    if len(falls) > len(rows):
+        caption += f" {len(falls) - len(rows)} smaller ones are not shown."
+    return Table(
+        "unchecked", "Results that got worse in another metric", columns, rows, (), caption
+    )
+
+
+def _table(check: Check, metric: str, changed: list[ResultCheck]) -> Table:
     columns = [entries.DATASET, entries.METHOD, Column("Outcome", is_text=True)]
     columns += map(Column, ["Baseline", "Run", "Change", "Tolerance"])
     columns += [Column("Details", is_text=True)]
     rows = [
         [
-            *(Entry(cell.dataset), Entry(cell.method)),
-            Entry(cell.ruling, bold=not cell.ruling.passes),
-            *(entries.number(cell.before, 6), entries.number(cell.after, 6)),
-            *(entries.difference(cell.change, 6), entries.number(cell.tolerance, 6)),
-            Entry(_details(cell, _MOST_FOLDS)),
+            *(Entry(result.dataset), Entry(result.method)),
+            Entry(result.ruling, bold=not result.ruling.passes),
+            *(entries.number(result.before, 6), entries.number(result.after, 6)),
+            *(entries.difference(result.change, 6), entries.number(result.tolerance, 6)),
+            Entry(_details(result, _MOST_FOLDS)),
         ]
-        for cell in changed
+        for result in changed
     ]
     caption = "An outcome in bold fails the check."
-    if any(cell.moved for cell in changed):
-        caption += ' "r0 f3 -2" is two fewer correct predictions in repeat 0, fold 3.'
+    if any(result.moved for result in changed):
+        caption += ' "r0 f3 -2" means two fewer correct predictions in repeat 0, fold 3.'
     if METRICS[metric].lower_is_better:
         caption += ' Lower is better, so "fell" means that the value grew.'
     if check.tolerance is None and METRICS[metric] in OF_LABELS:
         caption += (
             f" The tolerance is {gate.FLIPS} predictions, but at least "
             f"{float(gate.SMALLEST_TOLERANCE)} and at most {float(gate.LARGEST_TOLERANCE)}. "
-            f"Where round-off decides a cell, it is {float(gate.ROUND_OFF_ACCURACY_TOLERANCE)} for "
-            f"accuracy and {float(gate.ROUND_OFF_TOLERANCE)} for other metrics."
+            f"Where round-off decides a result, it is {float(gate.ROUND_OFF_ACCURACY_TOLERANCE)} "
+            f"for accuracy and {float(gate.ROUND_OFF_TOLERANCE)} for other metrics."
         )
-    title = f"{capital(METRICS[metric].title)} where a cell is not unchanged"
+    title = f"{capital(METRICS[metric].title)} of the results that changed"
     return Table("check", title, columns, rows, caption=caption)
 
 
-def _details(cell: CellCheck, most: int | None = None) -> str:
-    largest_first = sorted(cell.moved.items(), key=lambda item: -abs(item[1]))
+def _details(result: ResultCheck, most: int | None = None) -> str:
+    """Return which folds moved, the largest first, and the reason for the outcome."""
+    largest_first = sorted(result.moved.items(), key=lambda item: -abs(item[1]))
     folds = [f"r{repeat} f{fold} {change:+d}" for (repeat, fold), change in largest_first]
     moved = f"{counted(len(folds), 'fold')} moved: {listed(folds, most)}."
-    return f"{moved if folds else ''} {sentence(cell.reason)}".strip()
+    return f"{moved if folds else ''} {sentence(result.reason)}".strip()
 
 
 def check_junit(check: Check) -> bytes:
-    """One test for whether the runs can be compared, and one for each cell and metric."""
-    obstacles = " ".join(check.obstacles)
-    cases = [("rsclf check", "the runs can be compared", obstacles, bool(obstacles))]
-    for cell in check.cells:
-        text = f"{cell.ruling}."
-        if cell.change is not None and cell.tolerance is not None:
-            change, tolerance = signed(cell.change, 6), decimal(cell.tolerance, 6)
-            text = f"{cell.ruling}: {cell.metric} {change}, with a tolerance of {tolerance}."
-        text = f"{text} {_details(cell)}".strip()
-        name = cell.method if len(check.metrics) == 1 else f"{cell.method} ({cell.metric})"
-        cases.append((cell.dataset, name, text, not cell.ruling.passes))
+    """Return XML with a test for each result and metric, and one for being comparable at all."""
+    text = " ".join(check.obstacles) or _unchecked_warning(check)
+    cases = [("rsclf check", "the runs can be compared", text, bool(check.obstacles))]
+    for result in check.results:
+        text = f"{result.ruling}."
+        if result.change is not None and result.tolerance is not None:
+            change, tolerance = signed(result.change, 6), decimal(result.tolerance, 6)
+            text = f"{result.ruling}: {result.metric} {change}, with a tolerance of {tolerance}."
+        text = f"{text} {_details(result)}".strip()
+        name = result.method if len(check.metrics) == 1 else f"{result.method} ({result.metric})"
+        cases.append((result.dataset, name, text, not result.ruling.passes))
 
     totals = {"tests": str(len(cases)), "failures": str(sum(case[3] for case in cases))}
     root = ElementTree.Element("testsuites", totals)

@@ -1,16 +1,18 @@
-"""Which sections a report has, and in what order. It follows from the run's content alone."""
+"""Which sections a report has, and in what order."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from rsclf.analysis.findings import Findings
-from rsclf.report.document import Block, Bullets, Document, Figure, Section, Table
+from rsclf.report.document import Block, Bold, Bullets, Document, Figure, Section, Table
 from rsclf.report.sections import (
     conclusion,
     curves,
     leaderboard,
+    problems,
     procedure,
     ranking,
+    recommendation,
     results,
     surfaces,
     sweeps,
@@ -36,6 +38,7 @@ class Additions:
     terminal_remarks: Sequence[str] = ()
 
     def replace_in(self, blocks: Iterable[Block]) -> list[Block]:
+        """Return the blocks, with the study's own in place of those that it replaces."""
         pending = dict(self.replacements)
         shown: list[Block] = []
         for block in blocks:
@@ -50,23 +53,29 @@ Study = Callable[[Findings], Additions]
 
 
 def no_study(findings: Findings) -> Additions:
+    """Add nothing to the report."""
     return Additions()
 
 
-def compose(findings: Findings, study: Study = no_study) -> Document:
+def compose(findings: Findings, study: Study = no_study, bold: Bold | None = None) -> Document:
+    """Return a run's whole report. A section with nothing to show is left out."""
     run, added = findings.run, study(findings)
-    main, sweep_blocks = results.blocks(findings), sweeps.blocks(findings)
+    main, sweep_blocks = results.blocks(findings, bold), sweeps.blocks(findings)
+    opening: dict[str, Sequence[Block]] = {}
+    if findings.has_leaderboard:
+        opening["Recommendation"] = recommendation.blocks(findings)
+        opening["Leaderboard"] = leaderboard.blocks(findings, bold) + problems.blocks(run)
     general: dict[str, Sequence[Block]] = {
         "Conclusion": [Bullets(conclusion.sentences(findings, added.conclusions))],
         "Curves and errors": curves.blocks(findings) if findings.has_leaderboard else [],
         "Results": sweep_blocks + main if findings.is_only_sweeps else main + sweep_blocks,
-        "Across data sets" if len(run.datasets) > 1 else "Ranks and time": ranking.blocks(findings),
-        "Problems and notes": results.problem_blocks(run),
+        "Problems and notes": [] if findings.has_leaderboard else problems.blocks(run),
+        "Across data sets" if len(run.datasets) > 1 else "Score and time": ranking.blocks(findings),
         "Tuning": tuning.blocks(findings),
         "Decision surfaces": surfaces.blocks(run),
     }
     sections = {
-        "Leaderboard": leaderboard.blocks(findings) if findings.has_leaderboard else [],
+        **opening,
         **added.opening,
         **{title: added.replace_in(blocks) for title, blocks in general.items()},
         **added.sections,
@@ -81,6 +90,7 @@ def compose(findings: Findings, study: Study = no_study) -> Document:
 
 
 def headline(findings: Findings) -> str:
+    """Return one sentence on what the run compared, and how it split the data."""
     run = findings.run
     protocols = dict.fromkeys(map(procedure.protocol, run.datasets.values()))
     return (

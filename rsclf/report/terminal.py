@@ -4,22 +4,29 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rsclf.analysis.findings import Findings
-from rsclf.report.document import Table
+from rsclf.report.document import Entry, Table
 from rsclf.report.formats import plain
 from rsclf.report.outline import Additions, Study, headline, no_study
-from rsclf.report.sections import conclusion, leaderboard, ranking, results, sweeps
-
-_UNBEATEN = "* the best, or cannot be told from it"
+from rsclf.report.sections import (
+    conclusion,
+    leaderboard,
+    problems,
+    ranking,
+    recommendation,
+    results,
+    sweeps,
+)
 
 
 def terminal_summary(findings: Findings, study: Study = no_study) -> str:
-    """Plain text that fits the window, without a final line break."""
+    """Return the summary as plain text that fits the window, without a final line break."""
     run, added = findings.run, study(findings)
     has_boards = findings.has_leaderboard and len(run.datasets) <= leaderboard.MOST_DATASETS
-    remarks = [*results.problems(run), *results.left_out_defaults(run)]
+    remarks = problems.missing_results(run)
     if has_boards:
         tables = [_leaderboard(findings, name) for name in run.datasets]
-        ending = [plain.wrap(leaderboard.advice(findings, name)) for name in run.datasets]
+        remarks += problems.about_the_data(run)
+        ending = [plain.wrap(recommendation.advice_text(findings, name)) for name in run.datasets]
     else:
         tables, ending = list(_tables(findings, added)), []
         remarks += [*results.untested(findings), *conclusion.tuning(findings)]
@@ -36,32 +43,41 @@ def terminal_summary(findings: Findings, study: Study = no_study) -> str:
 
 
 def _leaderboard(findings: Findings, dataset: str) -> str:
-    for n_others in range(leaderboard.OTHER_METRICS, -1, -1):
-        table = leaderboard.table(findings, dataset, n_others)
+    """Return the leaderboard with as many metrics as fit the window, and with no marks."""
+    for n_others in range(len(leaderboard.other_metrics(findings, dataset)), -1, -1):
+        table = leaderboard.table(findings, dataset, n_others=n_others)
+        # The column of ties says what bold would, and each note is about a whole method.
+        rows = [
+            [
+                Entry(row[0].text, notes=tuple(note for entry in row for note in entry.notes)),
+                *(replace(entry, bold=False, notes=()) for entry in row[1:]),
+            ]
+            for row in table.rows
+        ]
+        table = replace(table, rows=rows)
         if plain.fits_a_line(table):
             break
-    legend = _legend(table, findings)
-    if table.std_columns:
-        legend.append("± standard deviation over the folds")
+    legend = ["± is the standard deviation over the folds."] if table.std_columns else []
+    legend += _legend(table, findings)
     positive = leaderboard.positive_class(findings.run.datasets[dataset])
     title = " ".join([f"{table.title}.", *positive])
-    return plain.render_table(replace(table, title=title, caption="; ".join(legend)))
+    return plain.render_table(replace(table, title=title, caption=" ".join(legend)))
 
 
-def _legend(table: Table, findings: Findings) -> list[str]:
+def _legend(table: Table, findings: Findings) -> Iterator[str]:
     entries = [entry for row in table.rows for entry in row]
-    legend = [_UNBEATEN] if any(entry.bold for entry in entries) else []
+    if any(entry.bold for entry in entries):
+        yield "* marks the best on each data set, and those statistically tied with it."
     if any(entry.mark for entry in entries):
-        legend.append(f"+ and - significantly better and worse than {findings.control}")
+        yield f"+ and - mark results significantly better and worse than {findings.control}."
     if findings.scores.direction < 0:
-        legend.append(f"lower {findings.metric_name} is better")
-    return legend
+        yield f"Lower {findings.metric_name} is better."
 
 
 def _tables(findings: Findings, added: Additions) -> Iterator[str]:
     if not findings.is_only_sweeps:
-        table = results.main_table(findings)
-        title, legend = f"Mean test {findings.metric_name}", "; ".join(_legend(table, findings))
+        table = results.main_table(findings, bold="tied")
+        title, legend = f"Mean test {findings.metric_name}", " ".join(_legend(table, findings))
         yield plain.render_table(replace(table, title=title, caption=legend))
     for block in [*added.replace_in(sweeps.blocks(findings)), *added.terminal_tables]:
         if isinstance(block, Table):

@@ -91,7 +91,7 @@ def test_a_single_split_takes_mcnemars_test(tmp_path):
     ("dataset", "control", "metric", "reason"),
     [
         (FIXED, 2, "accuracy", "McNemar's test needs predictions.npz"),
-        (FIXED, 2, "macro-f1", "compares only accuracy"),
+        (FIXED, 2, "macro-f1", "needs each row's prediction"),
         ({}, 2, "macro-f1", "for each fold needs predictions.npz"),
         ({}, "failed", "accuracy", "the control has no result"),
         ({"split_kind": "subsample", "folds": 1}, 2, "accuracy", "the same test rows"),
@@ -163,7 +163,7 @@ def test_tuned_methods_are_paired_and_their_choices_counted(tmp_path):
         "scaled-both": ("scaled", -4),
         "scaled-rho": ("scaled", -3),
     }
-    first, second, *_ = tuning.choices()
+    first, second, *_ = tuning.choices
     assert (first.shares["x"], first.fixed["x"]) == ({"2": 0.8, "3": 0.2}, "2")
     assert first.reaches_edge("x")
     assert not second.reaches_edge("x")
@@ -188,7 +188,7 @@ def test_ranks_and_tests_follow_each_metrics_direction(tmp_path, metric):
     assert findings.ranking.standings["good"].against_control == Tally(7, 0, 0)
     assert findings.across.verdicts["good"].outcome == 1
     assert findings.within.verdicts["d0", "good"].outcome == 1
-    assert findings.leaders["d0"].unbeaten == ["good"]
+    assert findings.leaders["d0"].tied == ["good"]
 
 
 def test_copies_count_once(tmp_path):

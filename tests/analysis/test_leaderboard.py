@@ -9,7 +9,8 @@ from sklearn.metrics import confusion_matrix
 from rsclf import run_benchmark
 from rsclf.analysis import curves as error_curves
 from rsclf.analysis.findings import Findings
-from rsclf.analysis.leaderboard import find_leaders, score_from_class_counts
+from rsclf.analysis.guessing import score_from_class_counts
+from rsclf.analysis.leaderboard import find_leaders
 from rsclf.analysis.significance import LEVEL
 from rsclf.analysis.within_dataset import PairTest
 from rsclf.metrics import METRICS, Answer
@@ -17,6 +18,7 @@ from rsclf.runs.run import StoredRun
 from tests.report.synthetic import make_run
 
 ROWS, FOLDS, REPEATS, METHODS = 200, 5, 2, 6
+NO_GUESSER = SimpleNamespace(guessers=[])
 
 
 def simulated_scores(random, lead):
@@ -34,7 +36,11 @@ def simulated_scores(random, lead):
     record = SimpleNamespace(name="x", repeats=REPEATS, folds=FOLDS, split_kind="stratified")
     record.mean_test_rows, record.mean_train_rows = len(test), len(train)
     return SimpleNamespace(
-        run=SimpleNamespace(datasets={"x": record}, manifest=SimpleNamespace(significance=True)),
+        run=SimpleNamespace(
+            datasets={"x": record},
+            manifest=SimpleNamespace(significance=True),
+            truth=lambda _: None,
+        ),
         direction=1,
         by_fold=lambda _, method: dict(enumerate(by_fold[method])),
         merit=lambda _, method: float(by_fold[method].mean()),
@@ -47,8 +53,8 @@ def test_equal_methods_are_rarely_called_worse_than_the_lucky_winner():
     for _ in range(400):
         scores = simulated_scores(random, lead=0)
         test = PairTest(scores, "x")
-        leaders = find_leaders(scores, "x", test)
-        ours.append(len(leaders.unbeaten) < METHODS)
+        leaders = find_leaders(scores, "x", test, NO_GUESSER)
+        ours.append(len(leaders.tied) < METHODS)
         best, *rest = leaders.order
         naive.append(any(test.run(best, other)[0] <= LEVEL for other in rest))
     assert np.mean(ours) <= LEVEL < np.mean(naive)
@@ -56,13 +62,13 @@ def test_equal_methods_are_rarely_called_worse_than_the_lucky_winner():
 
 def test_a_real_lead_is_found():
     scores = simulated_scores(np.random.RandomState(0), lead=3)
-    assert find_leaders(scores, "x", PairTest(scores, "x")).unbeaten == [0]
+    assert find_leaders(scores, "x", PairTest(scores, "x"), NO_GUESSER).tied == [0]
 
 
 def test_a_wide_gap_that_never_varies_is_shown_in_five_folds(tmp_path):
     errors = {"x": {"perfect": 0, "guess": "one class"}}
     run = make_run(tmp_path, errors, datasets={"x": {"repeats": 1}}, metric="balanced-accuracy")
-    assert Findings(run).leaders["x"].unbeaten == ["perfect"]
+    assert Findings(run).leaders["x"].tied == ["perfect"]
 
 
 @pytest.fixture(scope="module", params=[(90, 30), (60, 30, 15)])
@@ -82,9 +88,9 @@ def test_the_class_counts_tell_what_majority_scores(real, metric):
     findings = Findings(run, metric=metric)
     ran = float(findings.scores.mean(name, "majority"))
     assert score_from_class_counts(findings.scores, name) == pytest.approx(ran, abs=1e-6)
-    assert findings.guessing[name] == ran
-    assert findings.is_of_use(name, "logistic")
-    assert not findings.is_of_use(name, "majority")
+    assert findings.guessing[name].score == ran
+    assert findings.guessing[name].is_passed_by("logistic")
+    assert not findings.guessing[name].is_passed_by("majority")
 
 
 def test_the_areas_under_the_curves_are_the_metrics(real):

@@ -35,7 +35,7 @@ def changed(wrong):
 def test_an_equal_run_passes(check):
     result = check(BASE, "--tolerance", "0")
     assert result.exit_code == 0
-    assert "4 cells: 4 unchanged." in result.stdout
+    assert "None of 4 results got worse in accuracy. Outcomes: 4 unchanged." in result.stdout
     assert "Software: no change." in result.stdout
 
 
@@ -154,7 +154,7 @@ def test_runs_that_cannot_be_compared_do_not_pass(check, options, reason):
         ("summary.csv", r"0\.980000", "", "has no score"),
         ("summary.csv", r"y,b,.*\n", "", "lacks b on y"),
         ("summary.csv", ",ok,", ",failed,", "differ on the status"),
-        ("summary.csv", r"(y,b,.*\n)", r"\1\1", "a cell twice"),
+        ("summary.csv", r"(y,b,.*\n)", r"\1\1", "a result twice"),
         ("folds.csv", r"y,b,1,4,.*\n", "", "has 9 folds of b on y"),
         ("folds.csv", r"(y,b,1,4,.*\n)", r"\1\1", "a fold twice"),
         ("folds.csv", ",100,\n", ",0,\n", "impossible count"),
@@ -231,7 +231,7 @@ def test_a_cell_that_has_come_to_predict_one_class_fails_though_its_accuracy_ros
         as_version_1("old", *old_files)
     result = cli("check", "new", "--baseline", "old")
     assert result.exit_code == 1
-    assert "2 cells: 1 one class, 1 unchanged." in result.stdout
+    assert "1 did not pass for another reason. Outcomes: 1 one class, 1 unchanged." in result.stdout
     assert "+0.050000" in result.stdout
     assert cli("check", "same", "--baseline", "old").exit_code == 0
 
@@ -259,7 +259,7 @@ def test_a_metric_may_be_absent_but_not_lost(cli):
     make_run(Path("same"), errors, answers={"a": Answer.PROBABILITIES})
     make_run(Path("new"), errors, answers={"a": Answer.DECISION_VALUES})
     same = cli("check", "same", "--baseline", "old", *both)
-    assert (same.exit_code, "2 cells by 2 metrics: 2 no value" in same.stdout) == (0, True)
+    assert (same.exit_code, "over 2 metrics: 2 no value" in same.stdout) == (0, True)
     lost = cli("check", "new", "--baseline", "old", *both, "--junit", "gate.xml")
     assert (lost.exit_code, "It gives no probabilities." in lost.stdout) == (1, True)
     assert ElementTree.parse("gate.xml").find(".//failure/..").get("name") == "a (brier)"
@@ -295,9 +295,31 @@ def test_accepting_prints_the_check_and_replaces_the_baseline(cli):
 
 def test_accepting_refuses_failed_cells_and_a_strangers_files(check, cli):
     refused = check(changed("failed"), "--accept")
-    assert (refused.exit_code, "failed cells: b on y" in refused.stderr) == (1, True)
+    assert (refused.exit_code, "results failed: b on y" in refused.stderr) == (1, True)
     assert "failed" not in Path("old/summary.csv").read_text()
     Path("mine").mkdir()
     Path("mine/summary.csv").write_text("mine")
     assert cli("check", "old", "--baseline", "mine", "--accept").exit_code == 2
     assert Path("mine/summary.csv").read_text() == "mine"
+
+
+def test_a_fall_in_another_metric_is_named_but_passes(cli):
+    for name in ("old", "new"):
+        make_run(Path(name), {"x": {"a": 5}}, answers={"a": Answer.PROBABILITIES})
+    command = ["check", "new", "--baseline", "old"]
+    assert "Warning" not in cli(*command).stdout
+    path = Path("new/metrics.csv")
+    path.write_text(re.sub(r"roc-auc,.*", "roc-auc,0.002,0.002,0.002,0", path.read_text()))
+
+    result = cli(*command, "--junit", "gate.xml")
+    assert (result.exit_code, "1 unchanged" in result.stdout) == (0, True)
+    assert "Warning: ROC AUC got worse" in result.stdout
+    assert "0.002000" in result.stdout
+    assert "--metric roc-auc" in ElementTree.parse("gate.xml").find(".//system-out").text
+    options = re.search(r"pass (--metric.*)\.", result.stdout)[1].split()
+    assert options == ["--metric", "accuracy", "--metric", "roc-auc"]
+    strict = cli(*command, *options)
+    assert (strict.exit_code, "1 of 1 result got worse" in strict.stdout) == (1, True)
+
+    path.write_text("damaged")
+    assert cli(*command).exit_code == 0

@@ -2,9 +2,11 @@
 
 import csv
 import zlib
+from dataclasses import replace
 from itertools import cycle
 
 import numpy as np
+from scipy.special import expit
 
 from rsclf.data.problem import Problem
 from rsclf.evaluation.fold_metrics import with_metrics
@@ -78,6 +80,42 @@ def make_run(folder, errors, *, datasets=None, methods=None, cells=None, tuned=N
         cells=cell_records,
     )
     write_run(folder, manifest, problems, predictions, grids)
+    return StoredRun(folder)
+
+
+def scored_run(folder, true, scores, *, folds=5, groups=None, answers=(), seconds=()):
+    """A comparison by ROC AUC on the data set "x". ``scores[method]`` is each row's log odds.
+
+    The folds are dealt out by group, or else are blocks of rows. One fold is the second half.
+    """
+    n, rows = len(true), np.arange(len(true))
+    tests = np.array_split(rows, folds) if folds > 1 else [rows[n // 2 :]]
+    if groups is not None and folds > 1:
+        tests = [rows[groups % folds == fold] for fold in range(folds)]
+    splits = [Split(n, (test,), None, 0, at) for at, test in enumerate(tests)]
+    fields = {"rows": n, "repeats": 1, "folds": folds, "class_counts": np.bincount(true).tolist()}
+    record, problem = _dataset("x", fields)
+    problem = replace(problem, codes=true, splits=splits, groups=groups)
+    cells, predictions = [], {}
+    for method, odds in scores.items():
+        answer = dict(answers).get(method, Answer.PROBABILITIES)
+        given = expit([-odds, odds]) if answer is Answer.PROBABILITIES else odds[None]
+        found = [
+            Predictions((odds[test] > 0).astype(int), given[:, test], answer) for test in tests
+        ]
+        found = with_metrics(problem, dict(enumerate(found)), keep_scores=True)
+        predictions["x", method] = list(found.values())
+        fields = {"answer": answer, "scores_kept": True, "seconds": dict(seconds).get(method, 1)}
+        cells.append(CellRecord(dataset="x", method=method, use=method, status="ok", **fields))
+    manifest = Manifest(
+        **{"name": "trial", "metric": "roc-auc", "control": None, "seed": 0, "config": {}},
+        leaderboard=True,
+        environment=ENVIRONMENT,
+        datasets=[record],
+        methods=[MethodRecord(label=method, use=method, family=method) for method in scores],
+        cells=cells,
+    )
+    write_run(folder, manifest, {"x": problem}, predictions)
     return StoredRun(folder)
 
 

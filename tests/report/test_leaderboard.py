@@ -27,7 +27,7 @@ def words(run):
     return " ".join(terminal_summary(Findings(run)).split())
 
 
-def test_the_leaderboard_opens_the_report_and_the_advice_ends_the_summary(tmp_path):
+def test_the_advice_opens_the_report_and_ends_the_summary(tmp_path):
     left_out = {"x": {"left_out_methods": {"svm-rbf": "it would take too long"}}}
     run = compared(tmp_path, datasets=left_out, methods={"best": {"grid": {"k": [1, 2]}}})
     write_report(Findings(run))
@@ -36,7 +36,11 @@ def test_the_leaderboard_opens_the_report_and_the_advice_ends_the_summary(tmp_pa
     assert ["not shown worse" in row["Remarks"] for row in rows] == [True, True, False, False]
     assert "Method: tuned" in rows[0]["Remarks"]
     assert "Log loss: it gives no probabilities" in rows[1]["Remarks"]
-    assert re.findall("^## (.*)", report_text(run), re.MULTILINE)[0] == "Leaderboard"
+    assert re.findall("^## (.*)", report_text(run), re.MULTILINE)[:2] == [
+        "Recommendation",
+        "Leaderboard",
+    ]
+    assert [row["Tied with best"] for row in rows] == ["best", "yes", "no", ""]
     assert {"curves", "calibration"} <= drawn(run)
     counts = read_table(run, "confusion")[1]
     assert float(counts["Recall"]) == int(counts["Predicted yes"]) / 50
@@ -44,14 +48,18 @@ def test_the_leaderboard_opens_the_report_and_the_advice_ends_the_summary(tmp_pa
         assert "Left out: svm-rbf on x. It would take too long." in text
         assert 'The positive class is "yes".' in text
     assert words(run).endswith(
-        "Use best on x: it has the best accuracy, 0.9800; quick is the quickest method that is not "
-        "shown to be worse (0.9700, in 1.50 s)."
+        "Use best on x: it has the best accuracy, 0.9800. It is statistically tied with quick."
     )
 
 
 def test_predictions_from_a_file_are_never_the_quickest(tmp_path):
-    run = compared(tmp_path, methods={"quick": {"predictions": "theirs.csv"}})
-    assert words(run).endswith("and is the quickest of those that cannot be told from it.")
+    errors = {"x": {"quick": 3, "best": 2}}
+    answers = dict.fromkeys(errors["x"], Answer.PROBABILITIES)
+    assert words(compared(tmp_path, errors, answers=answers)).endswith(
+        "If time matters, quick is statistically tied with it and quicker (0.9700, in 0.50 s)."
+    )
+    run = compared(tmp_path, errors, answers=answers, methods={"quick": {"predictions": "q.csv"}})
+    assert words(run).endswith("It is statistically tied with quick.")
     write_report(Findings(run), formats=["csv"])
     assert read_table(run, "leaderboard")[1]["Time (s)"] == "n/a"
 
@@ -90,7 +98,7 @@ def test_without_the_scores_the_report_says_why_it_has_no_curves(tmp_path):
     assert "keep_scores" in str(document.sections)
 
 
-def test_bold_crowns_no_winner_that_cannot_be_told_from_the_others(tmp_path):
+def test_bold_marks_all_that_are_tied_with_the_best(tmp_path):
     def bold(**options):
         run = make_run(tmp_path, {"x": {"a": 5, "b": 6, "c": 40}}, **options)
         (row,) = compose(Findings(run)).tables[0].rows

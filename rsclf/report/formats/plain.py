@@ -3,17 +3,18 @@
 import re
 import shutil
 import textwrap
+from collections import defaultdict
 from itertools import zip_longest
 from typing import Any
 
 from rich.cells import cell_len
 from tabulate import SEPARATING_LINE, tabulate
 
-from rsclf.report.document import Entry, Table
-from rsclf.support.text import printable, shorten
+from rsclf.report.document import Entry, Note, Table
+from rsclf.support.text import listed, printable, shorten
 
 _LONGEST_LINE, _LONGEST_NAME = 100, 32
-_NARROWEST_TITLE, _NARROWEST_TEXT_TITLE = 6, 11
+_NARROWEST_TITLE, _NARROWEST_TEXT_TITLE = 6, 9
 _GAP = 2
 _MARKS = {1: "+", -1: "-", 0: ""}
 
@@ -35,17 +36,20 @@ def wrap(text: str, bullet: str = "") -> str:
 
 
 def render_table(table: Table, *, with_std: bool = True) -> str:
-    """Bold becomes "*", and a footnote its tag.
+    """Return a table in which "*" stands for bold, and each footnote names its entries.
 
-    A table wider than the window loses its deviations, and then is cut into parts.
+    A table wider than the window loses its standard deviations, and is then cut into parts.
     """
     columns = [_column(table, at, with_std) for at in range(len(table.columns))]
     parts = table.split(list(map(_width, columns)), _window() + _GAP)
     if with_std and len(parts) > 1:
         return render_table(table, with_std=False)
     grids = "\n\n".join(_grid(table, columns, part) for part in parts)
-    notes = "; ".join(f"{letter}: {note.tag}" for note, letter in table.letters.items())
-    below = [wrap(text) for text in (table.caption, notes) if text]
+    texts_for = defaultdict(list)
+    for note in table.letters:
+        texts_for[_places(table, note)].append(note.text)
+    notes = [f"{places}: {' '.join(texts)}" for places, texts in texts_for.items()]
+    below = [wrap(text) for text in (table.caption, *notes) if text]
     return "\n".join([wrap(table.title), "", grids, *below])
 
 
@@ -83,14 +87,26 @@ def _column(table: Table, at: int, with_std: bool) -> list[str]:
     for entry in entries:
         text = shorten(printable(entry.text), _LONGEST_NAME).rjust(width)
         std = f" ± {entry.std}" if with_std and entry.std else ""
-        texts.append(text + std + _suffix(table, entry))
+        texts.append(text + std + _signs(entry))
     title = shorten(printable(column.full_title), _LONGEST_NAME)
     least = _NARROWEST_TEXT_TITLE if column.is_text else _NARROWEST_TITLE
     room = max(least, *map(cell_len, [*texts, *re.split("(?<=-)| ", title)]))
     return [textwrap.fill(title, room), *texts]
 
 
-def _suffix(table: Table, entry: Entry) -> str:
+def _signs(entry: Entry) -> str:
     signs = ("*" if entry.bold else "") + _MARKS[entry.mark]
-    letters = table.letters_of(entry).replace(",", "")
-    return f"{signs} {letters}" if letters and entry.value is None else signs + letters
+    return f" {signs}" if signs else ""
+
+
+def _places(table: Table, note: Note) -> str:
+    """Name the entries that have a footnote: by their rows, and by their columns unless keys."""
+    titles_of: dict[str, list[str]] = defaultdict(list)
+    for at, column in enumerate(table.columns):
+        rows = [row[table.n_keys - 1].text for row in table.all_rows if note in row[at].notes]
+        if rows:
+            names = listed((shorten(name, _LONGEST_NAME) for name in rows), 5)
+            titles_of[names] += [column.full_title] if at >= table.n_keys else []
+    return "; ".join(
+        f"{listed(titles)} ({names})" if titles else names for names, titles in titles_of.items()
+    )

@@ -4,12 +4,11 @@ import csv
 import io
 import re
 
-from rsclf.report.document import Entry, Row, Table
+from rsclf.report.document import MARK_MEANINGS, Entry, Row, Table
 from rsclf.support.text import printable
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _HARMLESS = re.compile(r"[-+]+|[=@]|[-+][0-9.,]+([eE][-+]?[0-9]+)?%?")
-_MARKS = {1: "significantly better", -1: "significantly worse", 0: ""}
 
 
 def render_table(table: Table) -> str:
@@ -53,7 +52,8 @@ def _remarks(table: Table, row: Row) -> str:
     for column, entry in zip(table.columns, row, strict=True):
         tags = [
             table.bold_means if entry.bold else "",
-            _MARKS[entry.mark],
+            entry.remark,
+            MARK_MEANINGS[entry.mark],
             *(n.tag for n in entry.notes),
         ]
         if any(tags):

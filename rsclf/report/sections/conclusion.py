@@ -10,6 +10,7 @@ from rsclf.support.text import counted, decimal, listed, p_value
 
 
 def sentences(findings: Findings, added: Sequence[str]) -> list[str]:
+    """Return the conclusion, with a study's ``added`` sentences in their place."""
     tests = [*significance(findings), *_single_datasets(findings)]
     return [
         *leader(findings),
@@ -22,6 +23,7 @@ def sentences(findings: Findings, added: Sequence[str]) -> list[str]:
 
 
 def leader(findings: Findings) -> Iterator[str]:
+    """Yield the sentence that names the best method, and those tied with it."""
     ranking, metric = findings.ranking, findings.metric_name
     if not ranking.standings:
         yield f"No data set has a value of {metric} for all the methods, so they are not ranked."
@@ -43,35 +45,37 @@ def leader(findings: Findings) -> Iterator[str]:
         text += (
             f" The best mean rank, {rank} of {len(ranking.standings)}, goes to {listed(first, 5)}."
         )
-    if rivals := _not_told_from_the_first(findings):
-        text += f" The tests cannot tell {first[0]} from {listed(rivals, 6, 'or')}."
+    if rivals := _tied_with_the_first(findings):
+        text += f" {first[0]} is statistically tied with {listed(rivals)}."
     if findings.run.methods[top[0]].swept:
         text += " The best point of a sweep is picked on the test rows, so its score is optimistic."
     yield text
 
 
-def _not_told_from_the_first(findings: Findings) -> list[str]:
+def _tied_with_the_first(findings: Findings) -> list[str]:
     ranking, across = findings.ranking, findings.across
     if across is not None:
         is_control = across.like_the_first[0] == findings.control
-        # Otherwise the sentence on the tests against the control says it.
+        # If the first is the control, or the tests can show nothing, the next sentence says so.
         is_informative = (
             across.may_differ and len(ranking.datasets) >= across.needed_against_control
         )
         return across.like_the_first[1:] if is_informative and not is_control else []
-    unbeaten = findings.leaders[ranking.datasets[0]].unbeaten
-    return [method for method in list(ranking.standings)[1:] if method in unbeaten]
+    tied = findings.leaders[ranking.datasets[0]].tied
+    return [method for method in list(ranking.standings)[1:] if method in tied]
 
 
 def warnings(findings: Findings) -> Iterator[str]:
-    best = {name: leaders.order[0] for name, leaders in findings.leaders.items() if leaders.order}
-    names = [name for name, method in best.items() if not findings.is_of_use(name, method)]
-    if names:
-        scores = [
-            f"{name} ({decimal(findings.scores.mean(name, best[name]))} against "
-            f"{decimal(findings.guessing[name] or 0)})"
-            for name in names
-        ]
+    """Yield a warning that names the data sets on which no method beats guessing."""
+    scores = []
+    for name, leaders in findings.leaders.items():
+        guessing = findings.guessing[name]
+        if not leaders.order or any(map(guessing.is_passed_by, leaders.contenders)):
+            continue
+        if guessing.score is not None and not guessing.why_untested:
+            best = findings.scores.mean(name, leaders.order[0])
+            scores.append(f"{name} ({decimal(best)} against {decimal(guessing.score)})")
+    if scores:
         yield (
             "Warning: no method clearly beats majority, which always guesses the commonest class, "
             f"in {findings.metric_name} on {listed(scores, 4)}."
@@ -79,6 +83,7 @@ def warnings(findings: Findings) -> Iterator[str]:
 
 
 def tuning(findings: Findings) -> Iterator[str]:
+    """Yield a sentence that names the tuned methods, if there are any."""
     tuned = findings.tuning.grids
     if tuned:
         others = " The other methods were not." if len(tuned) < len(findings.run.methods) else ""
@@ -86,6 +91,7 @@ def tuning(findings: Findings) -> Iterator[str]:
 
 
 def significance(findings: Findings) -> Iterator[str]:
+    """Yield the overall outcome of the tests against the control."""
     across, ranking, control = findings.across, findings.ranking, findings.control
     n_datasets = len(ranking.datasets)
     if across is None:
@@ -95,9 +101,9 @@ def significance(findings: Findings) -> Iterator[str]:
             yield _verdicts(verdicts, f"On {ranking.datasets[0]}, by {test}", control)
     elif across.verdicts and n_datasets < across.needed_against_control:
         yield (
-            f"{n_datasets} data sets are too few for the test across data sets ever to reject: "
-            f"{counted(len(across.verdicts), 'comparison')} with {control} would need at least "
-            f"{across.needed_against_control}. That is no evidence that the methods are alike."
+            f"{n_datasets} data sets are too few to show an overall difference, whatever the "
+            f"scores. Comparing {counted(len(across.verdicts), 'method')} with {control} takes at "
+            f"least {across.needed_against_control}. This does not mean that the methods are alike."
         )
     elif across.friedman_p is not None and not across.may_differ:
         yield (
@@ -111,7 +117,7 @@ def significance(findings: Findings) -> Iterator[str]:
 
 
 def _single_datasets(findings: Findings) -> Iterator[str]:
-    """Where there are too few data sets to test across, these tests are all the evidence."""
+    """Yield the outcome on each data set, if there are too few of them to test across."""
     across = findings.across
     if not across or len(findings.ranking.datasets) >= across.needed_against_control:
         return
@@ -138,11 +144,14 @@ def _verdicts(verdicts: Mapping[str, Verdict], opening: str, control: str | None
     if not clauses:
         text = f"no method differs significantly from {control}"
     elif rest := [method for method, verdict in verdicts.items() if not verdict.outcome]:
-        text += f"; no difference is shown for {listed(rest, 9, 'or')}"
+        text += (
+            f"; {listed(rest, 9)} {'is' if len(rest) == 1 else 'are'} statistically tied with it"
+        )
     return f"{opening}{correction} at the {LEVEL} level, {text}."
 
 
 def _gaps(findings: Findings) -> Iterator[str]:
+    """Yield sentences on the results and the data sets that the run lacks."""
     run = findings.run
     statuses: Counter[str] = Counter(cell.status for cell in run.cells.values())
     trouble = [
@@ -157,6 +166,6 @@ def _gaps(findings: Findings) -> Iterator[str]:
         )
     if missing := run.manifest.missing_datasets:
         yield (
-            f"The run lacks {counted(len(missing), 'data set')} that could not be had: "
+            f"The run lacks {counted(len(missing), 'data set')} that could not be loaded: "
             f"{listed((record.name for record in missing), 6)}."
         )

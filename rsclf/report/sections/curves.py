@@ -1,9 +1,10 @@
-"""The curves of ``rsclf compare``, and the best method's confusion matrix."""
+"""ROC, precision-recall and calibration curves, and the recommended method's confusion matrix."""
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
 from typing import Any
 
+from rsclf.analysis.advice import advise
 from rsclf.analysis.curves import BINS, GRID, MOST_SCORES, Curves, confusion_matrix, curves_of
 from rsclf.analysis.findings import Findings
 from rsclf.metrics import Answer, Counts
@@ -20,19 +21,20 @@ from rsclf.support.text import quoted
 _MOST_CLASSES = 15
 
 
-# The scores are read only if a figure is drawn. A method keeps its look by its place.
+# Each method's curves, behind a call so that the scores are read only if a figure is drawn.
 LazyCurves = Callable[[], Mapping[str, Curves | None]]
 
 
 def blocks(findings: Findings) -> list[Block]:
+    """Return the curves and the confusion matrix of each of the first few data sets."""
     run = findings.run
     found: list[Block] = []
     for name, record in list(run.datasets.items())[: leaderboard.MOST_DATASETS]:
         order, suffix = findings.leaders[name].order, leaderboard.suffix(run, name)
-        if order:
+        if advice := advise(findings, name):
             found += _curves(run, record, order[: len(canvas.COLOURS)], suffix)
-            if (matrix := confusion_matrix(run, name, order[0])) is not None:
-                found.append(_confusion(record, order[0], matrix, suffix))
+            if (matrix := confusion_matrix(run, name, advice.method)) is not None:
+                found.append(_confusion(record, advice.method, matrix, suffix))
     if len(run.datasets) > leaderboard.MOST_DATASETS:
         text = f"These are shown for the first {leaderboard.MOST_DATASETS} data sets only."
         found.insert(0, Paragraph(text))
@@ -56,7 +58,7 @@ def _curves(
         )
         return
     curves = cache(lambda: {m: curves_of(run, name, m) for m in methods})
-    source = f"From the first repeat, for up to {len(canvas.COLOURS)} of the best methods."
+    source = f"Up to {len(canvas.COLOURS)} of the best methods are shown, in the first repeat."
     if record.folds * record.mean_test_rows * len(record.classes) >= MOST_SCORES:
         source += " The rows are an evenly spaced sample."
     if record.positive_position is None:
@@ -71,8 +73,8 @@ def _curves(
     if any(cell.answer is Answer.PROBABILITIES for cell in kept):
         caption = (
             f"The probability given to {claim}, in up to {BINS} bins of about equally "
-            "many rows. On the diagonal, it can be taken at its word. Methods that give no "
-            f"probabilities are absent. {source}"
+            "many rows. Points on the diagonal mean that the probabilities are accurate. Methods "
+            f"that give no probabilities are absent. {source}"
         )
         draw = partial(calibration, curves)
         yield Figure(f"calibration{suffix}", f"Calibration on {name}", caption, draw)
@@ -99,12 +101,14 @@ def _confusion(record: DatasetRecord, method: str, matrix: Counts, suffix: str) 
         rows.append(row)
     summed = f", summed over {record.repeats} repeats" if record.repeats > 1 else ""
     caption = f"Counts of test rows{summed}. "
-    caption += "Correct ones are in bold." if is_small else "confusion.csv has the whole matrix."
+    caption += "Recall is the share of a class's rows that the method found. "
+    caption += "Correct counts are in bold." if is_small else "confusion.csv has the whole matrix."
     title = f"Confusion matrix of {method} on {record.name}"
     return Table(f"confusion{suffix}", title, columns, rows, caption=caption, bold_means="correct")
 
 
 def roc_and_precision(curves: LazyCurves, figure: Canvas) -> None:
+    """Draw the ROC curves beside the precision-recall curves."""
     figure.set_size_inches(canvas.WIDTH, 3.1)
     roc, precision = figure.subplots(1, 2)
     handles = {}
@@ -121,6 +125,7 @@ def roc_and_precision(curves: LazyCurves, figure: Canvas) -> None:
 
 
 def calibration(curves: LazyCurves, figure: Canvas) -> None:
+    """Draw how often each predicted probability came true."""
     figure.set_size_inches(canvas.WIDTH, 3.4)
     axes = figure.subplots()
     handles = {
@@ -128,12 +133,12 @@ def calibration(curves: LazyCurves, figure: Canvas) -> None:
         for at, (method, found) in enumerate(curves().items())
         if found is not None and found.calibration is not None
     }
-    _unit_square(axes, "Probability given", "Share that came true", diagonal=True)
+    _unit_square(axes, "Predicted probability", "Observed share", diagonal=True)
     canvas.legend(figure, list(handles.values()), list(map(canvas.label, handles)), beside=True)
 
 
 def _look(at: int) -> dict[str, Any]:
-    """A better method lies on top."""
+    """Return the style of the method at this place. A better method is drawn on top."""
     return canvas.line(at) | {"zorder": 3 - at / 100}
 
 

@@ -1,4 +1,4 @@
-"""A methods paragraph written from what the run did, with the settings and the data credits."""
+"""The report's methods paragraph, its tables of settings and data sets, and the credits."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,6 +8,7 @@ from rsclf.analysis.significance import LEVEL
 from rsclf.analysis.tuning import value_text
 from rsclf.analysis.within_dataset import BLOCK_T, CORRECTED_T, JACKKNIFE, MCNEMAR
 from rsclf.metrics import METRICS, Answer
+from rsclf.notices import NoticeKind
 from rsclf.report import entries
 from rsclf.report.document import Block, Bullets, Column, Entry, Paragraph, Table
 from rsclf.report.sections import leaderboard
@@ -34,26 +35,42 @@ _TESTS = {
     CORRECTED_T: "the corrected resampled t-test (Nadeau and Bengio, 2003)",
     BLOCK_T: "the paired t-test over the test blocks of forward splits",
     MCNEMAR: "McNemar's exact test where there is a single split",
-    JACKKNIFE: "a jackknife t-test over groups of test rows where there is a single split",
+    JACKKNIFE: "a jackknife t-test, which keeps any groups whole, where there is a single split",
 }
 _LIBRARIES = ("rsclf", "numpy", "scipy", "scikit-learn")
 
 
 def blocks(findings: Findings, added: Sequence[str]) -> list[Block]:
+    """Return the methods paragraph, with a study's ``added`` sentences, and its tables."""
     design = [*_design(findings), *_preprocessing(findings), *_tuning(findings)]
     text = " ".join([*design, *added, *_statistics(findings), _software(findings.run)])
-    return [Paragraph(text), _methods_table(findings), _datasets_table(findings.run)]
+    tables = [_methods_table(findings), _datasets_table(findings.run)]
+    return [Paragraph(text), *tables, *_how_files_were_read(findings.run)]
+
+
+def _how_files_were_read(run: StoredRun) -> list[Block]:
+    items = [
+        f"{name}: {' '.join(notes)}"
+        for name, record in run.datasets.items()
+        if (notes := [sentence(n.text) for n in record.notices if n.kind is NoticeKind.READING])
+    ]
+    return [Paragraph("How the data was read:"), Bullets(items)] if items else []
 
 
 def protocol(record: DatasetRecord) -> str:
+    """Return a phrase that says how a data set was split."""
     repeats = counted(record.repeats, "repeat")
     if record.split_kind == "subsample":
         draws = f"{counted(record.repeats, 'random draw')} of {record.mean_train_rows:,.0f} rows"
+        if round(record.mean_train_rows + record.mean_test_rows) == record.rows:
+            return f"{draws} for training, and the rest for testing"
         return f"{draws} for training, and the same {record.mean_test_rows:,.0f} for testing"
     if record.split_kind == "holdout":
         return counted(record.repeats, "hold-out split")
     if record.split_kind == "forward":
         splits = counted(record.folds, "forward split")
+        if any(notice.kind is NoticeKind.OUT_OF_TIME_ORDER for notice in record.notices):
+            return f"{splits}, each testing on a block of the file after training on the rows above"
         return f"{splits}, each training on the earlier rows and testing on the next block"
     if record.split_kind == "fixed":
         if record.repeats * record.folds == 1:
@@ -204,6 +221,7 @@ def _settings(findings: Findings, members: list[MethodRecord]) -> Iterator[str]:
 
 
 def _values(values: list[str]) -> str:
+    """Return a list of values, with a run of whole numbers shortened to its ends."""
     if len(values) > 3 and values[0].isdecimal():
         first = int(values[0])
         if values == [str(first + at) for at in range(len(values))]:
@@ -224,17 +242,20 @@ def _datasets_table(run: StoredRun) -> Table:
         )
     columns = [entries.DATASET, *map(Column, titles), Column("Splits", is_text=True)]
     columns.append(Column("Positive class", is_text=True))
-    caption = "Nominal counts features, and Missing counts values."
+    caption = (
+        "Nominal is how many features are categories, and Missing is how many cells are empty."
+    )
     return Table("datasets", "Data sets", columns, rows, caption=caption)
 
 
 def _credit(record: DatasetRecord) -> str:
     licence = record.licence and f"Licence: {record.licence}"
-    parts = [record.credit, licence, *record.caveats, *record.notes]
+    parts = [record.credit, licence, *record.caveats]
     return " ".join(sentence(part) for part in parts if part)
 
 
 def credit_blocks(run: StoredRun, added: Sequence[str]) -> list[Block]:
+    """Return each data set's credit, licence and caveats, and then a study's credits."""
     items = [
         f"{name}: {text}" for name, record in run.datasets.items() if (text := _credit(record))
     ]

@@ -19,6 +19,7 @@ from rsclf.support.text import (
 
 
 def blocks(findings: Findings) -> list[Block]:
+    """Return the table of ranks, the critical-difference diagram and the plot against time."""
     ranking, tests = findings.ranking, findings.across
     if findings.is_only_sweeps:
         return []
@@ -43,18 +44,19 @@ def blocks(findings: Findings) -> list[Block]:
 
 
 def left_out(findings: Findings) -> Iterator[str]:
+    """Yield sentences on the methods and data sets that the ranking leaves out."""
     ranking = findings.ranking
     copies = [f"{d.name} repeats {d.copy_of}" for d in findings.run.datasets.values() if d.copy_of]
     if copies:
         yield f"Copies count once in overall means, ranks and tests: {listed(copies, 9)}."
     reasons = {
-        "restricted to some data sets": ranking.restricted,
+        "run on only some data sets": ranking.restricted,
         "too few results": ranking.left_out_methods,
         "a method has no result there": ranking.left_out_datasets if ranking.standings else [],
     }
     for reason, names in reasons.items():
         if names:
-            yield f"Not in overall means, ranks and tests ({reason}): {listed(names, 9)}."
+            yield f"Overall means, ranks and tests leave out {listed(names, 9)}: {reason}."
 
 
 def _table(findings: Findings) -> Table:
@@ -87,38 +89,48 @@ def _table(findings: Findings) -> Table:
             " p is from the two-sided Wilcoxon signed-rank test; ▲ and ▼ mark significantly better "
             f"and worse at the {LEVEL} level."
         )
-    return Table("ranks", "Ranks, wins and time", columns, rows, caption=caption)
+    table = Table("ranks", "Ranks, wins and time", columns, rows, caption=caption)
+    # On a single data set, ranks and wins would only repeat the scores.
+    return replace(table, control=findings.control, is_file_only=len(findings.run.datasets) == 1)
 
 
 def _diagram(ranking: Ranking, tests: AcrossTests) -> Figure:
     n_datasets = len(ranking.datasets)
-    title = (
-        f"Two-sided Wilcoxon tests with Holm's correction, level {LEVEL}, {n_datasets} data sets"
-    )
+    caption = [
+        f"Mean ranks over {n_datasets} data sets. A bar joins methods that are statistically tied, "
+        "which does not prove them equal. The tests are two-sided Wilcoxon tests at the "
+        f"{LEVEL} level, with Holm's correction."
+    ]
     if tests.friedman_p is not None:
-        title += f"; Friedman p = {p_value(tests.friedman_p)}"
-    caption = (
-        "A bar joins methods that the tests cannot tell apart, which does not make them equal."
-    )
-    if len(tests.verdicts) > 1:
-        caption += (
-            " Two methods differ if the tests of all pairs say so, or those against the control."
+        caption.append(f"Friedman's test gives p = {p_value(tests.friedman_p)}.")
+    needed = tests.needed_for_all_pairs
+    if n_datasets >= needed:
+        if len(tests.verdicts) > 1:
+            caption.append(
+                "Two methods differ if the tests of all pairs say so, or those against the control."
+            )
+    elif any(verdict.outcome for verdict in tests.verdicts.values()):
+        caption.append(
+            "The differences shown are those from the control. Comparing the other methods with "
+            f"each other would take at least {needed} data sets."
         )
-    if n_datasets < tests.needed_for_all_pairs:
-        title += "\nToo few data sets for the tests of all pairs ever to reject"
-        caption += f" Testing all pairs takes at least {tests.needed_for_all_pairs} data sets."
-    draw = partial(critical_difference, ranking, tests, title)
-    return Figure("critical-difference", "Critical-difference diagram", caption, draw)
+    else:
+        caption.append(
+            f"Comparing all pairs takes at least {needed} data sets, so here the bar is no "
+            "evidence that the methods are alike."
+        )
+    draw = partial(critical_difference, ranking, tests)
+    return Figure("critical-difference", "Critical-difference diagram", " ".join(caption), draw)
 
 
-def critical_difference(ranking: Ranking, tests: AcrossTests, title: str, figure: Canvas) -> None:
+def critical_difference(ranking: Ranking, tests: AcrossTests, figure: Canvas) -> None:
+    """Draw the methods on a line of mean ranks, with a bar under each group of tied ones."""
     rank = {method: float(standing.rank) for method, standing in ranking.standings.items()}
     n_left = (len(rank) + 1) // 2
     first_name = 1 + 0.5 * len(tests.groups)  # The vertical unit is a line of names.
     depth = first_name + n_left - 0.4
     longest = max(len(canvas.label(method)) for method in rank)
-    figure.set_size_inches(max(canvas.WIDTH, 4.8 + 0.14 * longest), 1.2 + 0.24 * depth)
-    figure.suptitle(title, fontsize=9)
+    figure.set_size_inches(max(canvas.WIDTH, 4.8 + 0.14 * longest), 0.8 + 0.24 * depth)
     axes = figure.subplots()
     overhang = 0.04 * len(rank)
     left, right = 1 - overhang, len(rank) + overhang
@@ -149,6 +161,7 @@ def critical_difference(ranking: Ranking, tests: AcrossTests, title: str, figure
 
 
 def score_against_time(ranking: Ranking, metric: str, figure: Canvas) -> None:
+    """Draw each method's mean score against its compute time."""
     figure.set_size_inches(canvas.WIDTH, 3.6)
     axes = figure.subplots()
     standings = ranking.standings

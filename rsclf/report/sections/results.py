@@ -1,20 +1,16 @@
-"""The main table, and what went wrong."""
+"""The main table of scores, and the tests against the control."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from rsclf.analysis.findings import Findings
 from rsclf.analysis.significance import LEVEL
 from rsclf.report import entries
-from rsclf.report.document import Block, Bullets, Column, Entry, Paragraph, Row, Table
+from rsclf.report.document import Block, Bold, Column, Entry, Paragraph, Row, Table
 from rsclf.runs.run import StoredRun
 from rsclf.support.text import (
-    capital,
     datasets_among,
-    decimal,
     listed,
-    sentence,
 )
 
 MAIN_TABLE = "results"
@@ -23,8 +19,13 @@ MAIN_TABLE = "results"
 _MOST_COLUMNS = 12
 
 
-def blocks(findings: Findings) -> list[Block]:
-    found: list[Block] = [main_table(findings)]
+# Bold on more than this share of the scores would single out nothing.
+_MOST_BOLD = 0.75
+
+
+def blocks(findings: Findings, bold: Bold | None = None) -> list[Block]:
+    """Return the main table, the tests behind its marks, and any counts of coefficients."""
+    found: list[Block] = [main_table(findings, bold)]
     found += [Paragraph(text) for text in untested(findings)]
     if findings.within.verdicts:
         found.append(_tests_table(findings))
@@ -33,23 +34,34 @@ def blocks(findings: Findings) -> list[Block]:
     return found
 
 
-def main_table(findings: Findings) -> Table:
+def main_table(findings: Findings, bold: Bold | None = None) -> Table:
+    """Return every method's score on every data set.
+
+    Unless ``bold`` says which scores are bold, they are those tied with the best. If nearly all
+    are tied, it is only the best.
+    """
     run = findings.run
+    tied = {name: _tied(findings, name) for name in run.datasets}
+    n_tied, n_scores = sum(map(len, tied.values())), len(findings.scores.spreads)
+    bold = bold or ("best" if n_tied > _MOST_BOLD * n_scores else "tied")
     columns = [entries.DATASET, *map(Column, run.methods)]
-    grid = [[Entry(name), *_scores(findings, name)] for name in run.datasets]
+    grid = [[Entry(name), *_scores(findings, name, tied[name], bold)] for name in run.datasets]
     footer = list(_means(findings))
     if len(run.methods) > max(_MOST_COLUMNS, len(run.datasets)):
         titles, *sideways = zip(*grid, *footer, strict=True)
         columns = [entries.METHOD, *(Column(title.text) for title in titles)]
         grid = [[Entry(label), *row] for label, row in zip(run.methods, sideways, strict=True)]
         footer = []
-    title, caption = f"Test {findings.metric_name}", " ".join(_legend(findings, grid))
-    table = Table(MAIN_TABLE, title, columns, grid, footer, caption, bold_means=entries.UNBEATEN)
+    title = f"Test {findings.metric_name}"
+    caption = " ".join(_legend(findings, grid, bold, n_tied))
+    table = Table(MAIN_TABLE, title, columns, grid, footer, caption, control=findings.control)
+    table = replace(table, bold_means="best" if bold == "best" else "")
     is_on_the_leaderboard = findings.has_leaderboard and len(run.datasets) == 1
     return replace(table, is_appendix=findings.is_only_sweeps or is_on_the_leaderboard)
 
 
 def _means(findings: Findings) -> Iterator[Row]:
+    """Yield the rows under the table: each method's mean score, and its mean rank."""
     run, ranking = findings.run, findings.ranking
     standings = [ranking.standings.get(label) for label in run.methods]
     if len(run.datasets) > 1 and ranking.standings:
@@ -62,42 +74,62 @@ def _means(findings: Findings) -> Iterator[Row]:
         yield [Entry("Mean rank"), *(entries.number(s.rank if s else None, 2) for s in standings)]
 
 
-def _legend(findings: Findings, grid: Sequence[Row]) -> Iterator[str]:
-    if any(entry.std for row in grid for entry in row):
+def _legend(findings: Findings, grid: Sequence[Row], bold: Bold, n_tied: int) -> Iterator[str]:
+    shown = [entry for row in grid for entry in row]
+    if any(entry.std for entry in shown):
         yield "Mean ± standard deviation over the repeats."
     if findings.scores.direction < 0:
         yield "Lower is better."
-    if any(entry.bold for row in grid for entry in row):
-        yield (
-            "Bold marks the best on each data set and those that cannot be told from it, by tests "
-            "of all pairs with Holm's correction."
-        )
-    if findings.within.verdicts:
+    tests = "by tests of all pairs with Holm's correction"
+    if any(entry.bold for entry in shown) and bold == "tied":
+        yield f"Bold marks the best on each data set and those statistically tied with it, {tests}."
+    elif any(entry.bold for entry in shown):
+        yield "Bold marks the best score on each data set."
+        if n_tied:
+            yield (
+                f"{n_tied} of the {len(findings.scores.spreads)} results are the best or are "
+                f"statistically tied with it, {tests}."
+            )
+    if any(entry.mark for entry in shown):
         yield (
             f"▲ and ▼ mark a result significantly better and worse than {findings.control} at "
             f"the {LEVEL} level, with Holm's correction within each data set."
         )
+    elif findings.within.verdicts:
+        yield f"No result differs significantly from that of {findings.control}."
 
 
-def _scores(findings: Findings, dataset: str) -> list[Entry]:
-    run, scores = findings.run, findings.scores
-    verdicts = findings.within.verdicts
-    marks = {m: verdicts[dataset, m].outcome for m in run.methods if (dataset, m) in verdicts}
-    # The control's tests are fewer, so they can find more. Bold may not contradict them.
+def _marks(findings: Findings, dataset: str) -> dict[str, int]:
+    verdicts, methods = findings.within.verdicts, findings.run.methods
+    return {m: verdicts[dataset, m].outcome for m in methods if (dataset, m) in verdicts}
+
+
+def _tied(findings: Findings, dataset: str) -> set[str]:
+    """Return the best method and those tied with it, less any that a ▲ or a ▼ shows to be worse.
+
+    The tests against the control need a smaller correction than those of all pairs, so they can
+    find more differences. Bold must not contradict them.
+    """
+    marks, leaders = _marks(findings, dataset), findings.leaders[dataset]
     beaten = {method if mark < 0 else findings.control for method, mark in marks.items() if mark}
-    leaders = findings.leaders[dataset]
-    bold = set(leaders.unbeaten) - beaten if len(leaders.order) > 1 else set()
-    with_std = run.datasets[dataset].repeats > 1
-    row = []
-    for label in run.methods:
-        spread = scores.spreads.get((dataset, label))
-        std = decimal(spread.std) if spread and with_std else ""
-        entry = entries.score(scores, dataset, label)
-        row.append(replace(entry, std=std, bold=label in bold, mark=marks.get(label, 0)))
-    return row
+    return set(leaders.tied) - beaten if len(leaders.order) > 1 else set()
+
+
+def _scores(findings: Findings, dataset: str, tied: set[str], bold: Bold) -> Iterator[Entry]:
+    run, scores, marks = findings.run, findings.scores, _marks(findings, dataset)
+    for method in run.methods:
+        spread = scores.spreads.get((dataset, method))
+        yield replace(
+            entries.score(scores, dataset, method),
+            deviation=spread.std if spread and run.datasets[dataset].repeats > 1 else None,
+            bold=scores.is_best(dataset, method) if bold == "best" else method in tied,
+            mark=marks.get(method, 0),
+            remark=entries.TIED if method in tied else "",
+        )
 
 
 def untested(findings: Findings) -> list[str]:
+    """Return a sentence for each reason that data sets have no significance test."""
     return [
         f"No significance test on {listed(datasets, 9)}: {reason}."
         for reason, datasets in findings.within.untested.items()
@@ -121,10 +153,12 @@ def _tests_table(findings: Findings) -> Table:
     title = f"Tests against {findings.control} on each data set"
     caption = (
         f"The difference is the method's {findings.metric_name} minus that of {findings.control}. "
-        f"▲ and ▼ mark significantly better and worse at the {LEVEL} level, by the Holm p."
+        f"▲ and ▼ mark significantly better and worse at the {LEVEL} level. "
+        "They go by Holm p, which is p corrected for the number of methods."
     )
     is_appendix = len(rows) > 15 or findings.has_leaderboard
-    return Table("tests", title, columns, rows, n_keys=2, caption=caption, is_appendix=is_appendix)
+    table = Table("tests", title, columns, rows, n_keys=2, caption=caption)
+    return replace(table, control=findings.control, is_appendix=is_appendix)
 
 
 def _terms_table(run: StoredRun) -> Table:
@@ -139,66 +173,5 @@ def _terms_table(run: StoredRun) -> Table:
         if c.active_terms is not None
     ]
     columns = [entries.DATASET, entries.METHOD, Column("Terms"), Column("That matter")]
-    caption = "The terms for each class, and the mean over the folds of how many matter."
+    caption = "Terms counts each class's coefficients. How many matter is a mean over the folds."
     return Table("coefficients", "Coefficients that matter", columns, rows, (), caption, 2)
-
-
-def _name_cells(run: StoredRun, keys: list[tuple[str, str]]) -> str:
-    """Name a set of cells briefly: methods that share their data sets go together."""
-    datasets_of = defaultdict(list)
-    for dataset, method in keys:
-        datasets_of[method].append(dataset)
-    methods_on = defaultdict(list)
-    for method, datasets in datasets_of.items():
-        methods_on[tuple(datasets)].append(method)
-    return "; ".join(
-        f"{listed(methods, 7)} on "
-        + ("every data set" if 2 < len(names) == len(run.datasets) else listed(names, 9))
-        for names, methods in methods_on.items()
-    )
-
-
-def problems(run: StoredRun) -> list[str]:
-    """The failed and skipped cells, with those that share a reason together."""
-    by_reason = defaultdict(list)
-    for key, cell in run.cells.items():
-        if cell.status != "ok":
-            by_reason[cell.status, sentence(cell.reason)].append(key)
-    return [
-        f"{status.capitalize()}: {_name_cells(run, keys)}. {reason}".strip()
-        for (status, reason), keys in sorted(by_reason.items())
-    ]
-
-
-def left_out_defaults(run: StoredRun) -> list[str]:
-    by_reason = defaultdict(list)
-    for record in run.datasets.values():
-        for method, reason in record.left_out_methods.items():
-            by_reason[sentence(reason)].append((record.name, method))
-    return [
-        f"Left out: {_name_cells(run, keys)}. {capital(why)}" for why, keys in by_reason.items()
-    ]
-
-
-def problem_blocks(run: StoredRun) -> list[Block]:
-    missing = defaultdict(list)
-    for record in run.manifest.missing_datasets:
-        missing[sentence(record.reason)].append(record.name)
-    items = problems(run) + left_out_defaults(run)
-    items += [f"Not available: {listed(names, None)}. {why}" for why, names in missing.items()]
-    items += [
-        f"Warning on {record.name}: {sentence(warning)}"
-        for record in run.datasets.values()
-        for warning in record.warnings
-    ]
-    found: list[Block] = [Bullets(items)] if items else []
-    rows = [
-        [Entry(cell.dataset), Entry(cell.method), Entry(sentence(note))]
-        for cell in run.cells.values()
-        for note in cell.notes
-    ]
-    if rows:
-        columns = [entries.DATASET, entries.METHOD, Column("Note", is_text=True)]
-        title = "Notes on single results"
-        found.append(Table("notes", title, columns, rows, n_keys=2, is_appendix=len(rows) > 15))
-    return found

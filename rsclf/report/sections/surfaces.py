@@ -1,4 +1,4 @@
-"""Drawings of the score grids."""
+"""Decision boundaries and landscapes, drawn from the scores stored for a grid of points."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -26,6 +26,7 @@ _LEVELS = {0.25: (":", 1.0), 0.5: ("-", 1.7), 0.75: ("--", 1.0)}
 
 
 def blocks(run: StoredRun, labels: Sequence[str] | None = None) -> list[Figure]:
+    """Return the boundaries and the landscapes of these methods, or by default of all."""
     grids = run.score_grids
     if grids is None or grids.dataset not in run.datasets:
         return []
@@ -42,11 +43,13 @@ def blocks(run: StoredRun, labels: Sequence[str] | None = None) -> list[Figure]:
 
 
 def drawn_with(run: StoredRun, label: str) -> dict[str, Any]:
+    """Return the parameters that the config changed for a method's drawing."""
     drawing = (run.manifest.config.get("drawings") or {}).get(label) or {}
     return drawing.get("params") or {}
 
 
 def caption(run: StoredRun, dataset: str, labels: Sequence[str], remark: str) -> str:
+    """Return a drawing's caption, which names any parameters that differ from the run's."""
     settings = [
         f"{label} has {', '.join(f'{key} = {value_text(v)}' for key, v in params.items())}."
         for label in labels
@@ -58,6 +61,7 @@ def caption(run: StoredRun, dataset: str, labels: Sequence[str], remark: str) ->
 def boundaries(
     grids: ScoreGrids, classes: Sequence[str], labels: Sequence[str], figure: Canvas
 ) -> None:
+    """Draw each method's boundary over the training rows."""
     for axes, label in zip(_panels(figure, len(labels), 2.8), labels, strict=True):
         boundary(axes, grids, label, is_test=False)
         axes.set_title(canvas.label(label))
@@ -65,6 +69,7 @@ def boundaries(
 
 
 def landscapes(grids: ScoreGrids, labels: Sequence[str], figure: Canvas) -> None:
+    """Draw each method's score as a surface."""
     xs, ys = np.meshgrid(grids.xs, grids.ys)
     x_name, y_name = map(canvas.label, grids.feature_names)
     panels = _panels(figure, len(labels), 3.0, projection="3d")
@@ -88,12 +93,14 @@ def _panels(figure: Canvas, count: int, height: float, **options: Any) -> list[A
 
 
 def scatter(axes: Axes, points: np.ndarray, classes: Rows, size: float, opacity: float) -> None:
+    """Draw the rows, with a colour and a shape for each class."""
     for at, (colour, shape) in enumerate(_CLASSES):
         xs, ys = points[classes == at].T
         axes.plot(xs, ys, shape, color=colour, markersize=size, alpha=opacity, markeredgewidth=0)
 
 
 def boundary(axes: Axes, grids: ScoreGrids, label: str, is_test: bool) -> None:
+    """Draw one method's contours over the training rows or the test rows."""
     points = grids.test_points if is_test else grids.train_points
     classes = grids.test_classes if is_test else grids.train_classes
     size, opacity = (2.5, 0.55) if len(points) > 300 else (4, 0.85)
@@ -116,6 +123,7 @@ def boundary(axes: Axes, grids: ScoreGrids, label: str, is_test: bool) -> None:
 
 
 def legend(figure: Canvas, classes: Sequence[str]) -> None:
+    """Add a legend for the classes and the contours."""
     axes = figure.axes[0]
     handles = [axes.plot([], [], shape, color=colour)[0] for colour, shape in _CLASSES]
     for dashes, width in _LEVELS.values():

@@ -15,15 +15,16 @@ from rsclf.report import canvas, entries
 from rsclf.report.canvas import Canvas
 from rsclf.report.document import Block, Column, Entry, Figure, Note, Table
 from rsclf.runs.run import StoredRun
-from rsclf.support.text import datasets_among, decimal
+from rsclf.support.text import datasets_among
 
-_BEST = Note("best", "The best in its row. It is not tested against the others.")
+_BEST = Note("best", "The best value for that method. It is not tested against the others.")
 
 
 Height = Callable[[Point], Fraction | float | None]
 
 
 def blocks(findings: Findings) -> list[Block]:
+    """Return the table and the figure of each sweep."""
     found: list[Block] = []
     for sweep in findings.sweeps:
         found.append(table(findings.run, sweep, f"Test {findings.metric_name}"))
@@ -35,7 +36,8 @@ def blocks(findings: Findings) -> list[Block]:
     return found
 
 
-def table(run: StoredRun, sweep: Sweep, quantity: str, digits: int = 4) -> Table:
+def table(run: StoredRun, sweep: Sweep, quantity: str, digits: int | None = None) -> Table:
+    """Return a sweep with a row for each curve. ``quantity`` names what its numbers are."""
     metric = METRICS[sweep.metric]
     with_std = len(sweep.datasets) == 1 and run.datasets[sweep.datasets[0]].repeats > 1
 
@@ -50,11 +52,11 @@ def table(run: StoredRun, sweep: Sweep, quantity: str, digits: int = 4) -> Table
             ):
                 return entries.no_value(run, cells[0], metric)
             return Entry(next((c.status for c in cells if c.status != "ok"), "incomplete"))
-        std = decimal(point.std, digits) if with_std and point.std is not None else ""
+        std = point.std if with_std else None
         notes = entries.flag_notes(cell for cell in cells if cell.dataset in sweep.datasets)
         if value in curve.best:
             notes = (_BEST, *notes)
-        return replace(entries.number(point.mean, digits), std=std, notes=notes)
+        return replace(entries.number(point.mean, digits), deviation=std, notes=notes)
 
     over = datasets_among(len(sweep.datasets), len(run.datasets))
     if len(sweep.datasets) == 1:
@@ -79,7 +81,10 @@ def sweep_curves(
     band: Height | None = None,
     log: bool = False,
 ) -> None:
-    """The values are spaced evenly, since they may be powers of ten, or not numbers at all."""
+    """Draw each point's ``height`` against the parameter, and optionally ± ``band``.
+
+    The values are spaced evenly, since they may be powers of ten, or not numbers at all.
+    """
     figure.set_size_inches(canvas.WIDTH, 3.6)
     axes = figure.subplots()
     handles = []

@@ -18,7 +18,8 @@ _MOST_VALUES = 2
 
 
 def blocks(findings: Findings) -> list[Block]:
-    choices = findings.tuning.choices()
+    """Return what tuning gained, and the values that it chose."""
+    choices = findings.tuning.choices
     if not choices:
         return []
     found: list[Block] = [
@@ -43,6 +44,7 @@ def blocks(findings: Findings) -> list[Block]:
 
 
 def gains_table(name: str, title: str, gains: list[Gain]) -> Table:
+    """Return a table with a row for each method's gain over its baseline."""
     columns = [entries.METHOD, Column("Against", is_text=True)]
     columns += map(Column, ["Sets", "Mean", "Other", "Diff", "Wins", "Ties", "Losses", "p"])
     rows = [
@@ -58,11 +60,12 @@ def gains_table(name: str, title: str, gains: list[Gain]) -> Table:
         for gain in gains
     ]
     caption = (
-        "Mean scores over the data sets that both methods have. p is from the two-sided Wilcoxon "
-        "test, with no correction for the number of rows. A win is a better score."
+        "Mean is the method's mean score, Other is that of the method it is set against, and Diff "
+        "is their difference. They are over the data sets that both have. p is from the two-sided "
+        "Wilcoxon test, and is not corrected for the number of comparisons."
     )
     if any(gain.is_too_few for gain in gains):
-        caption += " Some rows have too few data sets for it ever to reject."
+        caption += " Some rows have too few data sets for any difference to be significant."
     return Table(name, title, columns, rows, caption=caption, n_keys=2)
 
 
@@ -120,7 +123,7 @@ def _all_choices_table(choices: list[Choices]) -> Table:
 
 
 def chosen_values(parameters: Sequence[Choices], figure: Canvas) -> None:
-    """One method's choices: a panel for each parameter, and a row for each data set."""
+    """Draw one method's choices, with a panel for each parameter and a row for each data set."""
     datasets = list(dict.fromkeys(name for choices in parameters for name in choices.shares))
     panels = canvas.panels_of_rows(figure, [canvas.label(d) for d in datasets], len(parameters))
     for axes, choices in zip(panels, parameters, strict=True):

@@ -1,0 +1,75 @@
+"""What the run left out, and what could make its results mislead."""
+
+from collections import defaultdict
+
+from rsclf.notices import NoticeKind
+from rsclf.report import entries
+from rsclf.report.document import Block, Bullets, Column, Entry, Table
+from rsclf.runs.run import StoredRun
+from rsclf.support.text import capital, listed, sentence
+
+
+def blocks(run: StoredRun) -> list[Block]:
+    """Return a list of the problems, and a table of the notes on single results."""
+    missing = defaultdict(list)
+    for record in run.manifest.missing_datasets:
+        missing[sentence(record.reason)].append(record.name)
+    items = missing_results(run)
+    items += [f"Not available: {listed(names, None)}. {why}" for why, names in missing.items()]
+    items += about_the_data(run)
+    found: list[Block] = [Bullets(items)] if items else []
+    rows = [
+        [Entry(cell.dataset), Entry(cell.method), Entry(sentence(note))]
+        for cell in run.cells.values()
+        for note in cell.notes
+    ]
+    if rows:
+        columns = [entries.DATASET, entries.METHOD, Column("Note", is_text=True)]
+        title = "Notes on single results"
+        found.append(Table("notes", title, columns, rows, n_keys=2, is_appendix=len(rows) > 15))
+    return found
+
+
+def about_the_data(run: StoredRun) -> list[str]:
+    """Return the warnings about each data set, and then the notes on what was left out of it.
+
+    Routine choices in reading a file are not here, but with the report's methods.
+    """
+    items = []
+    for name, record in run.datasets.items():
+        for notice in sorted(record.notices, key=lambda notice: not notice.is_warning):
+            if notice.is_warning:
+                items.append(f"Warning on {name}: {sentence(notice.text)}")
+            elif notice.kind is not NoticeKind.READING:
+                items.append(f"{f'{name}: ' * (len(run.datasets) > 1)}{sentence(notice.text)}")
+    return items
+
+
+def missing_results(run: StoredRun) -> list[str]:
+    """Return a sentence for each reason that results failed, were skipped or were left out."""
+    by_reason: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
+    for key, cell in run.cells.items():
+        if cell.status != "ok":
+            by_reason[cell.status, sentence(cell.reason)].append(key)
+    for record in run.datasets.values():
+        for method, reason in record.left_out_methods.items():
+            by_reason["left out", capital(sentence(reason))].append((record.name, method))
+    return [
+        f"{status.capitalize()}: {_name_results(run, keys)}. {reason}".strip()
+        for (status, reason), keys in sorted(by_reason.items())
+    ]
+
+
+def _name_results(run: StoredRun, keys: list[tuple[str, str]]) -> str:
+    """Name some results briefly, with the methods that share their data sets together."""
+    datasets_of = defaultdict(list)
+    for dataset, method in keys:
+        datasets_of[method].append(dataset)
+    methods_on = defaultdict(list)
+    for method, datasets in datasets_of.items():
+        methods_on[tuple(datasets)].append(method)
+    return "; ".join(
+        f"{listed(methods, 7)} on "
+        + ("every data set" if 2 < len(names) == len(run.datasets) else listed(names, 9))
+        for names, methods in methods_on.items()
+    )

@@ -1,0 +1,191 @@
+"""What a decision maker needs: which method to use, how good it is, and what could mislead."""
+
+from collections.abc import Iterator
+
+from rsclf.analysis.advice import Advice, advise
+from rsclf.analysis.curves import confusion_matrix
+from rsclf.analysis.findings import Findings
+from rsclf.metrics import Answer
+from rsclf.notices import NoticeKind
+from rsclf.report import entries
+from rsclf.report.document import Block, Bullets, Paragraph
+from rsclf.report.sections.leaderboard import MOST_DATASETS
+from rsclf.support.shell import shell_word
+from rsclf.support.text import counted, decimal, listed, quoted, sentence
+
+# Each kind of warning in a few words. A kind that is not here is given in full.
+_RISKS = {
+    NoticeKind.LEAK: "A column may give the answer away, so the scores may be far too good",
+    NoticeKind.DUPLICATE_ROWS: "Some rows are duplicates, which can flatter the scores",
+    NoticeKind.TIME_ORDER: "The methods saw rows close in time to those they were tested on",
+    NoticeKind.OUT_OF_TIME_ORDER: "The rows are out of time order, so the methods saw the future",
+    NoticeKind.ID_COLUMN: "A column looks like an id, which a method can only memorise",
+    NoticeKind.IMBALANCE: "One class is so common that accuracy says little",
+    NoticeKind.DOUBTFUL_READING: "Part of the file may have been misread",
+    NoticeKind.SIMILAR_LEVELS: "A column may spell one category in several ways",
+    NoticeKind.DATES_LEFT_OUT: "Dates were not used, and a model might do better with them",
+}
+
+
+def blocks(findings: Findings) -> list[Block]:
+    """Return the opening of a report that has leaderboards."""
+    names = list(findings.run.datasets)
+    if len(names) > MOST_DATASETS:
+        return [Bullets([advice_text(findings, name) for name in names])]
+    found: list[Block] = []
+    for name in names:
+        found.append(Paragraph(advice_text(findings, name)))
+        advice = advise(findings, name)
+        if advice and advice.is_recommended:
+            if description := findings.run.methods[advice.method].description:
+                found.append(Paragraph(sentence(f"{advice.method} is {description}")))
+            if results := list(_in_everyday_terms(findings, name, advice.method)):
+                found += [Paragraph("How it did on rows that it had not seen:"), Bullets(results)]
+        found.append(Paragraph("What could mislead (the details are under the leaderboard):"))
+        found.append(Bullets(list(_risks(findings, name))))
+    return found
+
+
+def advice_text(findings: Findings, dataset: str) -> str:
+    """Return a paragraph that says which method to use on a data set, and why."""
+    advice = advise(findings, dataset)
+    if advice is None:
+        metric = findings.metric_name
+        return f"No method has a value of {metric} on {dataset}, so none can be recommended."
+    if not advice.is_recommended:
+        return " ".join(_warning(findings, dataset, advice.best))
+    parts = [_choice, _rare_class, _alternatives, _for_predict]
+    return " ".join(text for part in parts for text in part(findings, dataset, advice))
+
+
+def _score(findings: Findings, dataset: str, method: str) -> str:
+    return decimal(findings.scores.mean(dataset, method))
+
+
+def _warning(findings: Findings, dataset: str, best: str) -> Iterator[str]:
+    guessing, metric = findings.guessing[dataset], findings.metric_name
+    yield f"Warning: no method clearly beats majority on {dataset}, so none is recommended."
+    if guessing.score is not None:
+        yield f"Always guessing the commonest class scores {decimal(guessing.score)} in {metric}."
+    if guessing.lead(best) == 0:
+        yield "No method scores better."
+    else:
+        yield f"{best} has the best score, {_score(findings, dataset, best)},"
+        if guessing.why_untested:
+            yield f"but its lead cannot be tested, because {guessing.why_untested}."
+            return
+        yield "but with this much data that could be luck."
+    yield "More rows, or more informative columns, may help."
+
+
+def _choice(findings: Findings, dataset: str, advice: Advice) -> Iterator[str]:
+    method, best, metric = advice.method, advice.best, findings.metric_name
+    opening, score = f"Use {method} on {dataset}:", _score(findings, dataset, method)
+    if len(findings.leaders[dataset].order) == 1:
+        yield f"{opening} its {metric} is {score}, and no other method has a score."
+    elif method == best:
+        yield f"{opening} it has the best {metric}, {score}."
+        if findings.run.cells[dataset, method].answer is not Answer.PROBABILITIES:
+            yield "It gives no probabilities."
+    else:
+        yield (
+            f"{opening} its {metric}, {score}, is statistically tied with the best "
+            f"({best}, {_score(findings, dataset, best)})."
+        )
+        if advice.adds_probabilities:
+            yield f"It is preferred because it gives probabilities, and {best} does not."
+        elif not advice.adds_precision:
+            yield f"It is preferred because {best}'s lead over guessing is less certain."
+
+
+def _rare_class(findings: Findings, dataset: str, advice: Advice) -> Iterator[str]:
+    precisions, record = advice.precisions, findings.run.datasets[dataset]
+    if advice.method not in precisions or findings.scores.metric == "average-precision":
+        return
+    if (positive := record.positive_position) is None:
+        rarity = "Some classes are rare"
+    else:
+        share = record.class_counts[positive] / record.rows
+        rarity = f"Only {100 * share:.2g}% of the rows are {quoted(record.classes[positive])}"
+    yield f"{rarity}, so average precision counts too: it shows how well such rows are found."
+    ours = f"{advice.method} has {decimal(precisions[advice.method])}"
+    if advice.method != advice.best and advice.best in precisions:
+        ours += f", against {decimal(precisions[advice.best])} for {advice.best}"
+    yield f"{ours}."
+
+
+def _alternatives(findings: Findings, dataset: str, advice: Advice) -> Iterator[str]:
+    leaders = findings.leaders[dataset]
+    if advice.quicker:
+        seconds = entries.seconds(findings.scores.seconds([dataset], advice.quicker)).text
+        yield (
+            f"If time matters, {advice.quicker} is statistically tied with it and quicker "
+            f"({_score(findings, dataset, advice.quicker)}, in {seconds} s)."
+        )
+    elif len(leaders.order) > 1 and advice.method == advice.best:
+        others = [method for method in leaders.tied if method != advice.method]
+        if leaders.why_untested:
+            yield f"Its lead over the others is not tested, because {leaders.why_untested}."
+        elif others:
+            yield f"It is statistically tied with {listed(others)}."
+        else:
+            yield "Every other method is significantly worse."
+
+
+def _for_predict(findings: Findings, dataset: str, advice: Advice) -> Iterator[str]:
+    if findings.scores.metric != findings.run.manifest.metric:
+        yield (
+            f"rsclf predict chooses by the run's own metric, {findings.run.manifest.metric}, so "
+            f"give it -m {shell_word(advice.method)}."
+        )
+
+
+def _in_everyday_terms(findings: Findings, dataset: str, method: str) -> Iterator[str]:
+    record, matrix = findings.run.datasets[dataset], confusion_matrix(findings.run, dataset, method)
+    if matrix is None:
+        return
+    hits, true, predicted = matrix.diagonal(), matrix.sum(axis=1), matrix.sum(axis=0)
+    yield (
+        f"It was right about {hits.sum() / true.sum():.1%} of them. Always answering "
+        f"{quoted(record.classes[true.argmax()])} would be right about "
+        f"{true.max() / true.sum():.1%}."
+    )
+    positive = record.positive_position
+    if positive is None or not true[positive]:
+        recall, hardest = min((hits[at] / n, at) for at, n in enumerate(true) if n)
+        if recall < 1:
+            name = quoted(record.classes[hardest])
+            yield f"Its hardest class was {name}: it recognised {recall:.0%} of those rows."
+        return
+    name = quoted(record.classes[positive])
+    if predicted[positive]:
+        yield (
+            f"It found {hits[positive] / true[positive]:.0%} of the {name} rows. When it said "
+            f"{name}, it was right {hits[positive] / predicted[positive]:.0%} of the time."
+        )
+    else:
+        yield f"It never said {name}, so use its scores to rank rows, and not its yes or no."
+    if (auc := findings.means(dataset, "roc-auc").get(method)) is not None:
+        yield (
+            f"Given one {name} row and one other row, it rated the {name} row higher {auc:.0%} "
+            "of the time. That is its ROC AUC, and a coin would get 50%."
+        )
+
+
+def _risks(findings: Findings, dataset: str) -> Iterator[str]:
+    record = findings.run.datasets[dataset]
+    warnings = [notice for notice in record.notices if notice.is_warning]
+    for kind in dict.fromkeys(notice.kind for notice in warnings):
+        alike = [notice for notice in warnings if notice.kind is kind]
+        if kind not in _RISKS:
+            yield from (sentence(notice.text) for notice in alike)
+            continue
+        columns = listed(dict.fromkeys(quoted(one.subject) for one in alike if one.subject))
+        yield f"{_RISKS[kind]}{f' ({columns})' if columns else ''}."
+    cells = [cell for cell in findings.run.cells.values() if cell.dataset == dataset]
+    if absent := len(record.left_out_methods) + sum(cell.status != "ok" for cell in cells):
+        yield f"There is no result for {counted(absent, 'method')}, which might have done better."
+    yield (
+        "These scores hold only for new rows that resemble this data. The best of several scores "
+        "is also a little optimistic."
+    )
