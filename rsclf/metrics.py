@@ -1,6 +1,6 @@
 """The table of metrics: each one's name, what it needs, its direction and its function.
 
-All are defined as in scikit-learn. Every function takes a batch of folds at once.
+All but the cost are defined as in scikit-learn. Every function takes a batch of folds at once.
 """
 
 from collections.abc import Callable, Sequence
@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rsclf.decisions import CostMatrix, DecisionRule
 from rsclf.errors import InputError, suggest
 
 Counts = NDArray[np.integer]
@@ -72,11 +73,13 @@ class Scored:
     """``scores`` is (..., classes, rows), and ``true`` broadcasts to (..., rows).
 
     Decision values for two classes are a single row, which is positive for the second.
+    ``costs`` are the data set's, if it has any.
     """
 
     true: Counts
     scores: Values
     positive: int | None = None
+    costs: CostMatrix | None = None
 
     def against_the_rest(self) -> tuple[NDArray[np.bool_], Values]:
         """Whether each row is in the class, and its score, for each class that is to be ranked."""
@@ -228,6 +231,14 @@ def _brier(scored: Scored) -> Ratios:
     return _mean_over_rows((errors**2).sum(axis=-2) / (2 if n_classes == 2 else 1))
 
 
+def _cost(scored: Scored) -> Ratios:
+    assert scored.costs is not None
+    decided = DecisionRule.least_cost(scored.costs, scored.positive).classes(scored.scores)
+    return _mean_over_rows(np.array(scored.costs)[scored.true, decided])
+
+
+# The mean cost of a row, when each gets the class of least expected cost. It needs --costs.
+COST = Metric("cost", "cost", _cost, Answer.PROBABILITIES, lower_is_better=True)
 METRICS = {
     metric.name: metric
     for metric in [
@@ -244,10 +255,16 @@ METRICS = {
         ),
         Metric("log-loss", "log loss", _log_loss, Answer.PROBABILITIES, lower_is_better=True),
         Metric("brier", "Brier score", _brier, Answer.PROBABILITIES, lower_is_better=True),
+        COST,
     ]
 }
 OF_LABELS = [metric for metric in METRICS.values() if metric.needs is Answer.LABELS]
 OF_SCORES = [metric for metric in METRICS.values() if metric.needs is not Answer.LABELS]
+
+
+def metrics_with(costs: CostMatrix | None) -> list[Metric]:
+    """Return the metrics that a data set has, which include the cost only if it has costs."""
+    return [metric for metric in METRICS.values() if costs or metric is not COST]
 
 
 def metric_named(name: str) -> Metric:

@@ -59,7 +59,9 @@ def test_metrics_of_labels_equal_scikit_learns(metric, n_classes, held, positive
     np.testing.assert_allclose(list(map(float, metric.exact_each(totals))), expected, atol=1e-12)
 
 
-@pytest.mark.parametrize("metric", OF_SCORES, ids=lambda metric: metric.name)
+@pytest.mark.parametrize(
+    "metric", [m for m in OF_SCORES if m.name != "cost"], ids=lambda metric: metric.name
+)
 @pytest.mark.parametrize(("n_classes", "held", "positive"), FOLDS)
 def test_metrics_of_scores_equal_scikit_learns_with_ties_and_zeros(
     metric, n_classes, held, positive

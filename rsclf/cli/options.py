@@ -62,6 +62,12 @@ file_options = _flag_group(
     sheet={"metavar": "NAME", "help": "The workbook's sheet. [default: the largest]"},
 )
 
+_COSTS = {
+    "metavar": "COSTS",
+    "help": "What mistakes cost: miss=200,false-alarm=20[,hit=20], or a CSV file with a row for "
+    "each true class and a column for each predicted one.",
+}
+
 run_options = _flag_group(
     "run",
     repeats={"type": click.IntRange(min=1), "metavar": "N", "help": "Repeats of the folds."},
@@ -73,6 +79,7 @@ run_options = _flag_group(
         "help": "What to rank by and tune for. `rsclf methods` lists the metrics.",
     },
     positive={"metavar": "CLASS", "help": "For precision, recall and F1. [default: the rarer]"},
+    costs=_COSTS,
     jobs={"type": click.IntRange(min=1), "metavar": "N", "help": "Cores. [default: all]"},
     cluster={"metavar": "ADDRESS", "help": "Compute on this Dask scheduler."},
     timeout={
@@ -92,6 +99,37 @@ run_options = _flag_group(
     resume={"is_flag": True, "help": "Reuse the saved results of your own classes too."},
     dry_run={"is_flag": True, "help": "Print the plan and its cost, and stop."},
 )
+
+
+def _share(_: click.Context, option: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not (0 < value <= 1 or (value == 0 and option.name == "threshold")):
+        raise click.BadParameter(f"{value:g} is not between 0 and 1. For 80%, give 0.8.")
+    return value
+
+
+_SHARE = {"type": float, "callback": _share, "metavar": "P"}
+_rule_flags = _flag_group(
+    "rule",
+    costs=_COSTS,
+    threshold=_SHARE | {"help": "Predict the positive class from this probability up."},
+    precision=_SHARE
+    | {"help": "Choose the threshold at which this share of the flagged is right."},
+    recall=_SHARE | {"help": "Choose the threshold that finds this share of the positive rows."},
+)
+
+
+def rule_options(command: Command) -> Command:
+    """Add the flags that ask for a decision rule. The command gets a RuleRequest, as ``rule``."""
+
+    @_rule_flags
+    @wraps(command)
+    def with_request(*args: Any, rule: dict[str, Any], **kwargs: Any) -> Any:
+        from rsclf.data.costs import read_rule
+
+        return command(*args, rule=read_rule(**rule), **kwargs)
+
+    return with_request
+
 
 method_option = click.option(
     "-m",

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from rsclf.data.dataset import Dataset
 from rsclf.data.kinds import Kind, Nominal
+from rsclf.decisions import CostMatrix
 from rsclf.metrics import usual_positive
 from rsclf.numerics.arrays import Array
 from rsclf.support.split import Rows, Split, by_first_appearance
@@ -39,6 +40,8 @@ class Problem:
     is_forward: bool = False
     # The features as pandas reads them, if some method has ``preprocessing: raw``.
     raw: pd.DataFrame | None = None
+    # What each outcome costs, if the run has --costs.
+    costs: CostMatrix | None = None
 
     @classmethod
     def of(cls, dataset: Dataset, splits: list[Split], positive: str | None = None) -> "Problem":

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from rsclf.data.problem import Problem
-from rsclf.metrics import OF_SCORES, Answer, Scored
+from rsclf.metrics import OF_SCORES, Answer, Scored, metrics_with
 from rsclf.runs.predictions import Predictions
 
 # Folds of one size are scored together, up to this many values: a call costs more than a row.
@@ -23,13 +23,14 @@ def with_metrics(
         if one.scores is not None:
             alike[one.answer, one.scores.shape].append(at)
     done = dict(predictions)
+    wanted = [metric for metric in metrics_with(problem.costs) if metric in OF_SCORES]
     for (answer, (width, n_rows)), members in alike.items():
         step = BATCH_VALUES // (width * n_rows) + 1
         for batch in (members[start : start + step] for start in range(0, len(members), step)):
             true = problem.codes[np.stack([problem.splits[at].test for at in batch])]
             scores = np.stack([np.asarray(predictions[at].scores) for at in batch])
-            scored = Scored(true, scores, problem.positive)
-            values = {m.name: m.each(scored).tolist() for m in OF_SCORES if answer.covers(m.needs)}
+            scored = Scored(true, scores, problem.positive, problem.costs)
+            values = {m.name: m.each(scored).tolist() for m in wanted if answer.covers(m.needs)}
             for place, at in enumerate(batch):
                 metrics = {name: each[place] for name, each in values.items()}
                 kept = predictions[at].scores if keep_scores else None

@@ -25,6 +25,7 @@ class InnerScores:
 
     def __init__(self, problem: Problem, metric: Metric, n_splits: int, n_candidates: int) -> None:
         self._n_classes, self._positive = len(problem.classes), problem.positive
+        self._costs = problem.costs
         self._metrics = [metric] if metric.needs is Answer.LABELS else [metric, FALLBACK]
         self._sums = np.zeros((len(self._metrics), n_splits, n_candidates))
         self._folds = np.zeros(self._sums.shape)
@@ -87,5 +88,5 @@ class InnerScores:
         if metric.needs is Answer.LABELS:
             values = metric.each(Totals.of(true, answers, self._n_classes, self._positive))
         else:
-            values = metric.each(Scored(true, answers, self._positive))
+            values = metric.each(Scored(true, answers, self._positive, self._costs))
         return metric.direction * values

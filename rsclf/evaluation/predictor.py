@@ -30,16 +30,13 @@ def predict_splits(
     *,
     lenient: bool = False,
 ) -> Iterator[Predicted]:
-    """Yield the predictions for every split and candidate, decided by the setup's rule.
+    """Yield the predictions for every split and candidate.
 
     With ``lenient``, a candidate that fails or is ill-conditioned yields the reason, and no error.
     """
     if can(setup.estimator, ScoresFolds):
-        results = _by_shortcut(setup.estimator, problem, splits, candidates, lenient)
-    else:
-        results = _fit_by_fit(setup, problem, splits, candidates, lenient)
-    for split, positions, found in results:
-        yield split, positions, found if isinstance(found, str) else found.decided_by(setup.rule)
+        return _by_shortcut(setup.estimator, problem, splits, candidates, lenient)
+    return _fit_by_fit(setup, problem, splits, candidates, lenient)
 
 
 def _by_shortcut(

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,6 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from rsclf.data.problem import Problem
-from rsclf.decisions import DecisionRule
 from rsclf.errors import InputError
 from rsclf.estimators.abilities import HasInnerFolds, ScalesNumbers, can
 from rsclf.estimators.selection import grid_candidates
@@ -37,7 +36,6 @@ class Setup:
     seed: int = 0
     # What the grid is tuned for.
     metric: str = "accuracy"
-    rule: DecisionRule = field(default_factory=DecisionRule)
     inner_folds: int | None = None
     keep_scores: bool = True
     # Whether the labels "true" and "false" stand for the user's booleans.

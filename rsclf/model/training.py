@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 from rsclf.analysis.advice import method_to_fit
 from rsclf.data.files.raw import own_labels, raw_frame
 from rsclf.data.problem import Problem
+from rsclf.decisions import DecisionRule
 from rsclf.errors import RsclfError
 from rsclf.evaluation.tuning import choose_on_all_rows
 from rsclf.methods.pipeline import model_and_input
@@ -64,7 +65,9 @@ class Refit:
         self.setup = stored_setup(run, method, record).for_labels(self._own_labels)
         raw = raw_frame(self.dataset) if self.setup.preprocessing.needs_raw else None
         problem = Problem.of(self.dataset, [], record.positive)
-        problem = replace(problem, is_forward=record.split_kind == "forward", raw=raw)
+        problem = replace(
+            problem, is_forward=record.split_kind == "forward", raw=raw, costs=record.costs
+        )
         self.cell = Cell(record, problem, method, self.setup)
         require_same(self.cell, run)
 
@@ -93,7 +96,7 @@ class Refit:
             ) from error
         labels = self.cell.problem.classes.tolist()
         own = [self._own_labels[label] for label in labels]
-        return FittedModel(pipeline, labels, own, self.setup.rule)
+        return FittedModel(pipeline, labels, own, DecisionRule())
 
     def _fitted_pipeline(self) -> Pipeline:
         setup, problem = self.setup, self.cell.problem

@@ -45,9 +45,11 @@ def repeat_count(dataset: Dataset, config: Config) -> int:
 
 
 def chosen_metric(config: Config, problems: Iterable[Problem], estimators: Sequence[Any]) -> str:
-    """Return the config's metric. ``auto`` is ROC AUC wherever that can be measured."""
+    """Return the config's metric. ``auto`` is the cost if there are costs, or else ROC AUC."""
     if config.metric != AUTO:
         return config.metric
+    if config.costs is not None:
+        return "cost"
     if reason := _why_no_auc(problems, estimators):
         log.info("%s, so balanced accuracy stands in for ROC AUC.", reason)
         return "balanced-accuracy"

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Final, Literal, Self
+from typing import Annotated, Any, Final, Literal, Self
 
 from pydantic import (
     BeforeValidator,
@@ -76,6 +76,7 @@ class Config(FileOptions):
     seed: Annotated[Whole, Field(ge=0, lt=2**32)] = 0
     metric: Annotated[MetricName, WrapValidator(_auto_or_valid)] = "accuracy"
     positive: Text | None = None
+    costs: str | dict[str, Any] | None = None
     keep_scores: bool = True
     control: Text | None = None
     significance: bool = True

@@ -70,7 +70,9 @@ def _describe(
     shows_auc = config.leaderboard or config.metric in (AUTO, "roc-auc", "average-precision")
     kind, splits = make_splits(dataset, config)
     problem = Problem.of(dataset, splits, config.positive)
-    problem = replace(problem, is_forward=kind == "forward")
+    classes = [str(label) for label in problem.classes]
+    costs = request.costs.matrix(dataset.name, classes, problem.positive) if request.costs else None
+    problem = replace(problem, is_forward=kind == "forward", costs=costs)
     notices = list(_coding_notes(problem)) if one_hot else []
     if not dataset.paper:
         notices += about_accuracy(problem) if by_accuracy else []
@@ -113,6 +115,7 @@ def _record(
         caveats=list(dataset.caveats),
         notices=notices,
         positive=None if problem.positive is None else str(problem.classes[problem.positive]),
+        costs=problem.costs,
         origin=origin,
     )
 

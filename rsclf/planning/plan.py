@@ -74,7 +74,13 @@ class Cell:
             [
                 [self.dataset.fingerprint, self.dataset.split_fingerprint, setup.seed],
                 [self.method.use, kind.__module__, kind.__qualname__, self.params],
-                [self.problem.positive, setup.keep_scores, setup.inner_folds, raw],
+                [
+                    self.problem.positive,
+                    self.problem.costs,
+                    setup.keep_scores,
+                    setup.inner_folds,
+                    raw,
+                ],
                 repr(setup.preprocessing),
                 [setup.grid, setup.metric if setup.grid else None],
                 computing_software(kind.__module__),

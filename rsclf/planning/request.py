@@ -7,10 +7,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
+from rsclf.data.costs import read_costs
 from rsclf.data.dataset import Dataset
 from rsclf.data.options import FileOptions, SourceOptions
+from rsclf.decisions import Costs
 from rsclf.errors import InputError
 from rsclf.methods.spec import MethodSpec
+from rsclf.metrics import COST
 from rsclf.planning.config import (
     Config,
     DatasetSpec,
@@ -57,6 +60,7 @@ class Request:
     datasets: list[DatasetSpec | Dataset] | None
     methods: list[tuple[str, MethodSpec | None]] | None
     command: Literal["bench", "compare"] = "bench"
+    costs: Costs | None = None
 
     def from_run(self, path: str | Path) -> str:
         """Return a path as seen from the run folder, so that the two can move together."""
@@ -101,7 +105,12 @@ def make_request(
         value = os.path.expanduser(value)  # noqa: PTH111 never raises
         return value if key in flags or base is None else str(base / value)
 
-    registry = located("registry")
+    if merged.metric == COST.name and merged.costs is None:
+        raise InputError(
+            "The metric cost needs to know what each mistake costs.\n"
+            "Add --costs, as in --costs miss=200,false-alarm=20."
+        )
+    registry, costs_folder = located("registry"), None if "costs" in flags else base
     return Request(
         name=name,
         where=where,
@@ -114,6 +123,7 @@ def make_request(
         file_flags={key: getattr(merged, key) for key in flags if key in FileOptions.model_fields},
         datasets=None if datasets is None else _given_datasets(datasets),
         methods=None if methods is None else _given_methods(methods, merged.methods or {}),
+        costs=None if merged.costs is None else read_costs(merged.costs, costs_folder),
     )
 
 

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, computed_field
 
+from rsclf.decisions import CostMatrix
 from rsclf.metrics import Answer, metric_named, usual_positive
 from rsclf.notices import Notice, note_texts, warning_texts
 from rsclf.support.paper_settings import PaperSettings
@@ -59,6 +60,8 @@ class DatasetRecord(Record):
     caveats: list[str] = []
     notices: list[Notice] = []
     positive: str | None = None
+    # With --costs: a row for each true class, and a column for each predicted one.
+    costs: CostMatrix | None = None
     # None for data that was given in memory.
     origin: Origin | None = None
     # An earlier data set of the run that holds the same rows.

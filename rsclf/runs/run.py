@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import ValidationError
 
 from rsclf.errors import InputError
-from rsclf.metrics import OF_LABELS, Answer, Metric, Spread, Totals
+from rsclf.metrics import OF_LABELS, Answer, Metric, Spread, Totals, Values
 from rsclf.runs import arrays, tables
 from rsclf.runs.folder import MANIFEST, unfinished_marker
 from rsclf.runs.predictions import Predictions
@@ -152,6 +152,14 @@ class StoredRun:
                 scores = np.split(stored[f"cell{position}_scores"], ends, axis=1)
             found = [Predictions(*pair, cell.answer) for pair in zip(classes, scores, strict=True)]
         return [(split, true[split.test], one) for split, one in zip(splits, found, strict=True)]
+
+    def probabilities(self, dataset: str, method: str) -> list[tuple[Split, Rows, Values]] | None:
+        """Return each split, with its test rows' true classes and probabilities, if stored."""
+        if self.cells[dataset, method].answer is not Answer.PROBABILITIES:
+            return None
+        folds = self.predictions(dataset, method, with_scores=True) or []
+        kept = [(split, true, one.scores) for split, true, one in folds if one.scores is not None]
+        return kept or None
 
 
 def _untimed(manifest: bytes) -> object:

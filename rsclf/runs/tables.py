@@ -106,6 +106,8 @@ CONFUSION = StoredTable(
 )
 METRICS = StoredTable("metrics.csv", _CELL | _SPREAD)
 FOLD_METRICS = StoredTable(
-    "fold_metrics.csv", _CELL | {"repeat": int, "fold": int}, tuple(metrics.METRICS)
+    "fold_metrics.csv",
+    _CELL | {"repeat": int, "fold": int},
+    tuple(metric.name for metric in metrics.metrics_with(costs=None)),
 )
 ALL = (FOLDS, SUMMARY, CONFUSION, METRICS, FOLD_METRICS)

@@ -3,12 +3,13 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from rsclf.data.problem import Problem
-from rsclf.metrics import METRICS, OF_LABELS, Spread, Values
+from rsclf.metrics import METRICS, OF_LABELS, Spread, Values, metrics_with
 from rsclf.runs import arrays, tables
 from rsclf.runs.cell_scores import CellScores
 from rsclf.runs.folder import MANIFEST, private_folder, unfinished_marker
@@ -63,6 +64,8 @@ def _render_tables(
     manifest: Manifest, problems: Mapping[str, Problem], predictions: ByCell
 ) -> dict[str, str]:
     classes = {record.name: record.classes for record in manifest.datasets}
+    costs = next((record.costs for record in manifest.datasets if record.costs), None)
+    fold_metrics = replace(tables.FOLD_METRICS, scores=tuple(m.name for m in metrics_with(costs)))
     rows: dict[tables.StoredTable, list[Row]] = defaultdict(list)
     for cell in sorted(manifest.cells, key=lambda cell: (cell.dataset, cell.method)):
         key, spreads = (cell.dataset, cell.method), {}
@@ -71,7 +74,7 @@ def _render_tables(
             scores = CellScores.of(problem, predictions[key])
             spreads = _spreads(scores, manifest.metric)
             rows[tables.FOLDS] += _fold_rows(key, problem, predictions[key], scores)
-            rows[tables.FOLD_METRICS] += _fold_metric_rows(key, problem, scores)
+            rows[fold_metrics] += _fold_metric_rows(key, problem, scores, fold_metrics.scores)
             rows[tables.METRICS] += [(*key, name, *spread) for name, spread in spreads.items()]
             rows[tables.CONFUSION] += [
                 (*key, repeat, names[true], names[guess], count)
@@ -79,7 +82,8 @@ def _render_tables(
                 for true, guess, count in counts
             ]
         rows[tables.SUMMARY].append(_summary_row(cell, manifest.metric, spreads))
-    return {table.file_name: table.render(rows[table]) for table in tables.ALL}
+    written = (fold_metrics if table is tables.FOLD_METRICS else table for table in tables.ALL)
+    return {table.file_name: table.render(rows[table]) for table in written}
 
 
 def _fold_rows(
@@ -91,10 +95,12 @@ def _fold_rows(
         yield (*key, split.repeat, split.fold, hits, len(found.classes), tuned)
 
 
-def _fold_metric_rows(key: Key, problem: Problem, scores: CellScores) -> Iterator[Row]:
+def _fold_metric_rows(
+    key: Key, problem: Problem, scores: CellScores, metrics: Sequence[str]
+) -> Iterator[Row]:
     nothing = np.full(len(problem.splits), np.nan)
-    table = np.column_stack([scores.by_fold.get(name, nothing) for name in METRICS])
-    pattern = ",".join(["%.12g"] * len(METRICS))
+    table = np.column_stack([scores.by_fold.get(name, nothing) for name in metrics])
+    pattern = ",".join(["%.12g"] * len(metrics))
     for split, values in zip(problem.splits, table.tolist(), strict=True):
         fields = tables.Fields((pattern % tuple(values)).replace("nan", ""))
         yield (*key, split.repeat, split.fold, fields)

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 from fractions import Fraction
+from math import floor, log10
 from unicodedata import category
 
 
@@ -85,6 +86,13 @@ def listed(items: Iterable[str], most: int | None = 6, word: str = "and") -> str
 
 def decimal(value: Fraction | float, digits: int = 4) -> str:
     return f"{float(value):.{digits}f}"
+
+
+def amount(value: float, digits: int = 10) -> str:
+    """Return a cost such as 4,712 or 15.3, to this many significant digits or else whole."""
+    places = max(digits - 1 - floor(log10(abs(value) or 1)), 0)
+    text = f"{value:z,.{places}f}"
+    return text.rstrip("0").rstrip(".") if places else text
 
 
 def signed(value: Fraction | float, digits: int = 4) -> str:
