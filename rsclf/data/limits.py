@@ -18,8 +18,8 @@ def check_bytes(source: str, size: int, limit: int | None = None) -> None:
     limit = limit or MAX_BYTES
     if size > limit:
         raise InputError(
-            f"{source} holds more than {limit / 2**30:g} GB, the limit for such a file.\n"
-            "Use a sample of its rows."
+            f"{source} holds more than {limit / 2**30:g} GB once unpacked, the limit for such a "
+            "file.\nUse a sample of its rows."
         )
 
 

@@ -220,8 +220,8 @@ def load_dataset(
     """Load a registry data set, a file, ``openml:ID``, ``openml:NAME`` or ``openml-task:ID``.
 
     The options are those of the command line: ``target``, ``nominal``, ``drop``, ``groups``,
-    ``sep``, ``decimal``, ``encoding``, ``no_header``, ``header`` and ``sheet``. Nothing is
-    printed; see the result's ``notes`` and ``warnings``.
+    ``sep``, ``decimal``, ``encoding``, ``no_header``, ``header``, ``sheet`` and ``skip_rows``.
+    Nothing is printed; see the result's ``notes`` and ``warnings``.
 
     Examples
     --------

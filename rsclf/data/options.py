@@ -1,5 +1,6 @@
 """How to read a file, and where to look for the other data sets."""
 
+import re
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
@@ -29,6 +30,18 @@ def _one_or_many(value: object) -> object:
     return () if value is None else (value,) if isinstance(value, str | Real) else value
 
 
+def _line_numbers(value: object) -> object:
+    """Return the numbers that 2, "2,3" or [2, 3] stands for, sorted."""
+    given = _one_or_many(value)
+    if not isinstance(given, list | tuple | set | range):
+        return given
+    parts = [part.strip() for each in given for part in str(each).split(",")]
+    for part in parts:
+        if not re.fullmatch(r"[1-9][0-9]{0,11}", part):
+            raise ValueError(f"{quoted(part)} is not a line number. Count from 1, as in 2,3")
+    return sorted(set(map(int, parts)))
+
+
 Text = Annotated[str, BeforeValidator(_number_as_text)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_one_or_many)]
 
@@ -48,6 +61,7 @@ class FileOptions(BaseModel):
     no_header: bool = False
     header: bool = False
     sheet: Text | None = None
+    skip_rows: Annotated[tuple[int, ...], BeforeValidator(_line_numbers)] = ()
 
     @field_validator("sep")
     @classmethod

@@ -4,9 +4,15 @@ import re
 from collections.abc import Iterable, Iterator
 
 from rsclf.data.files.readers.arff import read_arff
+from rsclf.data.files.readers.arrow import read_feather, read_parquet
 from rsclf.data.files.readers.delimited import read_delimited
+from rsclf.data.files.readers.layout import numbered_places
 from rsclf.data.files.readers.libsvm import looks_like_libsvm, read_libsvm
-from rsclf.data.files.readers.parquet import read_parquet
+from rsclf.data.files.readers.other_formats import (
+    STATISTICS_FORMATS,
+    read_json_lines,
+    read_statistics_file,
+)
 from rsclf.data.files.readers.streams import ZIP_MAGIC, DataFile
 from rsclf.data.files.readers.workbook import read_workbook
 from rsclf.data.files.table import RawTable
@@ -15,6 +21,20 @@ from rsclf.notices import Notice, NoticeKind
 
 _XLS_MAGIC = b"\xd0\xcf\x11\xe0"
 _ARFF_START = re.compile(r"^[ \t]*@(relation|attribute)\s", re.IGNORECASE | re.MULTILINE)
+_JSON_OBJECT = re.compile(r'\s*\{\s*"')
+_FORMATS = "CSV, a workbook, Parquet, Feather, JSON Lines, Stata, SAS, SPSS, ARFF or LIBSVM"
+_EXPORT = f"Export the table as {_FORMATS}."
+# Text that could pass for a table: the pattern of its start, what it is, and the fix.
+_NOT_TABLES = [
+    (
+        r"version https://git-lfs\.",
+        "a Git LFS pointer, which stands in for data that has not been fetched",
+        "Run `git lfs pull`, or download the file itself.",
+    ),
+    (r'\s*\[\s*\{\s*"', "a JSON array", "Save it as JSON Lines, with one object on each line."),
+    (r"(?i)\s*<(!doctype|html|\?xml|table\b)", "a web page or XML", _EXPORT),
+    (r"%PDF-", "a PDF document", _EXPORT),
+]
 
 
 def read_table(file: DataFile) -> RawTable:
@@ -31,26 +51,47 @@ def read_tables(file: DataFile, *, in_blocks: bool) -> Iterator[RawTable]:
     """
     try:
         file.check_size()
-        magic = file.start(4)
-        if magic in (ZIP_MAGIC, _XLS_MAGIC):
-            yield read_workbook(file)
-        elif file.options.sheet is not None:
-            raise InputError(
-                f"{file.source} is not a workbook, so it has no sheets.\nRemove --sheet."
-            )
-        else:
-            yield from (read_parquet if magic == b"PAR1" else _read_text)(file, in_blocks)
+        for number, table in enumerate(_read_by_first_bytes(file, in_blocks)):
+            if number == 0 and file.options.skip_rows:
+                table.notices.append(_skipping_notice(file, table))
+            yield table
     except OSError as error:
         raise InputError(
             f"{file.source} cannot be read: {error.strerror or error}.\nCheck or replace the file."
         ) from None
 
 
+def _read_by_first_bytes(file: DataFile, in_blocks: bool) -> Iterable[RawTable]:
+    start = file.start(256)
+    if start.startswith((ZIP_MAGIC, _XLS_MAGIC)):
+        return [read_workbook(file)]
+    if file.options.sheet is not None:
+        raise InputError(f"{file.source} is not a workbook, so it has no sheets.\nRemove --sheet.")
+    if start.startswith(b"PAR1"):
+        _refuse_skipping(file, "Parquet")
+        return read_parquet(file, in_blocks)
+    if start.startswith((b"ARROW1\0", b"FEA1\0")):
+        _refuse_skipping(file, "Feather")
+        return [read_feather(file)]
+    for pattern, format_name, reader in STATISTICS_FORMATS:
+        if re.match(pattern, start):
+            _refuse_skipping(file, format_name)
+            return [read_statistics_file(file, format_name, reader)]
+    for text_pattern, what, fix in _NOT_TABLES:
+        if re.match(text_pattern, start.decode("utf-8-sig", errors="replace")):
+            raise InputError(f"{file.source} is {what}.\n{fix}")
+    return _read_text(file, in_blocks)
+
+
 def _read_text(file: DataFile, in_blocks: bool) -> Iterator[RawTable]:
     try:
-        start = file.start_of_text()
+        start = "".join(next(file.blocks(), []))
+        if "\0" in start:
+            raise UnicodeError
         tables: Iterable[RawTable]
-        if _ARFF_START.search(start):
+        if _JSON_OBJECT.match(start):
+            tables = [read_json_lines(file)]
+        elif _ARFF_START.search(start):
             tables = [read_arff(file)]
         elif file.options.sep is None and looks_like_libsvm(start):
             tables = [read_libsvm(file)]
@@ -62,7 +103,25 @@ def _read_text(file: DataFile, in_blocks: bool) -> Iterator[RawTable]:
                 table.notices.append(Notice(NoticeKind.READING, text))
             yield table
     except UnicodeError:
+        if b"\0" in file.start(4096) and file.options.encoding is None:
+            raise InputError(
+                f"{file.source} is not in a format that rsclf reads.\n"
+                f"{_EXPORT} If it is text, name its encoding with --encoding."
+            ) from None
         raise InputError(
             f"{file.source} is not text in the encoding {file.encoding}.\n"
             "Name its encoding with --encoding, or save it as UTF-8."
         ) from None
+
+
+def _refuse_skipping(file: DataFile, format_name: str) -> None:
+    if file.options.skip_rows:
+        raise InputError(
+            f"{file.source} is in the {format_name} format, which has no lines to skip.\n"
+            "Remove --skip-rows."
+        )
+
+
+def _skipping_notice(file: DataFile, table: RawTable) -> Notice:
+    lines = numbered_places(table.unit, file.options.skip_rows)
+    return Notice(NoticeKind.READING, f"Skipped {lines}, as --skip-rows says.")

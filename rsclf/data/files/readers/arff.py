@@ -28,7 +28,8 @@ _ATTRIBUTE = re.compile(
 )
 _KEEL_ROLE = re.compile(r"@(input|output)s?\s+([^%]*)", re.IGNORECASE)
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
-_NOT_PLAIN = re.compile(r"""['"{%<]""")
+_NOT_PLAIN = re.compile(r"""['"{%]""")
+_KEEL_NULL = re.compile(r"(?<![^,])\s*<null>\s*(?![^,])")
 
 
 def _tokens(comment_marks: str) -> re.Pattern[str]:
@@ -76,6 +77,8 @@ def read_arff(file: DataFile) -> RawTable:
         )
     inputs = find_columns(names, roles["input"], "@inputs", file.source)
     outputs = find_columns(names, roles["output"], "@outputs", file.source)
+    if inputs and not outputs and len(inputs) == len(names) - 1:
+        outputs = [name for name in names if name not in inputs]
     table.target = outputs[-1] if outputs else None
     table.not_features = set(names) - set(inputs) if inputs else set(outputs)
     return table
@@ -130,7 +133,10 @@ def _attribute(line: str, place: str) -> _Attribute:
             f"{place}: cannot read {quoted(name)}, as relational attributes are not supported.\n"
             "Flatten each bag to one row first, or remove the attribute."
         )
-    levels = [_unquoted(each) for each in re.findall(rf"{_QUOTED}|[^\s,]+", match[2] or "")]
+    # KEEL's levels may hold spaces, so spaces separate levels only where no comma does.
+    declared = match[2] or ""
+    bare = r"[^\s,][^,]*" if "," in re.sub(_QUOTED, "", declared) else r"[^\s,]+"
+    levels = [_unquoted(each) for each in re.findall(f"{_QUOTED}|{bare}", declared)]
     return _Attribute(name, "numeric" if kind in ("real", "integer") else kind, levels)
 
 
@@ -169,7 +175,7 @@ class _DataRows:
     def _joined(self, number: int, line: str) -> str:
         """Return the row's values with NUL between them, for Arrow to split."""
         if line.count(",") == len(self.omitted) - 1 and not _NOT_PLAIN.search(line):
-            return line.replace(",", "\0")
+            return (_KEEL_NULL.sub("", line) if "<" in line else line).replace(",", "\0")
         tokens = [token for token in self.tokens.findall(line) if not token.startswith("%")]
         if len(tokens) > 3 and tokens[-3::2] == ["{", "}"] and is_number(tokens[-2]):
             self.weighted.add(number)

@@ -18,14 +18,15 @@ import pyarrow.compute as pc
 
 from rsclf.data.files.numbers import MISSING_NUMBER, TELLING_CELLS, fitting_marks, is_number
 from rsclf.data.files.readers.blocks import Block, frame_from_blocks
-from rsclf.data.files.readers.layout import Layout, Row, find_layout, usual_width
+from rsclf.data.files.readers.layout import Layout, Row, find_layout, target_position, usual_width
 from rsclf.data.files.readers.separators import detect_separator, first_rows, split_rows
 from rsclf.data.files.readers.streams import DataFile
-from rsclf.data.files.table import RawTable, find_column, find_columns
+from rsclf.data.files.table import RawTable, find_columns
 from rsclf.data.options import WHITESPACE
 from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind
-from rsclf.support.text import counted, quoted
+from rsclf.support.shell import shell_word
+from rsclf.support.text import counted, printable, quoted
 
 # Notices about unusual lines. `_DataRows.notices` fills in the counts.
 _COMMENTS = Notice(NoticeKind.ROWS_LEFT_OUT, "Skipped {lines} of remarks (first at line {first}).")
@@ -57,7 +58,8 @@ def read_delimited(file: DataFile, in_blocks: bool) -> Iterator[RawTable]:
     if not file.verbatim:
         rows = [cells for line, cells in sample if line >= layout.first_row]
         numeric, mark = _columns_to_convert(file, names, rows[:TELLING_CELLS])
-    least_cells = 1 if file.known else _target_position(file, names) + 1
+        layout.notices.extend(_codes_in_names_file(file, names, numeric))
+    least_cells = 1 if file.known else target_position(file, names) + 1
     body = _DataRows(file, sep, layout, least_cells)
     blocks = (partial(iter, [block]) for block in body.blocks() if len(block[0]))
     parts: Iterable[Callable[[], Iterator[Block]]] = blocks if in_blocks else [body.blocks]
@@ -94,18 +96,6 @@ def _separator_and_sample(file: DataFile) -> tuple[str, list[Row]]:
     return sep, sample
 
 
-def _target_position(file: DataFile, names: list[str]) -> int:
-    """Return the position of the column that will be the target."""
-    options = file.options
-    if options.target:
-        return names.index(find_column(names, options.target, "--target", file.source))
-    taken = {
-        *find_columns(names, options.drop, "--drop", file.source),
-        *find_columns(names, [options.groups or ""], "--groups", file.source),
-    }
-    return max((i for i, name in enumerate(names) if name not in taken), default=0)
-
-
 def _columns_to_convert(
     file: DataFile, names: list[str], rows: list[list[str]]
 ) -> tuple[list[int], str | None]:
@@ -116,7 +106,7 @@ def _columns_to_convert(
     spelt = {
         *find_columns(names, file.options.nominal, "--nominal", file.source),
         *find_columns(names, [file.options.groups or ""], "--groups", file.source),
-        names[_target_position(file, names)],
+        names[target_position(file, names)],
     }
     columns = zip(*(cells for cells in rows if len(cells) >= len(names)), strict=False)
     marks = {}
@@ -128,6 +118,34 @@ def _columns_to_convert(
     # If the mark is still unknown, only whole numbers are converted. Other columns stay text.
     mark = file.options.decimal or (evident.pop() if len(evident) == 1 else None)
     return [position for position, fitting in marks.items() if fitting], mark
+
+
+def _codes_in_names_file(file: DataFile, names: list[str], numeric: list[int]) -> Iterator[Notice]:
+    """Warn of numeric columns that a C4.5 ``.names`` file beside the data declares as categories.
+
+    Such a file lists the classes, and then has an entry ``name: type.`` for each feature.
+    """
+    stem = re.fullmatch(r"(.+)\.(data|test)(\.\w+)?", file.path.name)
+    if stem is None or not (path := file.path.with_name(f"{stem[1]}.names")).is_file():
+        return
+    with path.open(encoding="latin-1") as text:
+        uncommented = re.sub(r"\|.*", "", text.read(2**20))
+    types = re.findall(r"^[^:\n]+:([^:]*?)\.[ \t]*$", uncommented, re.MULTILINE)
+    if len(types) != len(names) - 1:  # many such files are only prose
+        return
+    dropped = find_columns(names, file.options.drop, "--drop", file.source)
+    # With only two levels, codes are as good as categories.
+    coded = [
+        name
+        for at, (name, kind) in enumerate(zip(names, types, strict=False))
+        if at in numeric and name not in dropped and (kind.count(",") > 1 or "discrete" in kind)
+    ]
+    if coded:
+        yield Notice(
+            NoticeKind.DOUBTFUL_READING,
+            f"{printable(path.name)} declares categories in {counted(len(coded), 'column')} "
+            f"that rsclf reads as numbers. Pass --nominal {shell_word(','.join(coded))}.",
+        )
 
 
 def _has_c45_endings(last: pd.Series) -> bool:
@@ -257,7 +275,8 @@ class _DataRows:
     def _is_data(self, line: int, cells: list[str]) -> bool:
         """Return whether a line is a row of the table. Raise if it has the wrong width."""
         if not any(cells):
-            if not cells and self.file.known and self.width == 1:
+            skipped = line in self.file.options.skip_rows
+            if not cells and self.file.known and self.width == 1 and not skipped:
                 self._blank_lines.append(line)
             return bool(self.file.known) and len(cells) >= self.width
         fits = len(cells) >= self.width and not any(cells[self.width :])

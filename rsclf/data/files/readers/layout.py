@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
 from typing import NamedTuple
 
 import pandas as pd
@@ -18,13 +18,15 @@ import pandas as pd
 from rsclf.data import limits
 from rsclf.data.files.numbers import MISSING_NUMBER, is_number
 from rsclf.data.files.readers.streams import DataFile
-from rsclf.data.files.table import RawTable, column_names, repeated_names
+from rsclf.data.files.table import RawTable, column_names, find_column, find_columns, repeated_names
 from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind
-from rsclf.support.text import counted, quoted
+from rsclf.support.text import counted, listed, quoted
 
 SAMPLE_ROWS = 200
 _JUDGED_COLUMNS = 200
+_MOST_FURTHER_HEADINGS = 4
+_FEWEST_ROWS_TO_JUDGE = 5
 _TARGET_NAMES = ("class", "label", "target", "y")
 
 Row = tuple[int, list[str]]  # its line or row number, and its cells without surrounding space
@@ -104,7 +106,68 @@ def find_layout(rows: Sequence[Row], file: DataFile, unit: str) -> Layout:
     header = (
         [*first, *[""] * width][: max(width, _filled_width(first))] if has_header else [""] * width
     )
-    return Layout(header, place + has_header, has_header, numeric, notices)
+    layout = Layout(header, place + has_header, has_header, numeric, notices)
+    if has_header:
+        notices.extend(_about_further_headings(rows[start + 1 :], layout, file, unit))
+    return layout
+
+
+def target_position(file: DataFile, names: list[str]) -> int:
+    """Return the position of the column that will be the target."""
+    options = file.options
+    if options.target:
+        return names.index(find_column(names, options.target, "--target", file.source))
+    taken = {
+        *find_columns(names, options.drop, "--drop", file.source),
+        *find_columns(names, [options.groups or ""], "--groups", file.source),
+    }
+    return max((i for i, name in enumerate(names) if name not in taken), default=0)
+
+
+def numbered_places(unit: str, numbers: Sequence[int]) -> str:
+    """Return "line 2" or "lines 2 and 3"."""
+    return f"{unit}{'s' * (len(numbers) > 1)} {listed(map(str, numbers))}"
+
+
+def _about_further_headings(
+    rows: Sequence[Row], layout: Layout, file: DataFile, unit: str
+) -> Iterator[Notice]:
+    """Report rows of questions or units below the header, as survey tools write them.
+
+    They are an error if they put words in a numeric column. Among words they could be data, and
+    get a warning.
+    """
+    data = [cells for _, cells in rows[_MOST_FURTHER_HEADINGS:]]
+    headings = list(takewhile(lambda row: _is_heading(row[1], data), rows[:_MOST_FURTHER_HEADINGS]))
+    if not headings or len(data) < _FEWEST_ROWS_TO_JUDGE:
+        return
+    if not file.known:
+        target = target_position(file, layout.names)
+        if not any(any(cells[target : target + 1]) for _, cells in headings):
+            return  # rows without a label are left out anyway
+    lines = range(headings[0][0], rows[len(headings)][0])  # a quoted heading may span lines
+    example = quoted(", ".join(filter(None, headings[0][1])))
+    skip = ",".join(map(str, sorted({*file.options.skip_rows, *lines})))
+    place = numbered_places(unit, lines)
+    if not all(layout.resembles_data(cells) for _, cells in headings):
+        raise InputError(
+            f"{file.source}, {place}: {example} looks like a further heading, and not like "
+            f"data.\nPass --skip-rows {skip}."
+        )
+    yield Notice(
+        NoticeKind.DOUBTFUL_READING,
+        f"{example} ({place}) is read as data, but looks like a further heading. "
+        f"If it is one, pass --skip-rows {skip}.",
+    )
+
+
+def _is_heading(cells: list[str], data: list[list[str]]) -> bool:
+    """Return whether several of a row's cells are unlike their columns, and none fits its own."""
+    if any(map(is_number, cells[:_JUDGED_COLUMNS])):
+        return False
+    if any(cells[i] in _values_at(i, data) for i in _telling_positions(cells)):
+        return False
+    return len(_above_numbers(cells, data)) + len(_above_words(cells, data)[1]) >= 2
 
 
 class _TableStart(NamedTuple):

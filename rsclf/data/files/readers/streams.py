@@ -21,9 +21,11 @@ from rsclf.support.text import detect_encoding, listed, printable, quoted
 
 BLOCK = 2**22
 ZIP_MAGIC = b"PK\x03\x04"
-TABLE_SUFFIX = r"\.(csv|tsv|tab|data?|arff|libsvm|svm|svmlight|parquet|pq|xls[xmb]?|ods)"
+TABLE_SUFFIX = (
+    r"\.(csv|tsv|tab|data?|arff|libsvm|svm|svmlight|parquet|pq|feather|arrow|jsonl|ndjson"
+    r"|xls[xmb]?|ods|dta|sas7bdat|xpt|z?sav)"
+)
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
-_JSON_OR_MARKUP = re.compile(r'\s*(\[\s*)?\{\s*"|\s*<(!doctype|html|\?xml)', re.IGNORECASE)
 
 
 def on_disk(path: Path) -> Path:
@@ -117,18 +119,12 @@ class DataFile:
                 # End on a whole character, which in UTF-16 an even size does.
                 yield chunk if b"\0" in chunk else chunk + file.readline(BLOCK)
 
-    def start_of_text(self) -> str:
-        """Return the first few megabytes as text. Raise if they are not those of a table."""
-        start = "".join(next(self.blocks(), []))
-        if "\0" in start or _JSON_OR_MARKUP.match(start):
-            raise InputError(
-                f"{self.source} is not CSV, ARFF, LIBSVM, Parquet or a workbook.\n"
-                "Save it in one of these formats. If it is text, check --encoding."
-            )
-        return start
-
     def blocks(self) -> Iterator[list[str]]:
-        """Yield the lines, some megabytes at a time. Each ends in a newline."""
+        """Yield the lines, some megabytes at a time. Each ends in a newline.
+
+        A line that --skip-rows names comes back blank, so that the others keep their numbers.
+        """
+        first_line = 1
         with self.open() as file, io.TextIOWrapper(file, self.encoding) as text:
             while block := text.read(BLOCK):
                 rest = text.readline(limits.MAX_LINE_CHARACTERS)
@@ -138,7 +134,12 @@ class DataFile:
                     )
                 # A byte-order mark may survive decoding, and DOS ends a file with Ctrl-Z.
                 block = (block + rest).removeprefix("\ufeff").removesuffix("\x1a")
-                yield [line + "\n" for line in block.removesuffix("\n").split("\n")]
+                lines = [line + "\n" for line in block.removesuffix("\n").split("\n")]
+                for number in self.options.skip_rows:
+                    if first_line <= number < first_line + len(lines):
+                        lines[number - first_line] = "\n"
+                first_line += len(lines)
+                yield lines
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Yield each line with its number, and without the space around it."""

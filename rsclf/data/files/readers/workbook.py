@@ -18,6 +18,8 @@ from rsclf.notices import Notice, NoticeKind
 from rsclf.support.text import listed, printable, quoted
 
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,9})"[^>]*(?<!/)>')
+_SHARED_TEXT = re.compile(rb"<si\s*/>|<si\b.*?(?:</si>|\Z)", re.DOTALL)
+_USE_OF_SHARED_TEXT = re.compile(rb' t="s"[^<>]*>\s*<v>([0-9]{1,9})</v>')
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
 
@@ -49,6 +51,7 @@ def read_workbook(file: DataFile) -> RawTable:
     frame = pd.DataFrame(cut, index=list(body), columns=layout.names, dtype="str")
     if file.known and body:  # a blank row among new rows gets its answer too
         frame = frame.reindex(range(layout.first_row, max(body) + 1), fill_value="")
+        frame = frame.drop(index=list(file.options.skip_rows), errors="ignore")
     table = layout.table(file.source, frame, "row")
     table.notices[:0] = notices
     return table
@@ -57,14 +60,21 @@ def read_workbook(file: DataFile) -> RawTable:
 def _check_size(archive: zipfile.ZipFile, source: str) -> None:
     """Refuse a workbook that would not fit in memory.
 
-    Calamine allocates a sheet's whole rectangle, so one far-off cell could abort the process.
+    Calamine allocates a sheet's whole rectangle, and copies a shared text into every cell that uses
+    it. One far-off cell, or one long text, could abort the process.
     """
     unpacked = sum(part.file_size for part in archive.infolist())
     limits.check_bytes(source, unpacked, limits.MAX_WORKBOOK_BYTES)
-    for name in archive.namelist():
+    names, shared = archive.namelist(), "xl/sharedStrings.xml"
+    texts = _SHARED_TEXT.finditer(archive.read(shared) if shared in names else b"")
+    lengths = {number: text.end() - text.start() for number, text in enumerate(texts)}
+    for name in names:
         if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-            rows, columns = 0, 0
-            for cell in _FILLED_CELL.finditer(archive.read(name)):
+            sheet, rows, columns = archive.read(name), 0, 0
+            uses = _USE_OF_SHARED_TEXT.finditer(sheet)
+            unpacked += sum(lengths.get(int(use[1]), 0) for use in uses)
+            limits.check_bytes(source, unpacked, limits.MAX_WORKBOOK_BYTES)
+            for cell in _FILLED_CELL.finditer(sheet):
                 rows = max(rows, int(cell[2]))
                 columns = max(columns, _column_number(cell[1]))
             if rows * columns > limits.MAX_SHEET_CELLS:
@@ -100,7 +110,9 @@ def _read_sheet(workbook: CalamineWorkbook, file: DataFile) -> tuple[list[Row], 
     limits.check_shape(file.source, sheet.height, sheet.width)
     first_row = sheet.start[0] + 1 if sheet.start else 1
     spelt = ([_spelling(cell, file.options.decimal) for cell in row] for row in sheet.to_python())
-    return [row for row in enumerate(spelt, first_row) if any(row[1])], notices
+    skipped = set(file.options.skip_rows)
+    rows = enumerate(spelt, first_row)
+    return [(at, cells) for at, cells in rows if any(cells) and at not in skipped], notices
 
 
 def _largest_sheet(workbook: CalamineWorkbook) -> tuple[CalamineSheet, list[Notice]]:
