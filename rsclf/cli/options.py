@@ -60,6 +60,11 @@ file_options = _flag_group(
     no_header={"is_flag": True, "help": "The first row is data. [default: detect]"},
     header={"is_flag": True, "help": "The first row names the columns. [default: detect]"},
     sheet={"metavar": "NAME", "help": "The workbook's sheet. [default: the largest]"},
+    skip_rows={
+        "metavar": "LINES",
+        "multiple": True,
+        "help": "Ignore these lines, counted from 1. For two extra heading rows: 2,3.",
+    },
 )
 
 _COSTS = {

@@ -1,17 +1,21 @@
 """HTTP requests with time-outs and retries, which give up quickly on a host that is down."""
 
 import logging
+import re
+import socket
 import threading
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from contextlib import suppress
 from typing import TypeVar
 from urllib.parse import urlsplit
 
 import requests
+from requests.utils import get_environ_proxies, select_proxy
 from urllib3 import Retry
 from urllib3.exceptions import InvalidHeader, MaxRetryError, ProtocolError, ReadTimeoutError
+from urllib3.util import parse_url
 
 from rsclf.data import limits
 from rsclf.errors import UnavailableError
@@ -21,6 +25,7 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
+LOOK_UP_PATIENCE = 15.0  # seconds for a name look-up: a resolver may wait 5 for each dead server
 PATIENCE = 4.0  # seconds for a host to accept its first connection
 TIMEOUT = (10.0, 30.0)  # seconds to connect, and between two packets
 RETRY = Retry(total=2, backoff_factor=1, status_forcelist=(408, 429, 500, 502, 503, 504))
@@ -53,30 +58,66 @@ def _wraps(error: Exception, kind: type[Exception]) -> bool:
     return bool(error.args) and isinstance(error.args[0], kind)
 
 
-@dataclass
+def _explained(error: Exception) -> str:
+    """Return why a request failed, in words that follow the host's name."""
+    root: BaseException = error
+    while inner := root.__cause__ or root.__context__:
+        root = inner
+    # A proxy's address may hold a password.
+    detail = printable(re.sub(r"[^\s/'\"]*@", "", getattr(root, "strerror", None) or str(root)))
+    if isinstance(error, requests.TooManyRedirects):
+        return "redirects in a loop"
+    if isinstance(error, requests.exceptions.SSLError):
+        return f"has no trusted secure connection ({detail}; see REQUESTS_CA_BUNDLE)"
+    if isinstance(error, requests.exceptions.ProxyError):
+        return f"cannot be reached through the proxy ({detail})"
+    if _wraps(error, ProtocolError):
+        return "broke off the transfer"
+    if isinstance(error, requests.ConnectionError):
+        return f"cannot be reached ({detail})"
+    # Such as a missing certificate bundle, or a SOCKS proxy without PySocks.
+    return f"cannot be asked for the file ({detail.rstrip('.')})"
+
+
 class _Probe:
     """A first, short request that shows whether a host can be reached.
 
-    It runs in its own thread, because a name look-up cannot be given a time-out.
+    It runs in its own thread, because a name look-up cannot be given a time-out. The name is
+    looked up first, so that a slow look-up does not use up the time allowed for connecting.
     """
 
-    deadline: float
-    done: threading.Event = field(default_factory=threading.Event)
-    failure: str | None = "does not answer"
+    def __init__(self, url: str) -> None:
+        self.started = time.monotonic()
+        self.done, self._looked_up = threading.Event(), threading.Event()
+        self._deadline = self.started + LOOK_UP_PATIENCE
+        self._failure: str | None = "cannot be reached (looking up its name takes too long)"
+        threading.Thread(target=self._run, args=(url,), daemon=True).start()
 
-    def run(self, url: str) -> None:
+    def failure(self) -> str | None:
+        """Wait for the result, and return why the host cannot be reached, or None if it can."""
+        for event in (self._looked_up, self.done):
+            event.wait(max(0, self._deadline - time.monotonic()))
+        return self._failure
+
+    def _run(self, url: str) -> None:
+        with suppress(OSError, ValueError):  # the request meets the same error, and reports it
+            proxy = select_proxy(url, get_environ_proxies(url))
+            socket.getaddrinfo(parse_url(proxy or url).host, None)
+        # The request looks the name up again, and may take as long to do so.
+        look_up_seconds = time.monotonic() - self.started
+        self._deadline = time.monotonic() + look_up_seconds + PATIENCE
+        self._failure = "does not answer"
+        self._looked_up.set()
         try:
             requests.head(url, timeout=(TIMEOUT[0], PATIENCE / 8)).close()
-            self.failure = None
+            self._failure = None
         except requests.ReadTimeout:
-            # This early, it connected and is only slow to reply. Later, its handshake hung.
-            if time.monotonic() < self.deadline:
-                self.failure = None
-        except requests.exceptions.SSLError:
-            self.failure = "has no trusted certificate"
+            # Before the deadline, it connected and is only slow to reply. After, a handshake hung.
+            if time.monotonic() < self._deadline:
+                self._failure = None
         except (OSError, ValueError) as error:
-            hung_up = _wraps(error, ProtocolError)  # so it did connect
-            self.failure = None if hung_up else "cannot be reached"
+            connected = _wraps(error, ProtocolError)
+            self._failure = None if connected else _explained(error)
         finally:
             self.done.set()
 
@@ -96,20 +137,18 @@ class Network:
         drops every packet then costs one wait, and not one for each host.
         """
         probe = self._probe(url)
-        if not probe.done.wait(max(0, probe.deadline - 0.75 * PATIENCE - time.monotonic())):
+        if not probe.done.wait(max(0, probe.started + PATIENCE / 4 - time.monotonic())):
             for other in next_urls:
                 self._probe(other)
-            probe.done.wait(max(0, probe.deadline - time.monotonic()))
-        if probe.failure:
-            raise UnavailableError(f"{host_of(url)} {probe.failure}")
+        if failure := probe.failure():
+            raise UnavailableError(f"{host_of(url)} {failure}")
         if self._timeouts[host_of(url)] >= MAX_TIMEOUTS:
             raise UnavailableError(f"{host_of(url)} stopped answering")
 
     def _probe(self, url: str) -> _Probe:
         host = host_of(url)
         if host not in self._probes:
-            probe = self._probes[host] = _Probe(time.monotonic() + PATIENCE)
-            threading.Thread(target=probe.run, args=(url,), daemon=True).start()
+            self._probes[host] = _Probe(url)
         return self._probes[host]
 
     def get(self, url: str, receive: Callable[[requests.Response], T]) -> T:
@@ -130,7 +169,7 @@ class Network:
                 if isinstance(error, requests.Timeout) or _wraps(error, ReadTimeoutError):
                     self._timeouts[host] = timeouts_before + 1
                     raise UnavailableError(f"{host} stopped answering") from None
-                failure, asked = "broke off the transfer", 0.0
+                failure, asked = _explained(error), 0.0
             try:
                 retry = retry.increment()
             except MaxRetryError:

@@ -4,7 +4,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from time import monotonic
+from time import monotonic, sleep
 from types import SimpleNamespace
 
 import pytest
@@ -172,6 +172,7 @@ def test_with_no_network_each_host_is_tried_once(monkeypatch):
 
 def test_hanging_look_ups_are_waited_for_together(loader, monkeypatch):
     monkeypatch.setattr(network, "PATIENCE", 0.4)
+    monkeypatch.setattr(network, "LOOK_UP_PATIENCE", 0.4)
     asked, release = threading.Semaphore(0), threading.Event()
 
     def hang(*_, **__):
@@ -182,14 +183,48 @@ def test_hanging_look_ups_are_waited_for_together(loader, monkeypatch):
     monkeypatch.setattr(socket, "getaddrinfo", hang)
     sets = loader(**{f"s{port}": f"http://localhost:{port}/a" for port in (1, 2, 3)})
     try:
-        with pytest.raises(UnavailableError, match="does not answer"):
+        with pytest.raises(UnavailableError, match="looking up its name"):
             sets.load("s1")
         assert all(asked.acquire(timeout=10) for _ in range(3))
-        with pytest.raises(UnavailableError, match="does not answer"):
+        with pytest.raises(UnavailableError, match="looking up its name"):
             sets.load("s3")
         assert not asked.acquire(blocking=False)
     finally:
         release.set()
+
+
+def test_a_slow_look_up_is_waited_for(site, loader, monkeypatch):
+    monkeypatch.setattr(network, "PATIENCE", 0.4)
+    resolve = socket.getaddrinfo
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *a, **k: sleep(0.5) or resolve(*a, **k))
+    assert len(loader(a=f"{site.url}/a.csv").load("a").y) == 2
+
+
+def test_a_redirect_loop_is_named(site, loader):
+    site.script["/a.csv"] = [(302, b"", ("Location", "/a.csv"))] * 100
+    with pytest.raises(UnavailableError, match="redirects in a loop"):
+        loader(a=f"{site.url}/a.csv").load("a")
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "cause"),
+    [
+        ("REQUESTS_CA_BUNDLE", "missing.pem", "CA certificate bundle, invalid path: missing.pem"),
+        ("REQUESTS_CA_BUNDLE", __file__, "see REQUESTS_CA_BUNDLE"),
+        ("https_proxy", "socks5://me:secret@DEAD", "SOCKS|refused"),  # PySocks may be installed
+        ("https_proxy", "http://me:secret@DEAD", "through the proxy .*refused"),
+        ("https_proxy", "http://me:secret@[DEAD", "cannot be asked"),
+    ],
+)
+def test_a_wrong_setting_is_named(site, loader, monkeypatch, variable, value, cause):
+    with dead_host(silent=False) as dead:
+        monkeypatch.setenv(variable, value.replace("DEAD", dead.removeprefix("http://")))
+        if variable == "https_proxy":
+            monkeypatch.delenv("no_proxy")
+            monkeypatch.delenv("NO_PROXY", raising=False)
+        with pytest.raises(UnavailableError, match=cause) as error:
+            loader(a=f"{site.url.replace('http', 'https')}/a.csv").load("a")
+    assert "secret" not in str(error.value)
 
 
 def test_a_mirror_url_replaces_the_sources(site, loader):

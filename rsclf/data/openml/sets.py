@@ -67,9 +67,14 @@ def load_task(client: OpenMLClient, task_id: int) -> Dataset:
             f"{reference} is of the type {quoted(reply_field(reply, 'task_type'))}.\n"
             "Choose a task of supervised classification."
         )
-    task = client.call(lambda openml: openml.tasks.get_task(task_id, download_splits=False))
-    described = load_table(client, task.dataset_id, task.target_name)
-    splits = _splits(client, task.estimation_procedure, len(described.table.frame))
+    # Not by the package's get_task, which downloads data by itself, with the user's API key.
+    task = ElementTree.fromstring(reply)
+    data_id = task.findtext(".//{*}data_set_id", "").strip()
+    procedure = task.find(".//{*}estimation_procedure")
+    if not data_id.isdecimal() or procedure is None:
+        raise UnavailableError("OpenML's description of it names no data set or no splits")
+    described = load_table(client, int(data_id), task.findtext(".//{*}target_feature"))
+    splits = _splits(client, procedure, len(described.table.frame))
     return _dataset(described, reference, splits)
 
 
@@ -192,9 +197,9 @@ def _dataset(data: OpenMLTable, reference: str, splits: tuple[Split, ...] | None
     ).with_notices(notices)
 
 
-def _splits(client: OpenMLClient, procedure: dict[str, Any], n_rows: int) -> tuple[Split, ...]:
+def _splits(client: OpenMLClient, procedure: ElementTree.Element, n_rows: int) -> tuple[Split, ...]:
     """Download a task's splits. A file that is incomplete is not left in the cache."""
-    url = procedure["data_splits_url"]
+    url = procedure.findtext("{*}data_splits_url", "").strip()
     if not url:
         raise UnavailableError("OpenML lists no splits for it")
     path = client.file_without_checksum(url)
@@ -221,11 +226,12 @@ def _read_splits(table: RawTable, n_rows: int) -> tuple[Split, ...]:
     return tuple(splits)
 
 
-def _are_complete(splits: tuple[Split, ...], procedure: dict[str, Any]) -> bool:
+def _are_complete(splits: tuple[Split, ...], procedure: ElementTree.Element) -> bool:
     """Return whether no split or row is missing. There is no checksum to show a cut file."""
-    parameters = procedure["parameters"] or {}
+    parameters = {each.get("name"): each.text for each in procedure.findall("{*}parameter")}
     repeats, folds = (int(parameters.get(f"number_{key}") or 1) for key in ("repeats", "folds"))
-    uses_all_rows = procedure["type"] in ("crossvalidation", "holdout", "leaveoneout")
+    kind = procedure.findtext("{*}type", "").strip()
+    uses_all_rows = kind in ("crossvalidation", "holdout", "leaveoneout")
     return len(splits) >= repeats * folds and all(
         split.listed_train is None or not uses_all_rows for split in splits
     )

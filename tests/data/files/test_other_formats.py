@@ -33,7 +33,8 @@ def write_ods(frame, path):
     rows = "".join(
         "<table:table-row>"
         + "".join(
-            f'<table:table-cell office:value-type="string"><text:p>{cell}</text:p></table:table-cell>'
+            f'<table:table-cell office:value-type="string">'
+            f"<text:p>{cell}</text:p></table:table-cell>"
             for cell in line.split(",")
         )
         + "</table:table-row>"
@@ -96,7 +97,8 @@ def test_value_labels_make_a_category_only_if_every_value_has_one(read, refusal,
 
 def test_json_lines_may_omit_keys_mix_types_and_nest(read):
     dataset = read(
-        '{"a": 1.125, "tags": [1], "y": "u"}\n\n{"y": "v", "a": "n/a"}\n{"y": "u"}\n{"a": 2, "y": "v"}'
+        '{"a": 1.125, "tags": [1], "y": "u"}\n\n{"y": "v", "a": "n/a"}\n'
+        '{"y": "u"}\n{"a": 2, "y": "v"}'
     )
     np.testing.assert_array_equal(dataset.X, [[1.125], [np.nan], [np.nan], [2]])
     assert 'Left out column "tags", which holds lists or records.' in dataset.notes
@@ -157,9 +159,9 @@ def test_a_keel_level_keeps_its_space_beside_a_gap(read):
 
 
 def test_codes_that_a_names_file_declares_get_a_warning():
-    (warning,) = load_dataset(CASES / "coded.data").warnings
+    warning, *others = load_dataset(CASES / "coded.data").warnings
     assert "coded.names" in warning and "--nominal x1." in warning
-    assert load_dataset(CASES / "coded.data", nominal="x1").warnings == ()
+    assert load_dataset(CASES / "coded.data", nominal="x1").warnings == tuple(others)
 
 
 def test_further_headings_are_named_with_the_option_that_skips_them():

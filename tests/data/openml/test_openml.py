@@ -1,6 +1,7 @@
 """The real client, against a loopback server with replies of our own."""
 
 import logging
+import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -20,6 +21,7 @@ from tests.data.openml.replies import (
     IRIS,
     IRIS_PARQUET,
     IRIS_SPLITS,
+    PETS,
     api_error,
     cross_validation,
     data_set,
@@ -198,6 +200,23 @@ def test_the_clients_settings_and_the_root_logger_are_left_alone(site, monkeypat
     assert (state(), logging.getLogger().handlers) == (before, [])
     assert not any("key" in path for path in site.requests)
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("features", ["list a string target", "are not processed yet"])
+def test_a_task_needs_no_list_of_features_sends_no_key_and_works_offline(
+    site, replies, monkeypatch, features
+):
+    import openml
+
+    monkeypatch.setattr(openml.config, "apikey", "a-made-up-key")
+    arff = PETS.replace("{chat,éléphant}", "string").encode()
+    replies |= data_set(3, "pets", arff, "kind", {"name": "string", "kind": "string"})
+    if features == "are not processed yet":
+        site.script[f"{API}data/features/3"] = [api_error(273, "Dataset not processed yet")] * 3
+    assert len(load_dataset("openml-task:31").y) == 30
+    assert site.requests == [f"{API}task/31", f"{API}data/3", "/download/3.arff", "/splits/31.arff"]
+    monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("it made a request"))
+    assert len(load_dataset("openml-task:31", offline=True).y) == 30
 
 
 def test_parallel_loads_share_a_cold_cache(site):

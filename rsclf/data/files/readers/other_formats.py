@@ -60,7 +60,7 @@ def read_json_lines(file: DataFile) -> RawTable:
         exact = pd.DataFrame(rows, lines, dtype=object)
         for name in frame.select_dtypes("float64"):
             if pd.api.types.infer_dtype(exact[name]) == "integer":
-                frame[name] = exact[name].convert_dtypes()
+                frame[name] = exact[name]
     nested = [
         name
         for name, column in frame.items()
