@@ -11,10 +11,23 @@ from rsclf.data.checks import with_warnings
 from rsclf.data.dataset import Dataset
 from rsclf.data.files.assembly import assemble
 from rsclf.data.files.labels import has_label
-from rsclf.data.files.roles import Roles
+from rsclf.data.files.roles import Roles, assign_roles
 from rsclf.data.files.table import RawTable, column_names
+from rsclf.data.options import FileOptions
 from rsclf.errors import InputError
+from rsclf.notices import Notice, NoticeKind
 from rsclf.support.text import counted, printable, quoted
+
+
+def from_frame(frame: pd.DataFrame, options: FileOptions) -> Dataset:
+    """Return the data set in a frame that holds its labels too, as if it were a file."""
+    table = RawTable("the data frame", frame.reset_index(drop=True), "row", takes_options=False)
+    table.frame.columns = pd.Index(column_names(frame.columns), dtype="str")
+    roles = assign_roles(table, options)
+    made = assemble("data", table, roles, options.decimal)
+    _restore_level_order(made, table.frame)
+    X = frame.iloc[:, table.frame.columns.get_indexer(roles.features)]
+    return replace(made, source="", given=_labelled(X, table.frame[roles.target]))
 
 
 def normalised(dataset: Dataset) -> Dataset:
@@ -32,12 +45,16 @@ def normalised(dataset: Dataset) -> Dataset:
         fixed_splits=made.fixed_splits,
     ).with_notices([*dataset.notices, *made.notices])
     if dataset.reading is None:
-        X, y = dataset.X, table.frame[roles.target]
-        labelled = has_label(y)
-        own_X = X[labelled].reset_index(drop=True) if isinstance(X, pd.DataFrame) else None
-        own_y = y[labelled].reset_index(drop=True)
-        tidy = replace(tidy, reading=made.reading, dates=made.dates, given=(own_X, own_y))
+        given = _labelled(dataset.X, table.frame[roles.target])
+        tidy = replace(tidy, reading=made.reading, dates=made.dates, given=given)
     return tidy if dataset.paper else with_warnings(tidy)
+
+
+def _labelled(X: Any, y: pd.Series) -> tuple[pd.DataFrame | None, pd.Series]:
+    """Return the rows that have a label, in the user's own types. X is None if it is no frame."""
+    labelled = has_label(y)
+    own_X = X[labelled].reset_index(drop=True) if isinstance(X, pd.DataFrame) else None
+    return own_X, y[labelled].reset_index(drop=True)
 
 
 def _as_table(dataset: Dataset, source: str) -> tuple[RawTable, Roles]:
@@ -47,8 +64,11 @@ def _as_table(dataset: Dataset, source: str) -> tuple[RawTable, Roles]:
     features = column_names(name if has_names else "" for name in frame.columns)
     header, columns = list(features), [column.array for _, column in frame.items()]
     extras = {"y": dataset.y} | ({} if dataset.groups is None else {"groups": dataset.groups})
+    notices: list[Notice] = []
     for role, values in extras.items():
-        _check_aligned(values, role, frame, source)
+        notices += _check_aligned(
+            values, role, frame, source, is_indexed=isinstance(dataset.X, pd.DataFrame)
+        )
         header.append(getattr(values, "name", None) or role)
         columns.append(pd.DataFrame(values).iloc[:, 0].array)
     if any(split.n_rows != len(frame) for split in dataset.fixed_splits or ()):
@@ -57,7 +77,7 @@ def _as_table(dataset: Dataset, source: str) -> tuple[RawTable, Roles]:
     rows = pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False)
     target, *groups = names[len(features) :]
     roles = Roles(target, features, [], groups[0] if groups else None)
-    return RawTable(source, rows, "row", takes_options=False), roles
+    return RawTable(source, rows, "row", takes_options=False, notices=notices), roles
 
 
 def _as_frame(X: Any, source: str) -> pd.DataFrame:
@@ -71,27 +91,32 @@ def _as_frame(X: Any, source: str) -> pd.DataFrame:
         raise InputError(f"{source}: X is not a table ({printable(error)}).") from None
 
 
-def _check_aligned(values: Any, role: str, X: pd.DataFrame, source: str) -> None:
-    """Raise InputError unless y, or the groups, has one value for each row of X, in its order."""
+def _check_aligned(
+    values: Any, role: str, X: pd.DataFrame, source: str, *, is_indexed: bool
+) -> list[Notice]:
+    """Check that y, or the groups, has one value for each row of X, in its order.
+
+    Raise InputError if it surely does not, and return a warning if it may not.
+    """
     if np.shape(values) not in ((len(X),), (len(X), 1)):
         raise InputError(
             f"{source}: X has {counted(len(X), 'row')}, but {role} has the shape "
             f"{np.shape(values)}.\nGive one value for each row."
         )
-    if isinstance(values, pd.Series) and _is_reordered(values.index, X.index):
-        raise InputError(
-            f"{source}: X and {role} have the same index in different orders.\n"
-            f"Align them, as with {role}.loc[X.index]."
-        )
-
-
-def _is_reordered(index: pd.Index, other: pd.Index) -> bool:
-    """Whether two indexes hold the same keys in different orders."""
-    # A default index on either side says nothing about which row is which.
-    default = pd.RangeIndex(len(index))
-    if index.equals(other) or index.equals(default) or other.equals(default):
-        return False
-    return set(index) == set(other)
+    if not is_indexed or not isinstance(values, pd.Series | pd.DataFrame):
+        return []
+    if values.index.equals(X.index) or set(values.index) != set(X.index):
+        return []
+    problem = f"X and {role} have the same index in different orders"
+    default = pd.RangeIndex(len(X))
+    if not (values.index.equals(default) or X.index.equals(default)):
+        raise InputError(f"{source}: {problem}.\nAlign them, as with {role}.loc[X.index].")
+    # The index 0, 1, 2, ... may be left from before a sort, or may have been reset after it.
+    text = (
+        f"{problem}, and are paired by position. If the index says which row is which, the "
+        f"results are wrong: pass {role}.loc[X.index]. If the order is right, reset both indexes."
+    )
+    return [Notice(NoticeKind.DOUBTFUL_READING, text)]
 
 
 def _restore_level_order(made: Dataset, given: pd.DataFrame) -> None:

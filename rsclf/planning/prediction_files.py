@@ -1,6 +1,7 @@
 """Another program's predictions, matched to a run's splits by repeat, fold and row."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -23,15 +24,20 @@ from rsclf.runs.predictions import Predictions
 from rsclf.support.split import Rows
 from rsclf.support.text import counted, listed, printable, quoted
 
+log = logging.getLogger(__name__)
+
 _KEYS = ["repeat", "fold", "row"]
 _SAME_SPLITS = (
     "Use the splits.csv of `rsclf export`, from a run with the same data, seed and folds."
 )
 # For each class, so that probabilities may be rounded to three decimals.
 _SUM_TOLERANCE = 1e-3
+# A model whose probabilities are calibrated afterwards, as an SVM's are, may depart from them.
+_USUAL_DISAGREEMENT = 0.1
 
 
 def read_predictions(path: Path, label: str, problem: Problem) -> dict[int, Predictions]:
+    """Return the predictions in a file for each split, by the split's position."""
     classes = [str(name) for name in problem.classes]
     table = _rows_of(_read(path), label)
     answer, titles = _score_columns(table, classes)
@@ -40,6 +46,7 @@ def read_predictions(path: Path, label: str, problem: Problem) -> dict[int, Pred
     columns = {name: kind.read(table.frame[name], reader) for name, kind in kinds.items()}
     frame = pd.DataFrame(columns, table.frame.index).astype({"predicted": "str"})
     order = _order(frame[_KEYS], table, problem)
+    _check_truth(table, frame["row"], reader, problem)
     predicted = _classes(frame["predicted"], classes, table)[order]
     ends = np.cumsum([len(split.test) for split in problem.splits])[:-1]
     scores = _scores(frame, titles, answer, classes, table)
@@ -66,12 +73,64 @@ def _read(path: Path) -> RawTable:
 
 
 def _rows_of(table: RawTable, label: str) -> RawTable:
-    """Leave out empty lines. Of a file with several methods, as an export has, take this one's."""
+    """Return a method's rows, without empty lines. An exported file holds several methods."""
     frame = table.frame[table.frame[_KEYS].apply(as_text).ne("").any(axis=1)]
     methods = as_text(frame["method"]) if "method" in frame else pd.Series()
-    if methods.nunique() > 1 and (methods == label).any():
+    names = [name for name in methods.unique() if name]
+    if len(names) > 1 and label not in names:
+        raise InputError(
+            f"{table.source} holds several methods, and none is called {quoted(label)}: "
+            f"{listed(map(quoted, names))}.\nKeep the rows of one, or label this method as it is "
+            "called there."
+        )
+    if len(names) > 1:
         frame = frame[methods == label]
+    elif names and names != [label]:
+        log.warning(
+            "%s holds the predictions of %s, and they are shown as those of %s.",
+            *(table.source, quoted(names[0]), quoted(label)),
+        )
     return replace(table, frame=frame)
+
+
+def _check_truth(table: RawTable, rows: pd.Series, reader: NumberReader, problem: Problem) -> None:
+    """Refuse a file whose column ``true`` shows that it was made for other rows."""
+    if "true" not in table.frame:
+        return
+    classes = problem.classes.astype(str)
+    stated = pd.Series(Nominal(tuple(classes.tolist())).read(table.frame["true"], reader))
+    stated = stated.astype("str").set_axis(rows.index)
+    actual = classes[problem.codes[rows.astype(np.int64)]]
+    if (wrong := stated.isin(classes) & (stated != actual)).any():
+        at = int(wrong.argmax())
+        raise InputError(
+            f"{table.place(rows.index[at])}: true holds {quoted(stated.iloc[at])}, but row "
+            f"{rows.iloc[at]:.0f} of the data is {quoted(actual[at])}. The two differ in "
+            f"{counted(int(wrong.sum()), 'line')}.\nThe file was probably made for other data, or "
+            "for its rows in another order. Use the data.csv of `rsclf export`."
+        )
+
+
+def contradictions(given: Mapping[int, Predictions]) -> list[str]:
+    """Return a warning if a file's scores often favour another class than the one it predicts.
+
+    With two classes a threshold of the model's own can explain that, and then there is none.
+    """
+    folds = [(one.classes, one.scores) for one in given.values() if one.scores is not None]
+    n_rows, n_against, by_threshold = 0, 0, []
+    for classes, scores in folds:
+        scores = np.vstack([-scores, scores]) if len(scores) == 1 else scores
+        n_rows += len(classes)
+        n_against += int((scores[classes, np.arange(len(classes))] < scores.max(axis=0)).sum())
+        if len(scores) == 2 and np.ptp(classes):
+            by_threshold.append(scores[1, classes == 0].max() <= scores[1, classes == 1].min())
+    if n_against <= _USUAL_DISAGREEMENT * n_rows or (by_threshold and all(by_threshold)):
+        return []
+    return [
+        f"In {n_against:,} of {n_rows:,} rows, the scores favour another class than the one in "
+        "predicted. If the columns of scores are swapped, ROC AUC and log loss are wrong: check "
+        "their headings."
+    ]
 
 
 def _score_columns(table: RawTable, classes: list[str]) -> tuple[Answer, dict[str, str]]:
@@ -100,7 +159,7 @@ def _class_of(title: str, prefix: str, classes: list[str], table: RawTable) -> s
 
 
 def _order(keys: pd.DataFrame, table: RawTable, problem: Problem) -> Rows:
-    """The position in the file of each test row of each split."""
+    """Return the position in the file of each test row of each split."""
     unusable = (keys % 1 != 0) | (keys.abs() > 2**53)
     if unusable.any(axis=None):
         line = unusable.any(axis=1).idxmax()
@@ -137,19 +196,15 @@ def _refuse_repeats(keys: pd.DataFrame, table: RawTable) -> None:
         return
     line = repeated.idxmax()
     first = (keys == keys.loc[line]).all(axis=1).idxmax()
-    fix = "Give each once. Was the file appended to, or is a key column constant?"
-    if "method" in table.frame and (methods := as_text(table.frame["method"]).unique()).size > 1:
-        fix = (
-            f"The file holds several methods: {listed(map(quoted, methods))}. Keep the rows of "
-            "one, or label this method as it is called there."
-        )
     raise InputError(
         f"{table.place(line)}: {_named(keys.loc[line].tolist())} is repeated from "
-        f"{table.unit} {first}.\n{fix}"
+        f"{table.unit} {first}.\nGive each once. Was the file appended to, or is a key column "
+        "constant?"
     )
 
 
 def _likely_cause(keys: pd.DataFrame, wanted: pd.MultiIndex) -> str:
+    """Return a guess at why a file's keys do not fit, such as counting from 1."""
     for shift in product((0, 1, -1), repeat=len(_KEYS)):
         if pd.MultiIndex.from_frame(keys - np.array(shift)).isin(wanted).all():
             names = listed(name for name, by in zip(_KEYS, shift, strict=True) if by)
@@ -160,6 +215,7 @@ def _likely_cause(keys: pd.DataFrame, wanted: pd.MultiIndex) -> str:
 
 
 def _classes(predicted: pd.Series, classes: list[str], table: RawTable) -> Rows:
+    """Return each predicted label as its position among the classes."""
     positions = pd.Index(classes).get_indexer(predicted)
     if positions.min() < 0:
         at = int(positions.argmin())
@@ -176,6 +232,7 @@ def _classes(predicted: pd.Series, classes: list[str], table: RawTable) -> Rows:
 def _scores(
     frame: pd.DataFrame, titles: dict[str, str], answer: Answer, classes: list[str], table: RawTable
 ) -> Values | None:
+    """Return the scores, with a row for each class, or None if the file has none."""
     if not titles:
         return None
     given = frame[list(titles.values())]

@@ -7,8 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
+import pandas as pd
+
 from rsclf.data.costs import read_costs
 from rsclf.data.dataset import Dataset
+from rsclf.data.in_memory import from_frame
 from rsclf.data.options import FileOptions, SourceOptions
 from rsclf.decisions import Costs
 from rsclf.errors import InputError
@@ -111,6 +114,10 @@ def make_request(
             "Add --costs, as in --costs miss=200,false-alarm=20."
         )
     registry, costs_folder = located("registry"), None if "costs" in flags else base
+    given = None if datasets is None else _as_list(datasets, "data sets")
+    # A data frame takes its options at once, and then needs no file to apply them to.
+    are_frames = given is not None and all(isinstance(item, pd.DataFrame) for item in given)
+    file_keys = [key for key in flags if key in FileOptions.model_fields]
     return Request(
         name=name,
         where=where,
@@ -120,8 +127,8 @@ def make_request(
         sources=SourceOptions(
             Path(registry) if registry else None, located("mirror"), merged.offline
         ),
-        file_flags={key: getattr(merged, key) for key in flags if key in FileOptions.model_fields},
-        datasets=None if datasets is None else _given_datasets(datasets),
+        file_flags={} if are_frames else {key: getattr(merged, key) for key in file_keys},
+        datasets=None if given is None else _given_datasets(given, merged),
         methods=None if methods is None else _given_methods(methods, merged.methods or {}),
         costs=None if merged.costs is None else read_costs(merged.costs, costs_folder),
     )
@@ -168,7 +175,7 @@ def _keys_given(config: Config) -> dict[str, Any]:
 
 
 def _as_list(given: Any, what: str) -> list[Any]:
-    is_one = isinstance(given, str | Mapping) or hasattr(given, "fit")
+    is_one = isinstance(given, str | Mapping | pd.DataFrame) or hasattr(given, "fit")
     items = [given] if is_one or not isinstance(given, Iterable) else list(given)
     if not items:
         raise InputError(f"The list of {what} is empty.\nName at least one, or leave it out.")
@@ -182,11 +189,13 @@ def _names_in(text: str, flag: str) -> list[str]:
     return names
 
 
-def _given_datasets(given: Any) -> list[DatasetSpec | Dataset]:
+def _given_datasets(given: list[Any], options: FileOptions) -> list[DatasetSpec | Dataset]:
     found: list[DatasetSpec | Dataset] = []
-    for item in _as_list(given, "data sets"):
+    for item in given:
         if isinstance(item, Dataset):
             found.append(item)
+        elif isinstance(item, pd.DataFrame):
+            found.append(from_frame(item, options))
         elif isinstance(item, os.PathLike):
             found.append(DatasetSpec(path=os.path.join(".", item)))  # noqa: PTH118 keeps the ./
         elif isinstance(item, str):
@@ -198,7 +207,7 @@ def _given_datasets(given: Any) -> list[DatasetSpec | Dataset]:
         else:
             raise InputError(
                 f"A {type(item).__name__} is not a data set.\n"
-                "Give a name, a path, or rsclf.Dataset(name, X, y)."
+                "Give a name, a path, a pandas data frame, or rsclf.Dataset(name, X, y)."
             )
     return found
 

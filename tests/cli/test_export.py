@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 import rsclf
+from rsclf.planning.prediction_files import contradictions
+from rsclf.runs.predictions import Predictions
 from rsclf.support.file_names import folder_names
 from tests.helpers import blobs, write_config, write_table
 
@@ -74,6 +76,22 @@ def test_rows_may_come_in_any_order_and_a_changed_file_is_read_again(cli, export
     assert (labels_only["accuracy"], "roc-auc" in labels_only) == (0.5, False)
 
 
+def test_scores_that_contradict_the_classes_are_warned_of_unless_a_threshold_explains_it(exported):
+    def warnings(rows):
+        parts = [part for _, part in rows.groupby(["repeat", "fold"])]
+        yes, scores = ([p.predicted == "yes" for p in parts], [p[["p:no", "p:yes"]] for p in parts])
+        pairs = enumerate(zip(yes, scores, strict=True))
+        return contradictions(
+            {at: Predictions(c.to_numpy(int), s.T.to_numpy()) for at, (c, s) in pairs}
+        )
+
+    assert warnings(exported) == []
+    high = exported["p:yes"] > exported["p:yes"].quantile(0.2)
+    assert warnings(exported.assign(predicted=np.where(high, "yes", "no"))) == []
+    (warning,) = warnings(exported.rename(columns={"p:no": "p:yes", "p:yes": "p:no"}))
+    assert "In 120 of 120 rows" in warning
+
+
 def changed(rows, column, value):
     rows = rows.astype({column: object})
     rows.iloc[3, rows.columns.get_loc(column)] = value
@@ -97,6 +115,8 @@ def changed(rows, column, value):
         (lambda r: r.drop(columns="p:no"), 'Add the column "p:no"'),
         (lambda r: r.rename(columns={"p:no": "p:nay"}), '"p:nay" names no class'),
         (lambda r: r.rename(columns=lambda name: name.replace(":", ".")), "check.names"),
+        (lambda r: r.assign(true=np.roll(r["true"], 1)), "in another order"),
+        (lambda r: r.assign(method=np.where(r.fold == 0, "a", "b")), 'none is called "r"'),
         (lambda r: r.drop(columns="fold"), 'no column "fold"'),
     ],
 )

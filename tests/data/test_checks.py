@@ -201,3 +201,11 @@ def test_duplicates_are_equal_in_the_file_apart_from_ids(tmp_path, other, copies
 def test_rows_of_different_dates_are_not_duplicates():
     days = pd.date_range("2024-01-01", periods=120)
     assert not any("duplicate" in text for text in warnings_for(noise=np.arange(120) % 2, day=days))
+
+
+def test_an_index_in_another_order_is_warned_of():
+    X, y = pd.DataFrame({"noise": NOISE}), pd.Series(np.arange(120) % 2)
+    for pair in [(X.sort_values("noise"), y), (X, y.sample(frac=1, random_state=0))]:
+        (warning,) = normalised(Dataset("d", *pair)).warnings
+        assert "y.loc[X.index]" in warning
+    assert normalised(Dataset("d", X.to_numpy(), y.sample(frac=1, random_state=0))).warnings == ()
