@@ -1,14 +1,17 @@
-# Copy this file to .github/workflows/rsclf.yml. It expects:
+# Copy this file to .github/workflows/rsclf.yml, and fill in RSCLF_GIT_URL below. It expects:
 #   benchmark.yaml     your config
-#   baseline/          run.json, folds.csv and summary.csv of a run that you accept
-#   RSCLF_GIT_URL      a repository variable that says where to install rsclf from, in the form
-#                      https://HOST/OWNER/rsclf.git@TAG_OR_COMMIT
+#   baseline/          the files that `rsclf check --accept` wrote for a run that you accept
 name: Classifier results
 
 on:
   pull_request:
   push:
     branches: [main]
+
+env:
+  # Where to install rsclf from. It is written here, and not in a repository variable, because
+  # those are empty in a pull request from a fork.
+  RSCLF_GIT_URL: https://HOST/OWNER/rsclf.git@TAG_OR_COMMIT
 
 permissions:
   contents: read
@@ -28,17 +31,17 @@ jobs:
           python-version: "3.12"
 
       - name: Install rsclf
-        env:
-          RSCLF_GIT_URL: ${{ vars.RSCLF_GIT_URL }}
-        run: pip install "git+${RSCLF_GIT_URL:?Set the repository variable RSCLF_GIT_URL}"
+        run: pip install "git+$RSCLF_GIT_URL"
 
-      # Status 1 means that a cell failed. The check reports that too, and in more detail.
+      # Status 1 means that a method failed. The check reports that too, and in more detail.
       - name: Run the benchmark
         run: rsclf bench benchmark.yaml --out results/current || test $? -eq 1
 
+      # Accuracy checks the predicted classes, and ROC AUC the scores behind them.
       - name: Compare with the baseline
         run: >
           rsclf check results/current --baseline baseline --junit results/check.xml
+          --metric accuracy --metric roc-auc
           | tee -a "$GITHUB_STEP_SUMMARY"
 
       - name: Keep the report

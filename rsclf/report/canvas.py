@@ -38,9 +38,12 @@ _LONGEST_LABEL = 34
 _MOST_TICKS = 12
 
 _STYLE = {
-    "font.size": 9,
+    # STIX comes with matplotlib and suits a paper. It is also several times quicker to embed in a
+    # PDF than DejaVu, which supplies the characters that it lacks.
+    "font.family": ["STIXGeneral", "DejaVu Sans"],
+    "font.size": 10.5,
     "text.parse_math": False,  # A name may hold "$".
-    "axes.titlesize": 9.5,
+    "axes.titlesize": 11,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
@@ -118,7 +121,7 @@ def legend(figure: Canvas, handles: Sequence[Any], names: Sequence[str], *, besi
     """
     if beside:
         figure.legend(handles, names, loc="outside right upper")
-        figure.set_figheight(max(figure.get_figheight(), 0.4 + 0.2 * len(names)))
+        figure.set_figheight(max(figure.get_figheight(), 0.4 + 0.23 * len(names)))
     else:
         figure.legend(handles, names, loc="outside upper center", ncols=len(names))
 
@@ -139,7 +142,7 @@ def panels_of_rows(figure: Canvas, names: Sequence[str], n_panels: int) -> list[
     # Ticks would look the same, and take several times as long to draw.
     beside = offset_copy(panels[0].get_yaxis_transform(), figure, x=-4, units="points")
     for at, name in enumerate(names):
-        panels[0].text(0, at, name, transform=beside, ha="right", va="center_baseline", size=8)
+        panels[0].text(0, at, name, transform=beside, ha="right", va="center_baseline", size=9)
     return panels
 
 
