@@ -8,6 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from rsclf.data.checks import with_warnings
 from rsclf.data.dataset import Dataset
 from rsclf.data.downloads import Downloads
@@ -15,6 +17,7 @@ from rsclf.data.files.assembly import assemble
 from rsclf.data.files.readers import read_table
 from rsclf.data.files.readers.streams import TABLE_SUFFIX, DataFile, on_disk
 from rsclf.data.files.roles import assign_roles
+from rsclf.data.in_memory import from_frame, normalised
 from rsclf.data.openml import sets as openml_sets
 from rsclf.data.openml.client import OpenMLClient, RefusalError
 from rsclf.data.options import FileOptions, SourceOptions
@@ -210,14 +213,14 @@ def _refuse_file_options(reference: str, options: FileOptions) -> None:
 
 
 def load_dataset(
-    name_or_path: str | os.PathLike[str],
+    name_or_path: str | os.PathLike[str] | pd.DataFrame,
     *,
     registry: str | os.PathLike[str] | None = None,
     mirror: str | os.PathLike[str] | None = None,
     offline: bool = False,
     **file_options: Any,
 ) -> Dataset:
-    """Load a registry data set, a file, ``openml:ID``, ``openml:NAME`` or ``openml-task:ID``.
+    """Load a registry data set, a file, a data frame, ``openml:ID`` or ``openml-task:ID``.
 
     The options are those of the command line: ``target``, ``nominal``, ``drop``, ``groups``,
     ``sep``, ``decimal``, ``encoding``, ``no_header``, ``header``, ``sheet`` and ``skip_rows``.
@@ -234,6 +237,13 @@ def load_dataset(
     (150, 3)
     """
     options = validate(file_options, FileOptions, "load_dataset")
+    if isinstance(name_or_path, pd.DataFrame):
+        return normalised(from_frame(name_or_path, options))
+    if not isinstance(name_or_path, str | os.PathLike):
+        raise InputError(
+            f"load_dataset cannot load a {type(name_or_path).__name__}.\n"
+            "Give a name, a path or a pandas data frame. For arrays, use rsclf.Dataset(name, X, y)."
+        )
     sources = SourceOptions(
         Path(registry) if registry else None, os.fspath(mirror) if mirror else None, offline
     )
