@@ -188,6 +188,11 @@ def best_single_class(costs: CostMatrix, class_counts: Sequence[int]) -> tuple[i
     return int(means.argmin()), float(means.min())
 
 
+def worst_mistake(costs: CostMatrix) -> float:
+    """Return the most that another prediction can add to the cost of one row."""
+    return float(np.ptp(costs, axis=1).max())
+
+
 @dataclass(frozen=True)
 class Goal:
     """A precision or a recall of the positive class, which a threshold is chosen to reach."""

@@ -133,8 +133,8 @@ def method_to_fit(run: StoredRun, dataset: str) -> str:
         other, metric = json.loads(_reported_picks(run).read_bytes())[dataset]
         if other != advice.method:
             log.warning(
-                "The report recommends %s, but it was rebuilt with other options (ranked by %s). "
-                "By the run's own %s, the choice is %s. To follow the report, pass -m %s.",
+                "The report recommends %s, but it was made with other options (ranked by %s). "
+                "Here the choice, by %s, is %s. To follow the report, pass -m %s.",
                 *(printable(other), metric, findings.metric_name, method, shell_word(other)),
             )
     return advice.method

@@ -5,12 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from rsclf.analysis.advice import has_rare_class
 from rsclf.metrics import Answer, Counts, Scored, Values
+from rsclf.runs.records import DatasetRecord
 from rsclf.runs.run import StoredRun
 
 # Where the curves are sampled: false positive rates for the ROC curve, and recalls for the other.
 GRID = np.linspace(0, 1, 401)
 BINS = 10
+# A rare class gets a bin for every this many of its rows, so that a share is not mere noise.
+_RARE_ROWS_IN_A_BIN = 10
 # With more scores than this in a repeat, only every second, third or n-th row is used.
 MOST_SCORES = 10**6
 
@@ -43,7 +47,13 @@ def curves_of(run: StoredRun, dataset: str, method: str) -> Curves | None:
         return None
     rates, precisions = np.mean(by_fold, axis=0)
     has_probabilities = run.cells[dataset, method].answer is Answer.PROBABILITIES
-    return Curves(rates, precisions, _calibration(folds) if has_probabilities else None)
+    calibration = _calibration(folds, has_rare_positive(record)) if has_probabilities else None
+    return Curves(rates, precisions, calibration)
+
+
+def has_rare_positive(record: DatasetRecord) -> bool:
+    """Return whether the data set has a positive class, and that class is rare."""
+    return record.positive_position is not None and has_rare_class(record)
 
 
 def _by_class(fold: Scored) -> list[tuple[Values, Values]]:
@@ -61,17 +71,20 @@ def _by_class(fold: Scored) -> list[tuple[Values, Values]]:
     return curves
 
 
-def _calibration(folds: list[Scored]) -> tuple[Values, Values]:
+def _calibration(folds: list[Scored], is_rare: bool) -> tuple[Values, Values]:
     """Return each bin's mean probability, and the share of its rows for which that came true.
 
     The probability is that of the positive class or, without one, of the likeliest. Rows with equal
-    probabilities share a bin.
+    probabilities share a bin. The bins hold equally many rows or, if the positive class is rare,
+    equally many of its rows: nearly all other rows lie below any threshold that one would use.
     """
     scores = np.concatenate([fold.scores for fold in folds], axis=1)
     true = np.concatenate([fold.true for fold in folds])
     claimed = scores.argmax(axis=0) if folds[0].positive is None else folds[0].positive
     given = scores[claimed, np.arange(len(true))]
-    edges = np.quantile(given, np.arange(1, BINS) / BINS)
+    spread = given[true == claimed] if is_rare else given
+    n_bins = np.clip(len(spread) // _RARE_ROWS_IN_A_BIN, 2, BINS) if is_rare else BINS
+    edges = np.quantile(spread, np.arange(1, n_bins) / n_bins)
     _, bins = np.unique(np.searchsorted(edges, given), return_inverse=True)
     sizes = np.bincount(bins)
     return np.bincount(bins, given) / sizes, np.bincount(bins, true == claimed) / sizes

@@ -1,17 +1,20 @@
 """The results of analysing a run, from which its report and its summary are written."""
 
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from rsclf.analysis.across_datasets import AcrossTests, Ranking, compare_across, rank_methods
 from rsclf.analysis.guessing import GuessingTest
 from rsclf.analysis.integrity import disagreements, fold_counts
 from rsclf.analysis.leaderboard import Leaders, find_leaders
+from rsclf.analysis.outcomes import outcome_of
 from rsclf.analysis.scores import Scores
 from rsclf.analysis.sweeps import Sweep, find_sweeps
 from rsclf.analysis.tuning import Tuning
 from rsclf.analysis.within_dataset import PairTest, WithinTests, compare_within
+from rsclf.decisions import RuleRequest
 from rsclf.errors import InputError, suggest
-from rsclf.metrics import METRICS
+from rsclf.metrics import COST, METRICS
+from rsclf.runs.recosted import with_costs
 from rsclf.runs.run import StoredRun
 
 
@@ -19,7 +22,8 @@ class Findings:
     """A stored run's scores, ranks and tests, under one metric and against one control.
 
     Both default to the run's own. Each part is worked out when it is first asked for. A run whose
-    files contradict one another is refused.
+    files contradict one another is refused. ``asked`` is a decision rule that replaces the run's
+    own. If it gives costs, the run is read as if it had been made with them.
     """
 
     def __init__(
@@ -29,6 +33,7 @@ class Findings:
         control: str | None = None,
         metric: str | None = None,
         leaderboard: bool = False,
+        asked: RuleRequest | None = None,
     ) -> None:
         if control is not None and control not in run.methods:
             raise InputError(
@@ -41,11 +46,22 @@ class Findings:
                 f"The files in {run.path} disagree: {problem}.\n"
                 "Restore them, or run `rsclf bench` again."
             )
-        self.run = run
+        self.asked = asked or RuleRequest()
+        self.run = run = with_costs(run, self.asked.costs)
+        has_costs = any(record.costs for record in run.datasets.values())
+        if metric == COST.name and not has_costs:
+            raise InputError(
+                f"{run.path} was made without costs, which the metric cost needs.\n"
+                "Add --costs, as in --costs miss=200,false-alarm=20."
+            )
+        self.has_rule = has_costs or self.asked.option is not None
+        # What a rule achieves with a method on a data set.
+        self.outcome = cache(partial(outcome_of, run, goal=self.asked.goal))
         control = run.manifest.control if control is None else control
         self.control = control if control in run.methods else None
         self.scores = Scores(run, self._counts, run.manifest.metric if metric is None else metric)
         self.metric_name = METRICS[self.scores.metric].title
+        self.guess = f"the {'cheapest' if self.scores.metric == COST.name else 'commonest'} class"
         self.pair_tests = {name: PairTest(self.scores, name) for name in run.datasets}
         self.has_leaderboard = leaderboard or run.manifest.leaderboard
 

@@ -7,6 +7,7 @@ from enum import StrEnum
 from fractions import Fraction
 from functools import partial
 from itertools import islice
+from statistics import fmean
 
 from rsclf.analysis.changes import changed_parameters, changed_software
 from rsclf.analysis.integrity import (
@@ -19,9 +20,10 @@ from rsclf.analysis.integrity import (
     stale_metrics,
     stored_score,
 )
+from rsclf.decisions import best_single_class, worst_mistake
 from rsclf.errors import InputError
 from rsclf.flags import Flag
-from rsclf.metrics import METRICS, OF_SCORES, mean, metric_named
+from rsclf.metrics import COST, METRICS, OF_SCORES, mean, metric_named
 from rsclf.runs import tables
 from rsclf.runs.records import DatasetRecord
 from rsclf.runs.run import StoredRun
@@ -177,7 +179,16 @@ def check_run(
         return Check(names, tolerance, obstacles)
 
     data, splits = _changed_datasets(new, old)
-    for what, changed in ("data", data), ("splits", splits):
+    costs = [
+        name
+        for name, record in run.datasets.items()
+        if baseline.datasets.get(name, record).costs != record.costs
+    ]
+    for what, changed in (
+        ("data", data),
+        ("splits", splits),
+        ("costs", costs if COST.name in names else []),
+    ):
         if changed:
             obstacles.append(f"The {what} of {', '.join(changed)} changed.")
     obstacles += [
@@ -186,9 +197,17 @@ def check_run(
         if all(old.score(key, metric) is None for key in run.cells)
     ]
 
+    def check(key: Key, metric: str) -> ResultCheck:
+        is_cost = metric == COST.name
+        changed = data + splits + (costs if is_cost else [])
+        # A tolerance in money says nothing about a share, nor the other way round.
+        is_meant = metric in names or not (is_cost or COST.name in names)
+        allowed = tolerance if is_meant else None
+        return _check_result(new, old, key, metric, allowed, key[0] not in changed)
+
     def checked(metrics: list[str]) -> list[ResultCheck]:
         return [
-            _check_result(new, old, key, metric, tolerance, key[0] not in data + splits)
+            check(key, metric)
             for key in sorted({*run.cells, *baseline.cells})
             for metric in metrics
         ]
@@ -209,11 +228,19 @@ def default_tolerance(
     record: DatasetRecord, counts: FoldCounts, metric: str, flags: Collection[str]
 ) -> Fraction:
     """Return how far a result may worsen when the user gives no tolerance."""
-    if _DECIDED_BY_ROUND_OFF.intersection(flags):
+    is_round_off = bool(_DECIDED_BY_ROUND_OFF.intersection(flags))
+    weight = Fraction(1, sum(total for _, total in counts.values()))
+    if metric == COST.name and record.costs:
+        # The limits are shares of the most that any model could save.
+        at_best = fmean(map(min, record.costs), record.class_counts)
+        scale = Fraction(best_single_class(record.costs, record.class_counts)[1] - at_best)
+        flips = FLIPS * weight * Fraction(worst_mistake(record.costs))
+        limited = min(max(flips, SMALLEST_TOLERANCE * scale), LARGEST_TOLERANCE * scale)
+        return ROUND_OFF_TOLERANCE * scale if is_round_off else limited
+    if is_round_off:
         return ROUND_OFF_ACCURACY_TOLERANCE if metric == "accuracy" else ROUND_OFF_TOLERANCE
     if METRICS[metric] in OF_SCORES:
         return SCORES_TOLERANCE
-    weight = Fraction(1, sum(total for _, total in counts.values()))
     if metric != "accuracy":
         # Every class weighs the same, so a row of the rarest one weighs most.
         sizes = [size for size in record.class_counts if size] or [1]
@@ -234,8 +261,10 @@ def _check_result(
     if key not in old.counts:
         return found(Ruling.MENDED if key in old.run.cells else Ruling.NEW, None, after)
     if not is_comparable:
-        return found(Ruling.NOT_COMPARABLE, reason="Its data or splits changed.")
-    if _has_come_to_one_class(new, old, key):
+        what = "data, splits or costs" if metric == COST.name else "data or splits"
+        return found(Ruling.NOT_COMPARABLE, reason=f"Its {what} changed.")
+    # The cost is of the classes that the costs decide, and not of the method's own.
+    if metric != COST.name and _has_come_to_one_class(new, old, key):
         return found(Ruling.ONE_CLASS, before, after, reason="It now predicts one class only.")
     if after is None:
         ruling = Ruling.NO_VALUE if before is None else Ruling.LOST_ITS_VALUE

@@ -22,7 +22,7 @@ from rsclf.support.split import Rows
 
 # The metrics that are a mean over the rows. By these a method can know something about the
 # classes, and still do no better than always naming the commonest one.
-_MEANS_OVER_ROWS = {"accuracy", "log-loss", "brier"}
+_MEANS_OVER_ROWS = {"accuracy", "log-loss", "brier", "cost"}
 # A larger table is scaled down to this many scores, to work out what guessing gives.
 _MOST_GUESSES = 10**6
 # Stored scores have six decimals.
@@ -42,6 +42,7 @@ class _Batch:
 class GuessingTest:
     """Tests the methods on one data set against always guessing its commonest class.
 
+    Under the metric ``cost``, the guess is the cheapest class to give every row.
     ``score`` is what guessing achieves, or None if the run's files cannot tell. ``guessers`` are
     the run's methods that only guess, and it need not have any.
     """
@@ -183,7 +184,8 @@ class GuessingTest:
         """Return the metric of each row on its own."""
         true = batch.true[:, None]
         if self._metric not in OF_LABELS and batch.scores is not None:
-            return self._metric.each(Scored(true, batch.scores.T[:, :, None]))
+            positive, costs = self._record.positive_position, self._record.costs
+            return self._metric.each(Scored(true, batch.scores.T[:, :, None], positive, costs))
         return np.asarray(batch.predicted == batch.true, dtype=float)
 
     def _p_from_folds(self, method: str, lead: float, reason: Untestable) -> float:
@@ -259,4 +261,4 @@ def score_from_class_counts(scores: Scores, dataset: str) -> float | None:
     kept = min(1, _MOST_GUESSES / len(counts) / tested.sum())
     true = np.repeat(classes, np.ceil(kept * tested).astype(int))
     shares = np.repeat(counts[:, None] / counts.sum(), len(true), axis=1)
-    return float(metric.each(Scored(true, shares, positive)))
+    return float(metric.each(Scored(true, shares, positive, record.costs)))

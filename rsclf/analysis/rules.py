@@ -1,11 +1,13 @@
 """Choosing the method and the decision rule to use, from a run's held-out probabilities."""
 
 import logging
+from dataclasses import dataclass
 
 import numpy as np
 
-from rsclf.analysis.advice import method_to_fit
+from rsclf.analysis.advice import advise, method_to_fit
 from rsclf.analysis.findings import Findings
+from rsclf.analysis.outcomes import Outcome
 from rsclf.decisions import Cutoffs, DecisionRule, RuleRequest
 from rsclf.errors import InputError
 from rsclf.metrics import Answer
@@ -17,6 +19,29 @@ from rsclf.support.text import listed, printable
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class Decision:
+    """A method with its rule. ``outcome`` is None if the run lacks each row's probabilities."""
+
+    method: str
+    rule: DecisionRule
+    outcome: Outcome | None
+    # Why it is not the method that would be recommended without the rule, if it is not.
+    why_not_first: str = ""
+
+
+def decision_on(findings: Findings, dataset: str) -> Decision | None:
+    """Return what a report advises under its rule, or None if no rule is in force there."""
+    advice = advise(findings, dataset) if findings.has_rule else None
+    if advice is None:
+        return None
+    method, why = _able_method(findings, dataset, advice.method)
+    rule = rule_for(findings.run, dataset, method, findings.asked)
+    if not rule.needs_probabilities:
+        return None
+    return Decision(method, rule, findings.outcome(dataset, method, rule), why)
+
+
 def method_and_rule(
     run: StoredRun, dataset: str, method: str | None, asked: RuleRequest
 ) -> tuple[str, DecisionRule]:
@@ -24,60 +49,72 @@ def method_and_rule(
 
     If the user names no method, it is the recommended one, by cost if costs are asked for.
     """
+    has_rule = asked.option or run.datasets[dataset].costs
     if method is None:
         ranked = with_costs(run, asked.costs)
         method = method_to_fit(ranked, dataset)
-        if asked.option and not gives_probabilities(run, dataset, method):
-            first, method = (
-                method,
-                next(iter(with_probabilities(Findings(ranked), dataset)), method),
-            )
-            if method != first:
-                log.info(
-                    "%s gives no probabilities, which %s needs. %s is the best method that does.",
-                    *(printable(first), asked.option, printable(method)),
-                )
+        if has_rule:
+            request = RuleRequest(threshold=asked.threshold, goal=asked.goal)
+            method, why = _able_method(Findings(ranked, asked=request), dataset, method)
+            if why:
+                log.info("%s", printable(why))
     require_result(run, dataset, method)
-    if run.datasets[dataset].costs and not (
-        asked.option or gives_probabilities(run, dataset, method)
-    ):
-        log.warning(
-            "%s gives no probabilities, so its predictions ignore the run's costs.",
-            printable(method),
-        )
-    return method, rule_for(run, dataset, method, asked)
+    rule = rule_for(run, dataset, method, asked)
+    if has_rule and not rule.needs_probabilities:
+        log.warning("%s gives no probabilities, so it ignores the run's costs.", printable(method))
+    return method, rule
+
+
+def _able_method(findings: Findings, dataset: str, first: str) -> tuple[str, str]:
+    """Return the first method if it can follow the rule, or else the best that can, and why.
+
+    A precision that it cannot reach is sought only among the methods tied with the best.
+    """
+    run, goal = findings.run, findings.asked.goal
+    able = with_probabilities(run, dataset, [first, *findings.leaders[dataset].order])
+    if not able:
+        return first, ""
+    reached = {}
+    for method in able:
+        is_contender = method == able[0] or method in findings.leaders[dataset].tied
+        if goal and is_contender and (cutoffs := held_out_cutoffs(run, dataset, method)):
+            reached[method] = min(cutoffs.choose(goal)[1], goal.value)
+            if reached[method] == goal.value:
+                break
+    method = max(reached, key=reached.__getitem__, default=able[0])
+    if method == first or first in findings.guessing[dataset].guessers:
+        return method, ""
+    lack = f"cannot reach {goal}" if first in able else "gives no probabilities for the rule to use"
+    return method, f"{first} {lack}, so {method} takes its place."
 
 
 def rule_for(run: StoredRun, dataset: str, method: str, asked: RuleRequest) -> DecisionRule:
     """Return the rule for one method: the one asked for, or else that of the run's own costs."""
     record, default = run.datasets[dataset], DecisionRule()
-    if not gives_probabilities(run, dataset, method):
+    if run.cells[dataset, method].answer is not Answer.PROBABILITIES:
         if asked.option is None:
             return default
-        others = with_probabilities(Findings(run), dataset)
-        fix = f"Choose {listed(others, 6, 'or')} with -m" if others else "Compare one that does"
+        fix = "Run it again with a method that gives them, such as logistic."
+        if others := with_probabilities(run, dataset, list(run.methods)):
+            fix = f"Choose {printable(listed(others, 6, 'or'))} with -m."
         raise InputError(
-            f"{printable(method)} gives no probabilities in {run.path}, which {asked.option} needs."
-            f"\n{printable(fix)}."
+            f"{asked.option} needs probabilities, and {run.path} has none for {printable(method)} "
+            f"on {printable(dataset)}.\n{fix}"
         )
     if record.costs:
         default = DecisionRule.least_cost(record.costs, record.positive_position)
     cutoffs = held_out_cutoffs(run, dataset, method) if asked.goal else None
-    where = f"{dataset} with {method}" if asked.goal else dataset
+    where = f"{dataset} with {method}" if cutoffs else dataset
     return asked.rule(where, record.classes, record.positive_position, default, cutoffs)
 
 
-def gives_probabilities(run: StoredRun, dataset: str, method: str) -> bool:
-    return run.cells[dataset, method].answer is Answer.PROBABILITIES
-
-
-def with_probabilities(findings: Findings, dataset: str) -> list[str]:
-    """Return the methods that give probabilities, best first. Mere guessing is left out."""
-    run = findings.run
+def with_probabilities(run: StoredRun, dataset: str, methods: list[str]) -> list[str]:
+    """Return those of the methods that give probabilities on the data set, and do not guess."""
+    cells = (run.cells.get((dataset, method)) for method in dict.fromkeys(methods))
     return [
-        method
-        for method in findings.scores.best_first(dataset)
-        if gives_probabilities(run, dataset, method) and run.methods[method].use != "majority"
+        cell.method
+        for cell in cells
+        if cell and cell.answer is Answer.PROBABILITIES and cell.use != "majority"
     ]
 
 

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from rsclf.analysis.integrity import Key
 from rsclf.analysis.scores import Scores, sign
 from rsclf.analysis.significance import LEVEL, corrected_t_test, holm, sign_test
-from rsclf.metrics import METRICS, OF_LABELS, Scored, Totals, Values
+from rsclf.decisions import worst_mistake
+from rsclf.metrics import COST, METRICS, OF_LABELS, Scored, Totals, Values
 from rsclf.runs.records import DatasetRecord
 from rsclf.runs.run import StoredRun
 from rsclf.support.split import Rows
@@ -120,7 +121,9 @@ class PairTest:
             differences = self._fold_differences(method, other)
         # Nadeau and Bengio's correction is for random splits of one pool of rows.
         overlap = record.mean_test_rows / record.mean_train_rows if self.name == CORRECTED_T else 0
-        p = corrected_t_test(differences, overlap, 1 / record.mean_test_rows if to_one_row else 0)
+        is_cost = scores.metric == COST.name
+        one_row = (worst_mistake(record.costs or ()) if is_cost else 1) / record.mean_test_rows
+        p = corrected_t_test(differences, overlap, one_row if to_one_row else 0)
         lead = scores.merit(record.name, method) - scores.merit(record.name, other)
         # The test uses the mean over folds, which can point the other way from the pooled score
         # in the tables. Then neither method is said to be ahead.
@@ -154,14 +157,17 @@ class PairTest:
                 + ("scores" if needs_scores else "prediction")
             )
         split, true, found = folds[0]
-        parts = _dealt(true, None if self._units is None else self._units[split.test])
+        parts = dealt(
+            true, None if self._units is None else self._units[split.test], _JACKKNIFE_PARTS
+        )
         n_parts = int(parts.max()) + 1
         if n_parts < 3:
             raise Untestable("the test rows come from fewer than three groups")
 
         def score(rows: NDArray[np.bool_]) -> float:
             if needs_scores and found.scores is not None:
-                return float(metric.each(Scored(true[rows], found.scores[:, rows], positive)))
+                scored = Scored(true[rows], found.scores[:, rows], positive, record.costs)
+                return float(metric.each(scored))
             totals = Totals.of(true[rows], found.classes[rows], len(record.classes), positive)
             return float(metric.each(totals))
 
@@ -178,14 +184,14 @@ class PairTest:
         return np.asarray(found.classes == true)
 
 
-def _dealt(true: Rows, units: Rows | None) -> Rows:
-    """Return each row's part for the jackknife. A unit goes whole into one part.
+def dealt(true: Rows, units: Rows | None, n_parts: int) -> Rows:
+    """Return the part that each row is put in. A unit goes whole into one part.
 
     They are dealt out class by class, like cards, so that the parts are alike.
     """
     units = np.arange(len(true)) if units is None else units
     _, first_rows, members = np.unique(units, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(true[first_rows], kind="stable"))[members] % _JACKKNIFE_PARTS
+    return np.argsort(np.argsort(true[first_rows], kind="stable"))[members] % n_parts
 
 
 def compare_within(scores: Scores, tests: dict[str, PairTest], control: str) -> WithinTests:

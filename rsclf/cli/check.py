@@ -16,13 +16,19 @@ def _parse_tolerance(_: click.Context, __: click.Parameter, text: str | None) ->
     if text is None:
         return None
     try:
-        if 0 <= float(text) < 1:
+        if 0 <= float(text) < float("inf"):
             # From the decimal digits, so that a fall of exactly the tolerance passes.
             return Fraction(repr(float(text)))
     except ValueError:
         pass
-    raise click.BadParameter(
-        f"{text!r} is not a number from 0 up to 1. For half a percentage point, give 0.005."
+    raise _bad_tolerance(text)
+
+
+def _bad_tolerance(text: str) -> click.BadParameter:
+    return click.BadParameter(
+        f"{text!r} is not a number from 0 up to 1. For half a percentage point, give 0.005. It may "
+        "be larger if cost is the only metric checked.",
+        param_hint="'--tolerance'",
     )
 
 
@@ -46,7 +52,8 @@ def _parse_tolerance(_: click.Context, __: click.Parameter, text: str | None) ->
     "--tolerance",
     metavar="T",
     callback=_parse_tolerance,
-    help="How far a score may worsen, on the scale of 0 to 1.  [default: a few predictions]",
+    help="How far a score may worsen, on the scale of 0 to 1 or, for cost, as the cost of a row.  "
+    "[default: a few predictions]",
 )
 @click.option(
     "--junit", type=click.Path(dir_okay=False, path_type=Path), help="Also write JUnit XML here."
@@ -73,6 +80,8 @@ def check(
     from rsclf.support.atomic import write_atomically
 
     new = StoredRun(run)
+    if tolerance and tolerance >= 1 and set(metrics or [new.manifest.metric]) != {"cost"}:
+        raise _bad_tolerance(f"{float(tolerance):g}")
     if accept and not (baseline / MANIFEST).exists():
         _accept(new, baseline)
         return

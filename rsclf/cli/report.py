@@ -1,9 +1,14 @@
 """``rsclf report``"""
 
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import click
+
+from rsclf.cli.options import rule_options
+
+if TYPE_CHECKING:
+    from rsclf.decisions import RuleRequest
 
 
 @click.command()
@@ -30,6 +35,7 @@ import click
     help="Bold only the best score, or also those statistically tied with it.  "
     "[default: tied, unless nearly all are]",
 )
+@rule_options
 # It has no effect, and is accepted for the scripts that pass it.
 @click.option("--jobs", type=click.IntRange(min=1), hidden=True, expose_value=False)
 def report(
@@ -40,14 +46,19 @@ def report(
     leaderboard: bool,
     digits: int | None,
     bold: Literal["best", "tied"] | None,
+    rule: "RuleRequest",
 ) -> None:
     """Rebuild the tables, figures and reports of a stored run.
 
     RUN is a folder that `rsclf bench` or `rsclf compare` wrote. Nothing is fitted again, and the
     stored results stay as they are. The control and the metric default to the run's own.
+
+    One of --costs, --threshold, --precision and --recall sets the rule that turns probabilities
+    into classes. The report then says what that rule achieves, and --costs also ranks by cost.
     """
     from rsclf.analysis.findings import Findings
     from rsclf.report.build import write_report
+    from rsclf.report.terminal import terminal_summary
     from rsclf.runs.folder import claim, private_folder
     from rsclf.runs.run import StoredRun, read_manifest
     from rsclf.studies import STUDY
@@ -57,7 +68,12 @@ def report(
     if not private_folder(run).is_dir():
         read_manifest(run)  # Claiming would turn a mistyped path into a new folder.
     with claim(run):
-        findings = Findings(StoredRun(run), control=control, metric=metric, leaderboard=leaderboard)
+        findings = Findings(
+            StoredRun(run), control=control, metric=metric, leaderboard=leaderboard, asked=rule
+        )
         written = write_report(findings, STUDY, formats=chosen, digits=digits, bold=bold)
+        if rule.option:
+            click.echo(f"{terminal_summary(findings, STUDY)}\n")
+            click.echo(f"The run is unchanged, so give {rule.option} to fit or predict too.\n")
     for path in dict.fromkeys(p if p.parent == run else p.parent for p in written):
         click.echo(path)

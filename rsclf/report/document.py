@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 from string import ascii_lowercase
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from rsclf.report.canvas import Draw
 from rsclf.support.text import capital, decimal, listed
@@ -81,6 +81,37 @@ Row = Sequence[Entry]
 
 
 @dataclass(frozen=True)
+class Slider:
+    """A control that moves through thresholds, which HTML shows with a table of some of them.
+
+    ``classes`` names the positive class and the rest, and ``start`` is the step shown at first.
+    """
+
+    class Step(NamedTuple):
+        """One threshold: a row as in the table, and its confusion matrix, row by row."""
+
+        row: Row
+        counts: tuple[int, int, int, int]
+
+    steps: Sequence[Step]
+    start: int
+    classes: tuple[str, str]
+    caption: str
+
+    def texts(self) -> list[list[str]]:
+        """Return everything that each step shows."""
+        return [
+            [*(entry.text or "n/a" for entry in step.row), *(f"{n:,}" for n in step.counts)]
+            for step in self.steps
+        ]
+
+    def with_digits(self, digits: int) -> "Slider":
+        """Return the slider with this many decimals in its scores."""
+        steps = [s._replace(row=[e.with_digits(digits) for e in s.row]) for s in self.steps]
+        return replace(self, steps=steps)
+
+
+@dataclass(frozen=True)
 class Table:
     """A table with its title and caption.
 
@@ -103,6 +134,7 @@ class Table:
     is_appendix: bool = False
     # Of no interest in this run: it is written to tables/ for scripts, and the report omits it.
     is_file_only: bool = False
+    slider: Slider | None = None
 
     @property
     def all_rows(self) -> list[Row]:
@@ -153,7 +185,8 @@ class Table:
             [[entry.with_digits(digits) for entry in row] for row in part]
             for part in (self.rows, self.footer)
         )
-        return replace(self, rows=rows, footer=footer)
+        slider = self.slider.with_digits(digits) if self.slider else None
+        return replace(self, rows=rows, footer=footer, slider=slider)
 
     def with_common_marks_in_caption(self) -> "Table":
         """Return the table with each mark that most of a column has said once, in the caption.

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 from rsclf.analysis import gate
 from rsclf.analysis.gate import Check, ResultCheck, Ruling
-from rsclf.metrics import METRICS, OF_LABELS
+from rsclf.metrics import COST, METRICS, OF_LABELS
 from rsclf.report import entries
 from rsclf.report.document import Block, Bullets, Column, Document, Entry, Section, Table
 from rsclf.report.formats import markdown
@@ -127,6 +127,12 @@ def _table(check: Check, metric: str, changed: list[ResultCheck]) -> Table:
             f"{float(gate.SMALLEST_TOLERANCE)} and at most {float(gate.LARGEST_TOLERANCE)}. "
             f"Where round-off decides a result, it is {float(gate.ROUND_OFF_ACCURACY_TOLERANCE)} "
             f"for accuracy and {float(gate.ROUND_OFF_TOLERANCE)} for other metrics."
+        )
+    if check.tolerance is None and metric == COST.name:
+        caption += (
+            f" The tolerance is {gate.FLIPS} of the costliest mistakes, but at least "
+            f"{float(gate.SMALLEST_TOLERANCE):.2%} and at most {float(gate.LARGEST_TOLERANCE):.0%} "
+            "of what a perfect model would save."
         )
     title = f"{capital(METRICS[metric].title)} of the results that changed"
     return Table("check", title, columns, rows, caption=caption)

@@ -8,6 +8,7 @@ from rsclf.report.document import Block, Bold, Bullets, Document, Figure, Sectio
 from rsclf.report.sections import (
     conclusion,
     curves,
+    decision,
     leaderboard,
     problems,
     procedure,
@@ -67,6 +68,7 @@ def compose(findings: Findings, study: Study = no_study, bold: Bold | None = Non
         opening["Leaderboard"] = leaderboard.blocks(findings, bold) + problems.blocks(run)
     general: dict[str, Sequence[Block]] = {
         "Conclusion": [Bullets(conclusion.sentences(findings, added.conclusions))],
+        "Decisions and thresholds": decision.blocks(findings),
         "Curves and errors": curves.blocks(findings) if findings.has_leaderboard else [],
         "Results": sweep_blocks + main if findings.is_only_sweeps else main + sweep_blocks,
         "Problems and notes": [] if findings.has_leaderboard else problems.blocks(run),

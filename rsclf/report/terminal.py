@@ -9,6 +9,7 @@ from rsclf.report.formats import plain
 from rsclf.report.outline import Additions, Study, headline, no_study
 from rsclf.report.sections import (
     conclusion,
+    decision,
     leaderboard,
     problems,
     ranking,
@@ -38,6 +39,7 @@ def terminal_summary(findings: Findings, study: Study = no_study) -> str:
         remarks += [*conclusion.leader(findings), *conclusion.significance(findings)]
     if not has_boards:
         remarks += added.terminal_remarks
+    ending += map(plain.wrap, decision.conclusions(findings))
     bullets = "\n".join(plain.wrap(remark, "- ") for remark in remarks)
     return "\n\n".join(filter(None, [plain.wrap(headline(findings)), *tables, bullets, *ending]))
 

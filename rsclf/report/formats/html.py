@@ -37,5 +37,5 @@ def render(document: Document, pictures: Mapping[str, bytes]) -> str:
         kind=lambda block: type(block).__name__,
         marks=MARKS,
         style=Markup(_asset("page.css")),
-        script=Markup(_asset("sort.js")),
+        script=Markup(_asset("sort.js") + _asset("slider.js")),
     )

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from rsclf.analysis.findings import Findings
 from rsclf.analysis.significance import LEVEL
 from rsclf.analysis.within_dataset import TEST_TITLES, Verdict
+from rsclf.report.sections import decision
 from rsclf.support.text import counted, decimal, listed, p_value
 
 
@@ -14,6 +15,7 @@ def sentences(findings: Findings, added: Sequence[str]) -> list[str]:
     tests = [*significance(findings), *_single_datasets(findings)]
     return [
         *leader(findings),
+        *decision.conclusions(findings),
         *tests,
         *warnings(findings),
         *added,
@@ -77,7 +79,7 @@ def warnings(findings: Findings) -> Iterator[str]:
             scores.append(f"{name} ({decimal(best)} against {decimal(guessing.score)})")
     if scores:
         yield (
-            "Warning: no method clearly beats majority, which always guesses the commonest class, "
+            f"Warning: no method clearly beats majority, which always guesses {findings.guess}, "
             f"in {findings.metric_name} on {listed(scores, 4)}."
         )
 

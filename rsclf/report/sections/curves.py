@@ -4,9 +4,21 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
 from typing import Any
 
+import numpy as np
+
 from rsclf.analysis.advice import advise
-from rsclf.analysis.curves import BINS, GRID, MOST_SCORES, Curves, confusion_matrix, curves_of
+from rsclf.analysis.curves import (
+    BINS,
+    GRID,
+    MOST_SCORES,
+    Curves,
+    confusion_matrix,
+    curves_of,
+    has_rare_positive,
+)
 from rsclf.analysis.findings import Findings
+from rsclf.analysis.rules import decision_on
+from rsclf.decisions import threshold_text
 from rsclf.metrics import Answer, Counts
 from rsclf.report import canvas, entries
 from rsclf.report.canvas import Axes, Canvas
@@ -32,8 +44,13 @@ def blocks(findings: Findings) -> list[Block]:
     for name, record in list(run.datasets.items())[: leaderboard.MOST_DATASETS]:
         order, suffix = findings.leaders[name].order, leaderboard.suffix(run, name)
         if advice := advise(findings, name):
-            found += _curves(run, record, order[: len(canvas.COLOURS)], suffix)
-            if (matrix := confusion_matrix(run, name, advice.method)) is not None:
+            decision = decision_on(findings, name)
+            threshold = decision.rule.threshold if decision else None
+            found += _curves(run, record, order[: len(canvas.COLOURS)], threshold, suffix)
+            if decision and decision.outcome:
+                method, counts = f"{decision.method} under the rule", decision.outcome.confusion
+                found.append(_confusion(record, method, counts.matrix, suffix))
+            elif (matrix := confusion_matrix(run, name, advice.method)) is not None:
                 found.append(_confusion(record, advice.method, matrix, suffix))
     if len(run.datasets) > leaderboard.MOST_DATASETS:
         text = f"These are shown for the first {leaderboard.MOST_DATASETS} data sets only."
@@ -42,7 +59,7 @@ def blocks(findings: Findings) -> list[Block]:
 
 
 def _curves(
-    run: StoredRun, record: DatasetRecord, methods: list[str], suffix: str
+    run: StoredRun, record: DatasetRecord, methods: list[str], threshold: float | None, suffix: str
 ) -> Iterator[Block]:
     name = record.name
     ranked = run.metrics[(run.metrics["dataset"] == name) & (run.metrics["metric"] == "roc-auc")]
@@ -71,12 +88,20 @@ def _curves(
     title = f"ROC and precision-recall curves on {name}"
     yield Figure(f"curves{suffix}", title, caption, partial(roc_and_precision, curves))
     if any(cell.answer is Answer.PROBABILITIES for cell in kept):
+        share, bins = None, "about equally many rows"
+        if has_rare_positive(record):
+            share = record.class_counts[record.positive_position or 0] / record.rows
+            bins = (
+                f"about equally many {claim} rows. That class is rare, so the axes are logarithmic"
+            )
         caption = (
-            f"The probability given to {claim}, in up to {BINS} bins of about equally "
-            "many rows. Points on the diagonal mean that the probabilities are accurate. Methods "
-            f"that give no probabilities are absent. {source}"
+            f"The probability given to {claim}, in up to {BINS} bins of {bins}. Points on the "
+            "diagonal mean that the probabilities are accurate."
         )
-        draw = partial(calibration, curves)
+        if threshold:
+            caption += f" The upright line is the rule's threshold, {threshold_text(threshold)}."
+        caption += f" Methods that give no probabilities are absent. {source}"
+        draw = partial(calibration, curves, share, threshold)
         yield Figure(f"calibration{suffix}", f"Calibration on {name}", caption, draw)
 
 
@@ -124,16 +149,33 @@ def roc_and_precision(curves: LazyCurves, figure: Canvas) -> None:
     canvas.legend(figure, list(handles.values()), list(map(canvas.label, handles)), beside=True)
 
 
-def calibration(curves: LazyCurves, figure: Canvas) -> None:
-    """Draw how often each predicted probability came true."""
+def calibration(
+    curves: LazyCurves, rare_share: float | None, threshold: float | None, figure: Canvas
+) -> None:
+    """Draw how often each predicted probability came true.
+
+    ``rare_share`` is the positive class's share of the rows, if that class is rare.
+    """
     figure.set_size_inches(canvas.WIDTH, 3.4)
     axes = figure.subplots()
+    # A logarithmic axis has no zero, so a point below this is drawn at it.
+    least = 0.0 if rare_share is None else min(rare_share, threshold or 1) / 50
     handles = {
-        method: axes.plot(*found.calibration, markersize=4, **_look(at))[0]
+        method: axes.plot(*np.maximum(found.calibration, least), markersize=4, **_look(at))[0]
         for at, (method, found) in enumerate(curves().items())
         if found is not None and found.calibration is not None
     }
-    _unit_square(axes, "Predicted probability", "Observed share", diagonal=True)
+    if threshold:
+        axes.axvline(threshold, color=canvas.GREY, linewidth=0.9, linestyle="--")
+    if rare_share is None:
+        _unit_square(axes, "Predicted probability", "Observed share", diagonal=True)
+    else:
+        ends = min(axes.dataLim.extents), max(axes.dataLim.extents)
+        axes.plot(ends, ends, color=canvas.GREY, linewidth=0.7)
+        axes.set(xlabel="Predicted probability", ylabel="Observed share")
+        axes.grid()
+        for which in "xy":
+            canvas.log_axis(axes, which)
     canvas.legend(figure, list(handles.values()), list(map(canvas.label, handles)), beside=True)
 
 

@@ -79,6 +79,9 @@ def other_metrics(findings: Findings, dataset: str) -> list[Metric]:
     f1 = "macro-f1" if record.positive_position is None else "f1"
     known = set(findings.run.metrics["metric"]) - {findings.scores.metric}
     usual = ["roc-auc", "accuracy", "balanced-accuracy", f1, "log-loss"]
+    if findings.has_rule:
+        # The stored metrics of classes are of each method's own, which the rule replaces.
+        usual = ["cost", "roc-auc", "log-loss"]
     names = [name for name in usual if name in known][:4]
     if has_rare_class(record) and "average-precision" in known:
         names.insert(0, "average-precision")

@@ -9,6 +9,7 @@ from rsclf.metrics import Answer
 from rsclf.notices import NoticeKind
 from rsclf.report import entries
 from rsclf.report.document import Block, Bullets, Paragraph
+from rsclf.report.sections import decision
 from rsclf.report.sections.leaderboard import MOST_DATASETS
 from rsclf.support.shell import shell_word
 from rsclf.support.text import counted, decimal, listed, quoted, sentence
@@ -39,7 +40,9 @@ def blocks(findings: Findings) -> list[Block]:
         if advice and advice.is_recommended:
             if description := findings.run.methods[advice.method].description:
                 found.append(Paragraph(sentence(f"{advice.method} is {description}")))
-            if results := list(_in_everyday_terms(findings, name, advice.method)):
+            if rule := list(decision.sentences(findings, name)):
+                found += [Paragraph("How to act on it:"), Bullets(rule)]
+            elif results := list(_in_everyday_terms(findings, name, advice.method)):
                 found += [Paragraph("How it did on rows that it had not seen:"), Bullets(results)]
         found.append(Paragraph("What could mislead (the details are under the leaderboard):"))
         found.append(Bullets(list(_risks(findings, name))))
@@ -66,7 +69,7 @@ def _warning(findings: Findings, dataset: str, best: str) -> Iterator[str]:
     guessing, metric = findings.guessing[dataset], findings.metric_name
     yield f"Warning: no method clearly beats majority on {dataset}, so none is recommended."
     if guessing.score is not None:
-        yield f"Always guessing the commonest class scores {decimal(guessing.score)} in {metric}."
+        yield f"Always guessing {findings.guess} scores {decimal(guessing.score)} in {metric}."
     if guessing.lead(best) == 0:
         yield "No method scores better."
     else:

@@ -1,0 +1,292 @@
+"""The decision rule: what to do, what that achieves and saves, and what other thresholds would."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from rsclf.analysis.advice import advise, has_rare_class
+from rsclf.analysis.findings import Findings
+from rsclf.analysis.outcomes import Confusion, Outcome, Saving, at_thresholds
+from rsclf.analysis.rules import Decision, decision_on, rule_for, with_probabilities
+from rsclf.decisions import DecisionRule, describe_costs, threshold_text
+from rsclf.errors import InputError
+from rsclf.metrics import COST, METRICS, OF_LABELS
+from rsclf.report import entries
+from rsclf.report.document import Block, Column, Entry, Note, Slider, Table
+from rsclf.report.sections.leaderboard import MOST_DATASETS, suffix
+from rsclf.runs.records import DatasetRecord
+from rsclf.support.text import amount, capital, listed, quoted
+
+# Savings are given for this many rows, so that they are whole amounts.
+_ROWS = 1000
+# The thresholds of cutoffs.csv and the slider, and the fewer that the report's table shows. A rare
+# class is cut far below 0.05, so it gets the low ones too.
+_STEPS = [at / 100 for at in range(1, 100)]
+_LOW_STEPS = [0.0001, 0.0002, 0.0005, *(at / 1000 for at in range(1, 10))]
+_SHOWN = [0.05, *(at / 10 for at in range(1, 10)), 0.95]
+_LOW_SHOWN = [0.001, 0.002, 0.005, 0.01, 0.02]
+
+
+def conclusions(findings: Findings) -> list[str]:
+    """Return a paragraph on the rule for each of the first few data sets, if there is a rule."""
+    names = list(findings.run.datasets)[:MOST_DATASETS]
+    return [text for name in names if (text := " ".join(sentences(findings, name)))]
+
+
+def sentences(findings: Findings, dataset: str) -> Iterator[str]:
+    """Yield the rule, what it achieved on held-out rows, and what it saves."""
+    decision, record = decision_on(findings, dataset), findings.run.datasets[dataset]
+    if decision is None:
+        if record.costs and not with_probabilities(findings.run, dataset, [*findings.run.methods]):
+            yield f"No method gives probabilities on {dataset}, so none can follow the costs."
+        return
+    rule, outcome = decision.rule, decision.outcome
+    if decision.why_not_first:
+        yield decision.why_not_first
+    advice, purpose = advise(findings, dataset), rule.describe(record.classes)
+    if advice and advice.is_recommended:
+        yield f"With {decision.method} on {dataset}, {purpose}."
+    else:
+        yield f"If you use {decision.method} on {dataset} all the same, {purpose}."
+    if outcome is None:
+        yield "The run folder lacks each row's probabilities, which would show what that achieves."
+        return
+    yield from _achieved(findings, record, outcome.confusion)
+    if outcome.saving:
+        yield from _saving(record, outcome.saving)
+    if METRICS[findings.scores.metric] in OF_LABELS:
+        yield f"The ranking by {findings.metric_name} is of each method's own classes, not these."
+
+
+def _achieved(findings: Findings, record: DatasetRecord, confusion: Confusion) -> Iterator[str]:
+    if record.positive_position is None:
+        right = confusion.score(METRICS["accuracy"])
+        yield f"On rows that it had not seen, that was the true class {right:.1%} of the time."
+        return
+    rows = "rows that it had not seen"
+    if findings.asked.goal:
+        rows += ", with the threshold chosen on other rows"
+    if confusion.precision is None:
+        yield f"On {rows}, that flagged none."
+        return
+    name = quoted(record.classes[record.positive_position])
+    found = (
+        f" and found {confusion.recall:.1%} of the {name} rows (recall)"
+        if confusion.recall is not None
+        else ""
+    )
+    yield f"On {rows}, that flagged {confusion.flagged:.1%}{found}."
+    yield f"Of those flagged, {confusion.precision:.1%} were {name} (precision)."
+
+
+def _saving(record: DatasetRecord, saving: Saving) -> Iterator[str]:
+    assert record.costs is not None
+    prices = describe_costs(record.costs, record.positive_position)
+    yield (
+        f"{f'If {prices}, it' if prices else 'It'} costs "
+        f"{_in_bulk(saving.single_cost - saving.amount)} for each {_ROWS:,} rows."
+    )
+    yield (
+        "The best way to treat everyone alike is to predict "
+        f"{quoted(record.classes[saving.single_class])}, which costs "
+        f"{_in_bulk(saving.single_cost)}."
+    )
+    text = f"So the saving is {_in_bulk(saving.amount)} for each {_ROWS:,} rows"
+    if saving.margin is None:
+        yield f"{text}. Its uncertainty is unknown, because {saving.why_no_margin}."
+        return
+    low, high = saving.amount - saving.margin, saving.amount + saving.margin
+    yield f"{text} (95% confidence interval: {_in_bulk(low)} to {_in_bulk(high)})."
+    if low <= 0:
+        yield "Treating everyone alike may be just as cheap."
+
+
+def _in_bulk(cost_of_a_row: float) -> str:
+    return amount(_ROWS * cost_of_a_row, 3)
+
+
+def blocks(findings: Findings) -> list[Block]:
+    """Return the tables of each method under the rule, and of the thresholds."""
+    if not (findings.has_leaderboard or findings.has_rule):
+        return []
+    run = findings.run
+    found: list[Block] = []
+    all_cutoffs = []
+    for position, (name, record) in enumerate(run.datasets.items()):
+        decision, advice = decision_on(findings, name), advise(findings, name)
+        first = [one.method for one in (decision, advice) if one]
+        ranked = [*first, *findings.leaders[name].order, *run.methods]
+        used = decision.rule.threshold if decision else None
+        steps = _thresholds(record, used, _STEPS, _LOW_STEPS)
+        cutoffs = {
+            method: dict(zip(steps, confusions, strict=True))
+            for method in with_probabilities(run, name, ranked)
+            if (confusions := at_thresholds(run, name, method, steps))
+        }
+        all_cutoffs += [
+            [Entry(name), Entry(method), *_figures(record, threshold, confusion, 6)]
+            for method, by_threshold in cutoffs.items()
+            for threshold, confusion in by_threshold.items()
+        ]
+        if position < MOST_DATASETS:
+            if decision and decision.outcome:
+                found.append(_methods_table(findings, record, decision))
+            for method in list(cutoffs)[:1]:
+                found.append(_thresholds_table(findings, record, method, cutoffs[method], used))
+            if record.costs and not describe_costs(record.costs, record.positive_position):
+                found.append(_costs_table(findings, record))
+    if all_cutoffs:
+        titles = map(str.lower, _titles(next(iter(run.datasets.values()))))
+        columns = [
+            *(Column(key, is_text=True) for key in ("dataset", "method")),
+            *map(Column, titles),
+        ]
+        title = "Every method at every threshold"
+        found.append(Table("cutoffs", title, columns, all_cutoffs, n_keys=3, is_file_only=True))
+    return found
+
+
+def _thresholds(
+    record: DatasetRecord, used: float | None, usual: list[float], low: list[float]
+) -> list[float]:
+    needs_low = has_rare_class(record) or (used is not None and used < _SHOWN[0])
+    return sorted({*usual, *(low if needs_low else []), *([] if used is None else [used])})
+
+
+def _titles(record: DatasetRecord) -> list[str]:
+    return ["Threshold", "Flagged", "Precision", "Recall", *(["Cost"] if record.costs else [])]
+
+
+def _figures(
+    record: DatasetRecord, threshold: float | None, confusion: Confusion, digits: int | None = None
+) -> list[Entry]:
+    """Return the entries under ``_titles``."""
+    values = [confusion.flagged, confusion.precision, confusion.recall]
+    values += [confusion.cost(record.costs)] if record.costs else []
+    first = Entry() if threshold is None else Entry(threshold_text(threshold), threshold)
+    return [first, *(entries.number(value, digits) for value in values)]
+
+
+def _thresholds_table(
+    findings: Findings,
+    record: DatasetRecord,
+    method: str,
+    cutoffs: dict[float, Confusion],
+    used: float | None,
+) -> Table:
+    assert record.positive_position is not None
+    name = record.classes[record.positive_position]
+    rows = []
+    for threshold in _thresholds(record, used, _SHOWN, _LOW_SHOWN):
+        first, *rest = _figures(record, threshold, cutoffs[threshold])
+        rows.append([Entry(first.text, first.value, bold=threshold == used), *rest])
+    caption = (
+        f"A row is flagged if its probability of {quoted(name)} is at least the threshold. Flagged "
+        "is the share of all test rows that were. Precision is the share of those that were right, "
+        f"and recall is the share of the {quoted(name)} rows that were found."
+    )
+    caption += " Cost is the mean cost of a row." if record.costs else ""
+    caption += " The rule's threshold is in bold." if used is not None else ""
+    caption += (
+        " A threshold that is picked from this table will do a little worse on new rows. "
+        "tables/cutoffs.csv has more thresholds, for every method."
+    )
+    steps = [
+        Slider.Step(_figures(record, threshold, confusion), confusion.against_the_rest())
+        for threshold, confusion in cutoffs.items()
+    ]
+    others = [one for one in record.classes if one != name]
+    repeats = f", summed over {record.repeats} repeats" if record.repeats > 1 else ""
+    slider = Slider(
+        steps,
+        start=list(cutoffs).index(0.5 if used is None else used),
+        classes=(name, others[0] if len(others) == 1 else "any other"),
+        caption=f"Counts of test rows{repeats}.",
+    )
+    return Table(
+        f"thresholds{suffix(findings.run, record.name)}",
+        f"Thresholds for {method} on {record.name}",
+        list(map(Column, _titles(record))),
+        rows,
+        caption=caption,
+        bold_means="the rule's",
+        slider=slider,
+    )
+
+
+def _methods_table(findings: Findings, record: DatasetRecord, decision: Decision) -> Table:
+    """Return what each method achieves when it follows the same request."""
+    run, name, main = findings.run, record.name, METRICS[findings.scores.metric]
+    has_positive = record.positive_position is not None
+    titles = _titles(record) if has_positive else ["Cost"]
+    is_shown = main not in OF_LABELS or capital(main.title) in titles
+    metric = METRICS["accuracy"] if is_shown else main
+    titles += [capital(metric.title), *([f"Saving on {_ROWS:,} rows"] if record.costs else [])]
+
+    def figures(rule: DecisionRule, outcome: Outcome) -> list[Entry]:
+        if has_positive:
+            row = _figures(record, rule.threshold, outcome.confusion)
+        else:
+            row = [entries.number(outcome.confusion.cost(record.costs or ()))]
+        row.append(entries.number(outcome.confusion.score(metric)))
+        if saving := outcome.saving:
+            digits = len(_in_bulk(saving.single_cost).partition(".")[2])
+            row.append(entries.number(_ROWS * saving.amount, digits))
+        return row
+
+    rows = []
+    for method in dict.fromkeys([*findings.leaders[name].order, *run.methods]):
+        cell = run.cells.get((name, method))
+        if cell is None or cell.status != "ok" or cell.use == "majority":
+            continue
+        row = [entries.no_value(run, cell, COST)]
+        if with_probabilities(run, name, [method]):
+            why = f"No threshold reaches {findings.asked.goal}."
+            row = [Entry("n/a", notes=(Note("out of reach", why),))]
+            with suppress(InputError):
+                rule = rule_for(run, name, method, findings.asked)
+                outcome = findings.outcome(name, method, rule)
+                row = figures(rule, outcome) if outcome else [Entry("n/a")]
+        label = Entry(method, bold=method == decision.method)
+        rows.append([label, *row, *[Entry()] * (len(titles) - len(row))])
+    return Table(
+        f"decisions{suffix(run, name)}",
+        f"Each method under the rule on {name}",
+        [entries.METHOD, *map(Column, titles)],
+        rows,
+        caption=" ".join(_methods_caption(findings, record)),
+        bold_means="the one to use",
+    )
+
+
+def _methods_caption(findings: Findings, record: DatasetRecord) -> Iterator[str]:
+    yield "These figures are from rows that the methods had not seen."
+    if findings.asked.goal:
+        if record.split_kind == "forward":
+            how = (
+                "each block but the first is scored with the threshold that the earlier ones chose"
+            )
+        elif record.folds == 1:
+            how = (
+                "each half of the test rows is scored with the threshold that the other half chose"
+            )
+        else:
+            how = "each fold is scored with the threshold that the other folds chose"
+        yield f"The threshold shown was chosen on all the test rows. For the other figures, {how}."
+    if record.costs:
+        yield "Cost is the mean cost of a row, and the saving is against treating everyone alike."
+    if record.costs and (findings.asked.goal or findings.asked.threshold is not None):
+        yield "Elsewhere in this report, the cost is that of the rule of least expected cost."
+    own = listed(METRICS[name].title for name in ("accuracy", "f1"))
+    yield f"In the other sections, {own} are those of each method's own classes, with no rule."
+
+
+def _costs_table(findings: Findings, record: DatasetRecord) -> Table:
+    columns = [Column("True class", is_text=True)]
+    columns += [Column(name, "Predicted") for name in record.classes]
+    rows = [
+        [Entry(name), *(Entry(amount(cost).replace(",", ""), cost) for cost in costs)]
+        for name, costs in zip(record.classes, record.costs or (), strict=True)
+    ]
+    name, title = f"costs{suffix(findings.run, record.name)}", f"Costs on {record.name}"
+    caption = "What one row costs, by its true class and its predicted one."
+    return Table(name, title, columns, rows, caption=caption, is_appendix=len(rows) > 15)
