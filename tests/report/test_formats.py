@@ -118,3 +118,16 @@ def test_the_page_works_in_a_browser(folder, tmp_path, browser):
     assert len(seen["widths"]) == 2
     assert all(seen["widths"])
     assert set(seen["addresses"]) == {"data:", "#sect"}
+
+
+def test_on_a_phone_no_figure_scrolls_sideways(folder, tmp_path, browser):
+    # A headless window has a least width, so the page itself is narrowed.
+    probe = """<style>html { width: 360px }</style><script>addEventListener("load", () => {
+      const right = (node) => node.getBoundingClientRect().right;
+      document.body.textContent = JSON.stringify([...document.images].map(right));
+    });</script>"""
+    page = tmp_path / "page.html"
+    page.write_bytes((folder / "report.html").read_bytes() + probe.encode())
+    dom = browser(page, "--window-size=360,800")
+    edges = json.loads(re.search(r"<body>(.*)</body>", dom, re.DOTALL)[1])
+    assert edges and all(300 < edge <= 360 for edge in edges)

@@ -21,7 +21,8 @@ _PREAMBLE = r"""\documentclass[a4paper]{article}
 
 _MARKS = {1: r"\uparrow", -1: r"\downarrow", 0: ""}
 # Widths in characters. They only decide where to cut and wrap: LaTeX shrinks each part to fit.
-_LINE, _LONGEST_TEXT, _LONGEST_TITLE = 150, 42, 16
+_REPORT_LINE, _PAPER_LINE = 150, 115
+_LONGEST_TEXT, _LONGEST_TITLE = 42, 16
 _LINES_ON_A_PAGE = 52
 _FITTED = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 
@@ -104,7 +105,7 @@ def _block(block: Block) -> str:
 
 def render_inline(table: Table, heading: str) -> str:
     """Return a table for the report. No part crosses a page, or leaves its heading behind."""
-    parts = list(_parts(table))
+    parts = list(_parts(table, _REPORT_LINE))
     parts[0] = "\n".join([heading, escape(table.caption), r"\par\medskip", parts[0]])
     parts[-1] += _notes(table)
     return "\n\n".join(
@@ -116,7 +117,7 @@ def render_fragment(table: Table) -> str:
     """Return a table as floats that a paper can include."""
     lines = [r"% Needs \usepackage{array,booktabs}. With graphicx, it shrinks to fit the line."]
     lines.append(CHARACTER_MACRO)
-    for number, part in enumerate(_parts(table)):
+    for number, part in enumerate(_parts(table, _PAPER_LINE)):
         ending = ", continued." if number else f". {table.caption}"
         lines += [
             r"\begin{table*}\providecommand{\resizebox}[3]{#3}",
@@ -126,7 +127,7 @@ def render_fragment(table: Table) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _parts(table: Table) -> Iterator[str]:
+def _parts(table: Table, line_width: int) -> Iterator[str]:
     """Yield the table as booktabs tabulars, cut so that each can be read on an A4 page."""
     longest = [
         max(len(entry.shown) for entry in entries) for entries in zip(*table.all_rows, strict=True)
@@ -135,7 +136,7 @@ def _parts(table: Table) -> Iterator[str]:
         2 + max(min(length, _LONGEST_TEXT), min(len(column.title), _LONGEST_TITLE))
         for length, column in zip(longest, table.columns, strict=True)
     ]
-    for part in table.split(widths, _LINE):
+    for part in table.split(widths, line_width):
         types = "".join(_column_type(table, at, longest[at]) for at in part)
         for body in _pages(table, part):
             lines = [
@@ -180,16 +181,20 @@ def _pages(table: Table, part: Sequence[int]) -> Iterator[list[str]]:
     def line(row: Row) -> str:
         return _line([_entry(table, row[at], at) for at in part])
 
+    def is_filled(row: Row) -> bool:
+        return any(row[at].text for at in part[table.n_keys :])
+
     page: list[str] = []
     height = 0
     for row in table.rows:
         if height >= _LINES_ON_A_PAGE:
             yield page
             page, height = [], 0
-        if any(row[at].text for at in part[table.n_keys :]):
+        if is_filled(row):
             page.append(line(row))
             height += 1 + max(len(row[at].text) for at in part) // _LONGEST_TEXT
-    yield [*page, r"\midrule", *map(line, table.footer)] if table.footer else page
+    footer = [line(row) for row in table.footer if is_filled(row)]
+    yield [*page, r"\midrule", *footer] if footer else page
 
 
 def _line(texts: Sequence[str]) -> str:

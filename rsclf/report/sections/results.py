@@ -19,8 +19,8 @@ MAIN_TABLE = "results"
 _MOST_COLUMNS = 12
 
 
-# Bold on more than this share of the scores would single out nothing.
-_MOST_BOLD = 0.75
+# Bold on most of a table singles out nothing, unless it is on no more than this many scores.
+_FEW_SCORES = 4
 
 
 def blocks(findings: Findings, bold: Bold | None = None) -> list[Block]:
@@ -37,13 +37,13 @@ def blocks(findings: Findings, bold: Bold | None = None) -> list[Block]:
 def main_table(findings: Findings, bold: Bold | None = None) -> Table:
     """Return every method's score on every data set.
 
-    Unless ``bold`` says which scores are bold, they are those tied with the best. If nearly all
+    Unless ``bold`` says which scores are bold, they are those tied with the best. If most
     are tied, it is only the best.
     """
     run = findings.run
     tied = {name: _tied(findings, name) for name in run.datasets}
     n_tied, n_scores = sum(map(len, tied.values())), len(findings.scores.spreads)
-    bold = bold or ("best" if n_tied > _MOST_BOLD * n_scores else "tied")
+    bold = bold or ("best" if n_tied > max(n_scores / 2, _FEW_SCORES) else "tied")
     columns = [entries.DATASET, *map(Column, run.methods)]
     grid = [[Entry(name), *_scores(findings, name, tied[name], bold)] for name in run.datasets]
     footer = list(_means(findings))
