@@ -9,6 +9,7 @@ from rsclf.cli.check import check
 from rsclf.cli.compare import compare
 from rsclf.cli.datasets import datasets
 from rsclf.cli.export import export
+from rsclf.cli.fit import fit
 from rsclf.cli.messages import FriendlyGroup
 from rsclf.cli.methods import methods
 from rsclf.cli.predict import predict
@@ -18,7 +19,7 @@ from rsclf.cli.ripley import ripley
 
 @click.group(
     cls=FriendlyGroup,
-    commands=[compare, predict, bench, report, check, export, datasets, methods, ripley],
+    commands=[compare, fit, predict, bench, report, check, export, datasets, methods, ripley],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="rsclf", message="rsclf %(version)s")

@@ -24,6 +24,7 @@ from rsclf.support.text import quoted
 
 # A value is far outside the training range if it is this many times the range's width from it.
 _FAR = 2
+_LEVELS_SHOWN = 50
 # Levels that ``pandas.read_csv`` turns into gaps.
 _GAPS_TO_PANDAS = {"None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan"}
 
@@ -50,6 +51,10 @@ class Kind(ABC):
         """Return this kind with the facts about a training column that new rows are held to."""
         return replace(self, gap_share=float(column.isna().mean()))
 
+    def summary(self) -> dict[str, Any]:
+        """Return what a person who uses the model should know about the column."""
+        return {"kind": type(self).__name__.lower()}
+
     @abstractmethod
     def read(self, column: pd.Series, reader: NumberReader) -> Any:
         """Return a column of ``reader.table`` as an array of this kind, or raise InputError."""
@@ -73,6 +78,10 @@ class Numeric(Kind):
     def trained_on(self, column: pd.Series) -> Self:
         quantiles = tuple(column.quantile([0, 0.01, 0.99, 1]).tolist())
         return replace(super().trained_on(column), quantiles=quantiles)
+
+    def summary(self) -> dict[str, Any]:
+        unit = {"unit": self.unit} if self.unit else {}
+        return {**super().summary(), **unit, "range": [*self.quantiles[:1], *self.quantiles[-1:]]}
 
     def read(self, column: pd.Series, reader: NumberReader) -> numbers.Numbers:
         values = reader.numeric(column)
@@ -123,6 +132,11 @@ class Nominal(Kind):
     """A column of categories, held as a pandas categorical whose categories are ``levels``."""
 
     levels: tuple[str, ...] = ()
+
+    def summary(self) -> dict[str, Any]:
+        shown, n_more = self.levels[:_LEVELS_SHOWN], len(self.levels) - _LEVELS_SHOWN
+        more = {"more_levels": n_more} if n_more > 0 else {}
+        return {**super().summary(), "levels": list(shown), **more}
 
     def read(self, column: pd.Series, reader: NumberReader) -> pd.Categorical:
         """Return a categorical of the training levels, followed by any new ones."""

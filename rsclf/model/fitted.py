@@ -10,11 +10,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
 
-from rsclf.decisions import DecisionRule
+from rsclf.decisions import DecisionRule, RuleRequest
 from rsclf.errors import InputError
 from rsclf.evaluation import answers
 from rsclf.methods.pipeline import model_and_input
 from rsclf.methods.relabelled import Relabelled
+from rsclf.model.card import ModelCard
 from rsclf.model.steps import RawColumns, TypedColumns
 from rsclf.runs.predictions import Predictions
 
@@ -38,18 +39,30 @@ class FittedModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         The same classes as the user has them, such as True.
     rule
         How the pipeline's answers become a class.
+    card
+        What the model is, and how well it did in cross-validation.
     """
 
     def __init__(
-        self, pipeline: Pipeline, run_labels: list[Any], own_labels: list[Any], rule: DecisionRule
+        self,
+        pipeline: Pipeline,
+        run_labels: list[Any],
+        own_labels: list[Any],
+        rule: DecisionRule,
+        card: ModelCard | None = None,
     ) -> None:
         self.pipeline = pipeline
         self.run_labels = run_labels
         self.own_labels = own_labels
         self.rule = rule
+        self.card = card
 
     def __sklearn_is_fitted__(self) -> bool:
         return True
+
+    def __repr__(self) -> str:
+        about = f": {self.card.method} on {self.card.dataset}" if self.card else ""
+        return f"<FittedModel{about}>"
 
     def fit(self, X: Any, y: Any = None) -> NoReturn:
         """Raise an error, since its decision rule belongs to the rows that it was fitted on."""
@@ -91,6 +104,12 @@ class FittedModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         estimator, rows = model_and_input(self.pipeline, X)
         return estimator.decision_function(rows)
 
+    def with_rule(self, asked: RuleRequest) -> "FittedModel":
+        """Return the same model under another decision rule, if one is asked for."""
+        assert self.card is not None
+        card = self.card.with_rule(asked)
+        return FittedModel(self.pipeline, self.run_labels, self.own_labels, card.rule, card)
+
     def answer_typed(self, rows: pd.DataFrame) -> Predictions:
         """Return the classes and scores of rows that the first step has already read."""
         return self._answers(self.pipeline[1:], rows)
@@ -106,7 +125,7 @@ class FittedModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         pairs = list(zip(self.own_labels, self.run_labels, strict=True))
         same_labels = all(own == ours and type(own) is type(ours) for own, ours in pairs)
         is_scikit_learns = hasattr(estimator, "__sklearn_tags__") and hasattr(estimator, "classes_")
-        if self.rule != DecisionRule():
+        if self.rule.needs_probabilities:
             last = Pipeline([(name, estimator)])
             estimator = FittedModel(last, self.run_labels, self.own_labels, self.rule)
         elif not (same_labels and is_scikit_learns):

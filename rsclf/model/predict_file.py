@@ -3,7 +3,8 @@
 import logging
 import time
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
@@ -18,7 +19,8 @@ from rsclf.data.options import FileOptions
 from rsclf.errors import InputError, RsclfError
 from rsclf.metrics import Answer
 from rsclf.model.fitted import FittedModel
-from rsclf.model.training import Refit
+from rsclf.model.scoring import Scorer
+from rsclf.model.steps import RawColumns, TypedColumns
 from rsclf.notices import log_notices
 from rsclf.report.formats.spreadsheet import inert
 from rsclf.runs.predictions import Predictions
@@ -33,53 +35,52 @@ _SECONDS_BETWEEN_REPORTS = 5.0
 
 
 def predict_file(
-    source: FittedModel | Refit,
+    first_step: TypedColumns | RawColumns,
+    get_model: Callable[[], FittedModel],
     path: Path,
     options: FileOptions,
     keep: Sequence[str],
     out: BinaryIO,
 ) -> None:
-    """Write a row of CSV for each row of the file, and log what the user should know about them."""
-    reader = RowReader(source.first_step.reading, options)
-    blocks = source.first_step.read_file(path, options, reader)
-    # The start of the file is read first, so that a fault in it costs no fit.
+    """Write a row of CSV for each row of the file, and log what the user should know about them.
+
+    ``get_model`` is called once the start of the file has been read, so that a fault there costs
+    no fit.
+    """
+    reader = RowReader(first_step.reading, options)
+    blocks = first_step.read_file(path, options, reader)
     first = next(blocks)
     _kept_columns(first[0], keep)
     with warnings.catch_warnings(record=True) as caught:
-        model = source if isinstance(source, FittedModel) else source.fit()
-        titles, n_rows, next_report = None, 0, time.monotonic() + _SECONDS_BETWEEN_REPORTS
+        model = get_model()
+        assert model.card is not None
+        writer, scorer = _Writer(model, out), Scorer(model.card)
         for table, typed in chain([first], blocks):
-            for kept, found in _answers(model, table, typed, keep):
-                rows = _output(model, kept, found)
-                is_first, titles = titles is None, rows.columns if titles is None else titles
-                rows = rows.reindex(columns=titles).rename(columns=_as_cell)
-                out.write(rows.to_csv(index=False, header=is_first, lineterminator="\n").encode())
-                n_rows += len(rows)
-                if time.monotonic() >= next_report:
-                    log.info("Predicted %s so far.", counted(n_rows, "row"))
-                    next_report = time.monotonic() + _SECONDS_BETWEEN_REPORTS
+            for start in range(0, len(typed), _MOST_ROWS):
+                rows = slice(start, start + _MOST_ROWS)
+                part = replace(table, frame=table.frame.iloc[rows])
+                found = _answers(model, typed.iloc[rows], table.source)
+                writer.write(_kept_columns(part, keep), found)
+                scorer.add(part, found)
     log_notices(log, reader.source, reader.notices())
     for line in dict.fromkeys(describe_warning(one.message) for one in caught):
-        log.warning("The model warns: %s", line)
+        log.warning("%s: %s", printable(model.card.method), line)
+    if model.rule.needs_probabilities:
+        log.info("The rule: %s.", printable(model.card.decision))
+    if summary := scorer.summary():
+        log.info("%s", summary)
 
 
-def _answers(
-    model: FittedModel, table: RawTable, typed: pd.DataFrame, keep: Sequence[str]
-) -> Iterator[tuple[pd.DataFrame, Predictions]]:
-    """Yield the kept columns and the model's answers, for some of a block's rows at a time."""
-    kept = _kept_columns(table, keep)
-    for start in range(0, len(typed), _MOST_ROWS):
-        rows = slice(start, start + _MOST_ROWS)
-        try:
-            found = model.answer_typed(typed.iloc[rows])
-        except RsclfError:
-            raise
-        except Exception as error:
-            raise InputError(
-                f"{printable(table.source)}: the model cannot predict these rows. "
-                f"{describe_exception(error)}\nMend them, or use another method."
-            ) from None
-        yield kept.iloc[rows], found
+def _answers(model: FittedModel, rows: pd.DataFrame, source: str) -> Predictions:
+    try:
+        return model.answer_typed(rows)
+    except RsclfError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"{source}: the model cannot predict these rows. {describe_exception(error)}\n"
+            "Mend them, or use another method."
+        ) from None
 
 
 def _kept_columns(table: RawTable, keep: Sequence[str]) -> pd.DataFrame:
@@ -90,17 +91,33 @@ def _kept_columns(table: RawTable, keep: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(columns, pd.RangeIndex(len(table.frame)))
 
 
-def _output(model: FittedModel, kept: pd.DataFrame, found: Predictions) -> pd.DataFrame:
-    """Return the kept columns, then ``predicted``, then any probabilities."""
-    labels = [str(label) for label in model.run_labels]
-    spellings = model.first_step.reading.label_spellings
-    shown = np.array([_as_cell(spellings.get(label, label)) for label in labels], dtype=object)
-    columns = {"predicted": shown[found.classes]}
-    if found.scores is not None and found.answer is Answer.PROBABILITIES:
-        columns |= {f"p:{label}": each for label, each in zip(labels, found.scores, strict=True)}
-    if clash := [name for name in kept if name in columns]:
-        raise InputError(f"--keep {quoted(clash[0])} is also a column of the output.\nRename it.")
-    return pd.concat([kept, pd.DataFrame(columns, kept.index)], axis=1)
+class _Writer:
+    """Writes the kept columns, ``predicted`` and any probabilities, and reports its progress."""
+
+    def __init__(self, model: FittedModel, out: BinaryIO) -> None:
+        self._out, self._labels = out, [str(label) for label in model.run_labels]
+        spellings = model.first_step.reading.label_spellings
+        shown = [_as_cell(spellings.get(label, label)) for label in self._labels]
+        self._shown = np.array(shown, dtype=object)
+        self._titles: list[str] = []
+        self._n_rows, self._last_report = 0, time.monotonic()
+
+    def write(self, kept: pd.DataFrame, found: Predictions) -> None:
+        columns = {"predicted": self._shown[found.classes]}
+        if found.scores is not None and found.answer is Answer.PROBABILITIES:
+            columns |= zip((f"p:{label}" for label in self._labels), found.scores, strict=True)
+        if clash := [name for name in kept if name in columns]:
+            raise InputError(
+                f"--keep {quoted(clash[0])} is also a column of the output.\nRename it."
+            )
+        self._titles = self._titles or [*kept, *columns]
+        rows = kept.assign(**columns).reindex(columns=self._titles).rename(columns=_as_cell)
+        text = rows.to_csv(index=False, header=self._n_rows == 0, lineterminator="\n")
+        self._out.write(text.encode())
+        self._n_rows += len(rows)
+        if time.monotonic() - self._last_report >= _SECONDS_BETWEEN_REPORTS:
+            log.info("Predicted %s so far.", counted(self._n_rows, "row"))
+            self._last_report = time.monotonic()
 
 
 def _as_cell(text: str) -> str:

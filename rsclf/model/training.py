@@ -15,13 +15,14 @@ from pandas.api import types
 from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
-from rsclf.analysis.advice import method_to_fit
+from rsclf.analysis.rules import method_and_rule
 from rsclf.data.files.raw import own_labels, raw_frame
 from rsclf.data.problem import Problem
-from rsclf.decisions import DecisionRule
+from rsclf.decisions import RuleRequest
 from rsclf.errors import RsclfError
 from rsclf.evaluation.tuning import choose_on_all_rows
 from rsclf.methods.pipeline import model_and_input
+from rsclf.model.card import make_card
 from rsclf.model.fitted import FittedModel
 from rsclf.model.run_inputs import (
     DataPointer,
@@ -33,7 +34,7 @@ from rsclf.model.run_inputs import (
 from rsclf.model.steps import NewLevelsAsGaps, RawColumns, TypedColumns
 from rsclf.planning.plan import Cell
 from rsclf.planning.request import Request
-from rsclf.runs.frames import require_result
+from rsclf.runs.recosted import with_costs
 from rsclf.runs.run import StoredRun
 from rsclf.support.failures import describe_exception
 from rsclf.support.text import counted
@@ -46,7 +47,8 @@ class Refit:
 
     Finding them can fail, so it is done here, before ``fit`` spends any time. Without a ``label``,
     the method is the one that the run recommends. ``request`` is that of a run made in this
-    process, and holds any data sets and estimators that were given as objects.
+    process, and holds any data sets and estimators that were given as objects. ``asked`` is the
+    decision rule that the user asked for.
     """
 
     def __init__(
@@ -56,10 +58,11 @@ class Refit:
         label: str | None = None,
         request: Request | None = None,
         sources: Mapping[str, Any] | None = None,
+        asked: RuleRequest | None = None,
     ) -> None:
         record, self.dataset = training_data(run, dataset, request, sources or {})
-        label = method_to_fit(run, record.name) if label is None else label
-        require_result(run, record.name, label)
+        asked = asked or RuleRequest()
+        label, self._rule = method_and_rule(run, record.name, label, asked)
         method = stored_method(run, record.name, label, request)
         self._own_labels = own_labels(self.dataset)
         self.setup = stored_setup(run, method, record).for_labels(self._own_labels)
@@ -70,6 +73,8 @@ class Refit:
         )
         self.cell = Cell(record, problem, method, self.setup)
         require_same(self.cell, run)
+        # With other costs, the card's cross-validated cost is worked out for those.
+        self._run = with_costs(run, asked.costs)
 
     @cached_property
     def first_step(self) -> TypedColumns | RawColumns:
@@ -94,9 +99,15 @@ class Refit:
                 f"Fitting {self.cell.title} failed. {describe_exception(error)}\n"
                 "Choose another method with -m."
             ) from error
+        card = make_card(self._run, self.cell, self.first_step.reading, self._rule)
         labels = self.cell.problem.classes.tolist()
         own = [self._own_labels[label] for label in labels]
-        return FittedModel(pipeline, labels, own, DecisionRule())
+        return FittedModel(pipeline, labels, own, self._rule, card)
+
+    def sample(self) -> pd.DataFrame:
+        """Return some training rows, as the model's first step would hand them on."""
+        raw = self.cell.problem.raw
+        return (self.dataset.X if raw is None else raw).head(200)
 
     def _fitted_pipeline(self) -> Pipeline:
         setup, problem = self.setup, self.cell.problem

@@ -1,0 +1,183 @@
+"""The file that ``rsclf fit`` writes, and loading it.
+
+It is a zip archive. Its first member, ``model.json``, is the model's card as plain text. The others
+are skops' form of the pipeline and the labels. Unlike pickle, skops builds only objects of types
+that the reader trusts, so opening a model does not run whatever code the file names.
+"""
+
+import io
+import json
+import os
+import warnings
+import zipfile
+from collections.abc import Iterable
+from importlib import metadata
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import skops.io
+from pydantic import ValidationError
+from sklearn.exceptions import InconsistentVersionWarning
+
+from rsclf.errors import InputError, RsclfError
+from rsclf.methods.building import import_target
+from rsclf.model.card import FORMAT_VERSION, ModelCard
+from rsclf.model.fitted import FittedModel
+from rsclf.model.trusted_types import TRUSTED_TYPES
+from rsclf.support.atomic import atomic_file
+from rsclf.support.failures import describe_exception
+from rsclf.support.shell import shell_word
+from rsclf.support.text import listed, printable
+
+CARD = "model.json"
+_MOST_UNPACKED_BYTES = 8 * 2**30
+# A model holds only arrays of these libraries, and rsclf's own part has the format's version.
+_ANY_VERSION = {"python", "rsclf", "numpy", "scipy", "pandas"}
+_FIT_AGAIN = "Write it again with `rsclf fit RUN --out MODEL`."
+
+
+def save_model(model: FittedModel, path: Path, sample: pd.DataFrame) -> list[str]:
+    """Write a model, and return the types in it that a reader will have to consent to.
+
+    It is first loaded again, and must give the same answers for the ``sample`` of typed rows.
+    """
+    assert model.card is not None
+    parts = {
+        "pipeline": model.pipeline,
+        "run_labels": model.run_labels,
+        "own_labels": model.own_labels,
+    }
+    try:
+        content = skops.io.dumps(parts)
+        types: list[str] = skops.io.get_untrusted_types(data=content)
+        copy = FittedModel(**skops.io.loads(content, trusted=types), rule=model.rule)
+        # A method that draws random numbers as it predicts does not even agree with itself.
+        if not _agree(model, copy, sample) and _agree(model, model, sample):
+            raise ValueError("Its copy gives other answers.")
+    except Exception as error:
+        raise RsclfError(
+            f"{printable(model.card.method)} holds something that skops cannot save. "
+            f"{describe_exception(error)}\n"
+            "Choose another method with -m, or pickle the pipeline that Run.refit() returns."
+        ) from None
+    with (
+        atomic_file(path) as file,
+        zipfile.ZipFile(file, "w") as archive,
+        zipfile.ZipFile(io.BytesIO(content)) as stored,
+    ):
+        archive.writestr(CARD, model.card.model_dump_json(indent=1) + "\n")
+        for name in stored.namelist():
+            archive.writestr(name, stored.read(name), zipfile.ZIP_DEFLATED, compresslevel=1)
+    return sorted(set(types) - TRUSTED_TYPES)
+
+
+def _agree(model: FittedModel, other: FittedModel, rows: pd.DataFrame) -> bool:
+    one, two = model.answer_typed(rows), other.answer_typed(rows)
+    if one.scores is None or two.scores is None:
+        return one.answer is two.answer and np.array_equal(one.classes, two.classes)
+    return bool(np.allclose(one.scores, two.scores))
+
+
+def load_model(path: str | os.PathLike[str], *, trust: str | Iterable[str] = ()) -> FittedModel:
+    """Load a model that ``rsclf fit`` saved, as a fitted scikit-learn classifier.
+
+    It takes a data frame with the training columns, in any order and with any others. Its
+    ``predict`` follows the saved decision rule, and its ``card`` says what it is.
+
+    Parameters
+    ----------
+    path
+        The model's file.
+    trust
+        Types beyond those of rsclf's own methods that the file may hold, as ``module.Class``.
+        Their modules are imported and their code runs, so name only those that you know.
+    """
+    path = Path(path)
+    card, trust = read_card(path), [trust] if isinstance(trust, str) else list(trust)
+    other_software = _other_software(path, card)
+    try:
+        _require_trust(path, skops.io.get_untrusted_types(file=path), trust)
+        with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+            parts = skops.io.load(path, trusted=[*TRUSTED_TYPES, *trust])
+        model = FittedModel(**parts, rule=card.rule, card=card)
+    except RsclfError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"{printable(path)} cannot be loaded. {describe_exception(error)}\n"
+            + (other_software or f"It may be damaged. {_FIT_AGAIN}")
+        ) from None
+    if other_software:
+        warnings.warn(other_software, stacklevel=2)
+    return model
+
+
+def read_card(path: Path) -> ModelCard:
+    """Return a saved model's card, without loading the model."""
+    source = printable(path)
+    if not path.is_file():
+        cause = "is a folder, not a saved model" if path.is_dir() else "does not exist"
+        raise InputError(f"{source} {cause}.\nGive a file that `rsclf fit RUN --out MODEL` wrote.")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > _MOST_UNPACKED_BYTES:
+                raise ValueError(f"It unpacks to over {_MOST_UNPACKED_BYTES // 2**30} GB")
+            text = archive.read(CARD)
+        version = int(json.loads(text)["format_version"])
+    except Exception as error:
+        raise InputError(
+            f"{source} is not a model that `rsclf fit` saved, or it is damaged "
+            f"({describe_exception(error)}).\n"
+            "Give the model or the run folder first, and the file of new rows second."
+        ) from None
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{source} has the model format {version}, and this rsclf reads up to "
+            f"{FORMAT_VERSION}.\nUpgrade rsclf."
+        )
+    try:
+        return ModelCard.model_validate_json(text)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise InputError(f"{source}: {CARD}, at {place}: {first['msg']}.\n{_FIT_AGAIN}") from None
+
+
+def _require_trust(path: Path, types: list[str], trust: list[str]) -> None:
+    """Raise InputError if the file holds a type that the user has not consented to."""
+    if unknown := sorted(set(types) - TRUSTED_TYPES - set(trust)):
+        raise InputError(
+            f"{printable(path)} holds {printable(listed(unknown, None))}, which rsclf does not "
+            "know. Loading the model would run that code.\nIf you trust it, pass "
+            f"{trust_option(unknown)}, or load_model(path, trust={unknown!r})."
+        )
+    for name in set(types) - TRUSTED_TYPES:
+        # A user's module is looked for in the current folder, as it is for a run.
+        import_target(name.rpartition(".")[0] + ":__name__", [Path()])
+
+
+def trust_option(types: list[str]) -> str:
+    return f"--trust {printable(shell_word(','.join(types)))}"
+
+
+def _other_software(path: Path, card: ModelCard) -> str | None:
+    """Return a message if a library whose objects the model holds now has another version."""
+    saved = {name: version for name, version in card.versions.items() if name not in _ANY_VERSION}
+    installed = {name: _installed_version(name) for name in saved}
+    names = [name for name in saved if saved[name] != installed[name]]
+    if not names:
+        return None
+    then = listed(f"{name} {saved[name]}" for name in names)
+    now = listed(f"{name} {installed[name]}" if installed[name] else f"no {name}" for name in names)
+    return printable(
+        f"{path} was saved with {then}, but this is {now}, so it may fail or give other answers. "
+        f"Install {then}, or fit the model again here."
+    )
+
+
+def _installed_version(library: str) -> str | None:
+    try:
+        return metadata.version(library)
+    except (metadata.PackageNotFoundError, ValueError):
+        return None

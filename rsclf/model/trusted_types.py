@@ -1,0 +1,46 @@
+"""The types that a saved model may hold without the user's consent.
+
+skops itself trusts NumPy's arrays and scikit-learn's estimators. These are the others that the
+methods in the catalogue need. Saved models name them, so a class that is listed here must keep its
+module, its name and its attributes, or go on accepting the old ones.
+"""
+
+_BY_MODULE = {
+    "builtins": "frozenset",
+    # How new rows are read and prepared.
+    "rsclf.data.dataset": "Reading",
+    "rsclf.data.kinds": "Nominal Numeric",
+    "rsclf.methods.encoder": "Coding Encoder",
+    "rsclf.methods.preprocessing": "AsNumbers",
+    "rsclf.methods.relabelled": "Relabelled",
+    "rsclf.model.steps": "NewLevelsAsGaps RawColumns TypedColumns",
+    # Our classifiers.
+    "rsclf.estimators.adaptive": "AdaptiveKernelClassifier",
+    "rsclf.estimators.adaptive_input": "Vocabulary",
+    "rsclf.estimators.kernel": "ReciprocalSigmoidKernelClassifier",
+    "rsclf.estimators.logistic": "LogisticGLMClassifier",
+    "rsclf.estimators.polynomial": (
+        "BaggedPolynomialClassifier PolynomialClassifier ReciprocalSigmoidClassifier"
+    ),
+    "rsclf.estimators.polynomial_cv": "ReciprocalSigmoidClassifierCV",
+    "rsclf.estimators.stretchy": "StretchyClassifier",
+    "rsclf.flags": "Flag",
+    "rsclf.numerics.adaptive.additive": "AdditiveFit Design Staircase",
+    "rsclf.numerics.adaptive.encoding": "Encoding FeatureMap Indicators Sigmoids",
+    "rsclf.numerics.adaptive.kernels": "Kernel",
+    "rsclf.numerics.adaptive.model": "AdaptiveModel Blend LocalFit",
+    "rsclf.numerics.adaptive.tree": "Fork Leaf",
+    "rsclf.numerics.kernel_ridge": "KernelModel Points",
+    "rsclf.numerics.scaling": "Scaling",
+    # Parts of other libraries' classifiers. They are only named here, and never called.
+    "fastrvm._rvc": "RVC",
+    "sklearn.ensemble._hist_gradient_boosting.predictor": "TreePredictor",
+    "sklearn.metrics._dist_metrics": "EuclideanDistance64",
+    "sklearn.neighbors._kd_tree": "KDTree",
+    "sklearn.neural_network._stochastic_optimizers": "AdamOptimizer",
+    "sklearn.tree._tree": "Tree",
+}
+
+TRUSTED_TYPES = frozenset(
+    f"{module}.{name}" for module, names in _BY_MODULE.items() for name in names.split()
+)

@@ -1,0 +1,211 @@
+"""``rsclf fit``, ``load_model`` and ``rsclf predict MODEL``."""
+
+import io
+import json
+import pickle
+import shutil
+import sys
+import warnings
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import is_classifier
+from sklearn.metrics import precision_score, recall_score, roc_auc_score
+
+import rsclf
+from rsclf.methods.catalogue import CATALOGUE
+from tests.helpers import write_table
+
+pytestmark = pytest.mark.usefixtures("no_report")
+QUICK = {"repeats": 1, "folds": 2, "offline": True, "jobs": 1, "out": "run"}
+STORED = Path(__file__).with_name("format_1")
+
+
+def output_of(result):
+    assert result.exit_code == 0, result.stderr
+    return pd.read_csv(io.StringIO(result.stdout))
+
+
+def card_of(path):
+    with zipfile.ZipFile(path) as archive:
+        return json.loads(archive.read("model.json"))
+
+
+def rewrite(path, member, old, new):
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    assert old.encode() in members[member]
+    members[member] = members[member].replace(old.encode(), new.encode())
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+
+
+@pytest.fixture
+def new(cli, tmp_path):
+    """Run three methods on a table with True and False labels, and return other rows like it."""
+    for seed, (name, n_rows) in enumerate([("churn.csv", 120), ("new.csv", 50)]):
+        table = pd.read_csv(write_table(tmp_path / name, 170)).sample(n_rows, random_state=seed)
+        table = table.assign(left=table.left == "yes")
+        table.to_csv(name, index=False)
+    methods = "logistic,knn,svm-rbf"
+    rsclf.run_benchmark(
+        datasets="churn.csv", methods=methods, metric="roc-auc", positive="true", **QUICK
+    )
+    return table
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("method", CATALOGUE)
+def test_every_named_method_saves_and_predicts_as_its_run(cli, tmp_path, method):
+    if CATALOGUE[method].extra:
+        pytest.importorskip(CATALOGUE[method].estimator.partition(":")[0])
+    table = pd.read_csv(write_table(tmp_path / "t.csv", 48))
+    table.loc[::4, "left"] = "maybe"
+    table.to_csv("t.csv", index=False)
+    short = {
+        "catboost": {"iterations": 5},
+        "random-forest": {"n_estimators": 5},
+        "mlp": {"max_iter": 9},
+    }
+    entry = {"params": short.get(method, {})}
+    rsclf.run_benchmark(datasets="t.csv", methods={method: entry}, splits="holdout", **QUICK)
+    saved = cli("fit", "run", "-m", method, "--out", "m.rsclf")
+    assert (saved.exit_code, "--trust" in saved.stdout) == (0, False), saved.output
+    expected = cli("predict", "run", "t.csv", "-m", method).stdout
+    assert cli("predict", "m.rsclf", "t.csv").stdout == expected != ""
+
+
+def test_a_model_needs_neither_the_run_nor_the_data(cli, new, tmp_path):
+    expected = cli("predict", "run", "new.csv", "-m", "logistic")
+    cli("fit", "run", "-m", "logistic", "--out", "m.rsclf")
+    shutil.rmtree("run")
+    Path("churn.csv").unlink()
+    found = cli("predict", "m.rsclf", "new.csv")
+    assert found.stdout == expected.stdout
+    assert expected.stderr.endswith(found.stderr)
+    with zipfile.ZipFile("m.rsclf") as archive:
+        assert not any(tmp_path.name.encode() in archive.read(one) for one in archive.namelist())
+
+    model = pickle.loads(pickle.dumps(rsclf.load_model("m.rsclf")))
+    assert is_classifier(model)
+    assert repr(model.classes_.tolist()) == "[False, True]"
+    assert model.predict(new.iloc[:, ::-1]).tolist() == output_of(found).predicted.tolist()
+    probabilities = model.predict_proba(new)[:, 1]
+    np.testing.assert_allclose(probabilities, output_of(found)["p:true"])
+    cross_validated = model.card.scores["roc-auc"]
+    auc = roc_auc_score(new.left, probabilities)
+    assert f"ROC AUC {auc:.4f} (cross-validated: {cross_validated:.4f})" in found.stderr
+
+
+def test_the_card_can_be_read_without_loading_the_model(cli, new):
+    assert "training rows" not in cli("fit", "run", "-m", "logistic", "--out", "m.rsclf").stdout
+    assert "It holds training rows" in cli("fit", "run", "-m", "knn", "--out", "m.rsclf").stdout
+    card, summary = card_of("m.rsclf"), rsclf.load_run("run").summary.set_index("method")
+    assert (card["method"], card["holds_training_rows"], card["target"]) == ("knn", True, "left")
+    assert card["scores"]["roc-auc"] == summary["mean"]["knn"]
+    assert list(card["columns"]) == ["age", "spend", "visits", "plan"]
+    assert {"basic", "max", "pro"} <= set(card["columns"]["plan"]["levels"])
+    assert {"rsclf", "scikit-learn"} <= set(card["versions"])
+    assert b'"method": "knn"' in Path("m.rsclf").read_bytes()[:200]
+
+
+@pytest.mark.parametrize(
+    ("rule", "threshold"),
+    [
+        (["--threshold", 0.2], 0.2),
+        (["--costs", "miss=90,false-alarm=10"], 0.1),
+        (["--recall", 0.95], None),
+        (["--precision", 0.6], None),
+    ],
+)
+def test_a_rule_decides_alike_whether_it_is_saved_or_given_later(cli, new, rule, threshold):
+    cli("fit", "run", "-m", "logistic", "--out", "plain.rsclf")
+    cli("fit", "run", "-m", "logistic", "--out", "ruled.rsclf", *rule)
+    saved = card_of("ruled.rsclf")["rule"]["threshold"]
+    assert saved == pytest.approx(threshold or saved)
+    result = cli("predict", "ruled.rsclf", "new.csv")
+    found = output_of(result)
+    assert found.predicted.tolist() == (found["p:true"] >= saved).tolist()
+    assert found.predicted.tolist() == rsclf.load_model("ruled.rsclf").predict(new).tolist()
+    assert not found.equals(output_of(cli("predict", "plain.rsclf", "new.csv")))
+    assert found.equals(output_of(cli("predict", "plain.rsclf", "new.csv", *rule)))
+    assert found.equals(output_of(cli("predict", "run", "new.csv", "-m", "logistic", *rule)))
+    for title, score in [("Precision", precision_score), ("Recall", recall_score)]:
+        assert f"{title} {score(new.left, found.predicted):.4f} (cross-validated" in result.stderr
+
+
+def test_a_runs_costs_decide_for_the_model_and_for_refit(cli, new):
+    costs = "miss=90,false-alarm=10"
+    run = rsclf.run_benchmark(
+        datasets="churn.csv", methods="logistic", costs=costs, positive="true", **QUICK
+    )
+    cli("fit", "run", "--out", "m.rsclf")
+    result = cli("predict", "m.rsclf", "new.csv")
+    flagged = (output_of(result)["p:true"] >= 0.1).to_numpy()
+    assert output_of(result).predicted.tolist() == flagged.tolist()
+    assert run.refit().predict(new).tolist() == flagged.tolist()
+    cost = np.mean(90 * (new.left & ~flagged) + 10 * (~new.left & flagged))
+    assert f"Cost {cost:.4f} (cross-validated" in result.stderr
+
+
+def test_a_users_class_needs_consent(cli, mylab, tmp_path):
+    write_table(tmp_path / "t.csv")
+    rsclf.run_benchmark(datasets="t.csv", methods="mylab:Centroid", **QUICK)
+    assert "--trust mylab.Centroid" in cli("fit", "run", "--out", "m.rsclf").stdout
+    expected = cli("predict", "run", "t.csv").stdout
+    del sys.modules["mylab"]
+    sys.path.remove(str(tmp_path))
+    refused = cli("predict", "m.rsclf", "t.csv")
+    assert (refused.exit_code, "--trust mylab.Centroid" in refused.stderr) == (2, True)
+    with pytest.raises(rsclf.RsclfError, match=r"mylab\.Centroid"):
+        rsclf.load_model("m.rsclf", trust="mylab.Other")
+    assert "mylab" not in sys.modules
+    assert cli("predict", "m.rsclf", "t.csv", "--trust", "mylab.Centroid").stdout == expected
+
+
+def test_another_version_of_scikit_learn_is_named(cli, new):
+    cli("fit", "run", "-m", "logistic", "--out", "m.rsclf")
+    version = card_of("m.rsclf")["versions"]["scikit-learn"]
+    rewrite("m.rsclf", "model.json", f'"scikit-learn": "{version}"', '"scikit-learn": "1.0.2"')
+    message = f"saved with scikit-learn 1.0.2, but this is scikit-learn {version}"
+    with pytest.warns(UserWarning, match=message):
+        rsclf.load_model("m.rsclf")
+    assert f"Warning: m.rsclf was {message}" in cli("predict", "m.rsclf", "new.csv").stderr
+    rewrite("m.rsclf", "schema.json", '"ObjectNode"', '"OlderNode"')
+    result = cli("predict", "m.rsclf", "new.csv")
+    assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+def test_bad_input_is_explained(cli, new):
+    cli("fit", "run", "-m", "svm-rbf", "--out", "m.rsclf")
+    Path("cut.rsclf").write_bytes(Path("m.rsclf").read_bytes()[:2000])
+    shutil.copy("m.rsclf", "later.rsclf")
+    rewrite("later.rsclf", "model.json", '"format_version": 1', '"format_version": 2')
+    for arguments, message in [
+        ("predict cut.rsclf new.csv", "or it is damaged"),
+        ("predict new.csv m.rsclf", "first, and the file of new rows second"),
+        ("predict later.rsclf new.csv", "Upgrade rsclf"),
+        ("predict absent.rsclf new.csv", "no run folder or saved model"),
+        ("predict m.rsclf new.csv -m knn", "-m and -d choose within a run"),
+        ("predict m.rsclf new.csv --threshold 0.2", "gives no probabilities"),
+        ("predict m.rsclf new.csv --out m.rsclf", "would replace"),
+        ("fit run --out churn.csv", "would replace the data"),
+        ("fit run --out run/run.json", "would replace a file of the run"),
+    ]:
+        result = cli(*arguments.split())
+        assert (result.exit_code, result.stdout) == (2, ""), arguments
+        assert message in result.stderr
+
+
+@pytest.mark.parametrize("name", ["logistic", "adaptive-kernel"])
+def test_a_model_in_format_1_gives_the_same_answers(name):
+    """The models were fitted to made-up rows. Never regenerate them."""
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        model = rsclf.load_model(STORED / f"{name}.rsclf")
+    rows = pd.read_csv(STORED / f"{name}.csv")
+    assert model.predict(rows).tolist() == rows.predicted.tolist()
+    np.testing.assert_allclose(model.predict_proba(rows)[:, 1], rows["p:yes"], atol=1e-6)
