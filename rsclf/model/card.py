@@ -104,6 +104,9 @@ def make_card(run: StoredRun, cell: Cell, reading: Reading, rule: DecisionRule) 
     metrics = run.metrics[
         (run.metrics["dataset"] == record.name) & (run.metrics["method"] == method)
     ]
+    scores = metrics.set_index("metric")["mean"].dropna().to_dict()
+    if rule.costs != run.datasets[record.name].costs:
+        scores.pop(COST.name, None)
     software = environment([type(cell.setup.estimator).__module__])
     position = record.positive_position
     return ModelCard(
@@ -118,7 +121,7 @@ def make_card(run: StoredRun, cell: Cell, reading: Reading, rule: DecisionRule) 
         decision=rule.describe(record.classes),
         rule=rule,
         metric=run.manifest.metric,
-        scores=metrics.set_index("metric")["mean"].dropna().to_dict(),
+        scores=scores,
         columns={name: kind.summary() for name, kind in reading.kinds.items()},
         versions={"python": software.python, **software.libraries},
         cutoffs=held_out_cutoffs(run, record.name, method),

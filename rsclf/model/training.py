@@ -4,7 +4,7 @@ import logging
 import sys
 import warnings
 from collections.abc import Mapping
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -19,7 +19,7 @@ from rsclf.analysis.rules import method_and_rule
 from rsclf.data.files.raw import own_labels, raw_frame
 from rsclf.data.problem import Problem
 from rsclf.decisions import RuleRequest
-from rsclf.errors import RsclfError
+from rsclf.errors import InputError, RsclfError
 from rsclf.evaluation.tuning import choose_on_all_rows
 from rsclf.methods.pipeline import model_and_input
 from rsclf.model.card import make_card
@@ -73,8 +73,10 @@ class Refit:
         )
         self.cell = Cell(record, problem, method, self.setup)
         require_same(self.cell, run)
-        # With other costs, the card's cross-validated cost is worked out for those.
-        self._run = with_costs(run, asked.costs)
+        self._run = run
+        # The card gives the cross-validated cost under other costs, if the run's scores allow it.
+        with suppress(InputError):
+            self._run = with_costs(run, asked.costs)
 
     @cached_property
     def first_step(self) -> TypedColumns | RawColumns:

@@ -62,6 +62,11 @@ FORMATS = {
     "t.parquet": lambda table, path: table.to_parquet(path),
     "nullable.parquet": lambda table, path: table.convert_dtypes().to_parquet(path),
     "t.arff": to_arff,
+    "t.feather": lambda table, path: table.to_feather(path),
+    "t.jsonl": lambda table, path: table.to_json(path, orient="records", lines=True),
+    "t.dta": lambda table, path: table.astype({"member": float}).to_stata(
+        path, write_index=False, version=118
+    ),
 }
 FRAMES = [
     lambda table: table,
@@ -89,7 +94,7 @@ def test_a_table_predicts_alike_in_every_format_dialect_and_frame(cli, seed):
     writers = [*FORMATS.items(), *(text_dialect(random) for _ in range(5))]
     # A training file that only has numbers such as 1,125 would need --decimal.
     train.loc[0, "kg"] = 0.5
-    name, write = writers[[5, 6, 0, 1][seed]]
+    name, write = writers[[-1, -2, 0, 1][seed]]
     write(train, f"train-{name}")
     method = ["logistic", "adaptive-kernel"][seed % 2]
     run = rsclf.run_benchmark(datasets=f"train-{name}", methods=method, nominal="zone", **QUICK)

@@ -19,7 +19,6 @@ from rsclf.data.files.numbers import value_of
 from rsclf.data.files.readers import read_table
 from rsclf.data.files.readers.streams import DataFile
 from rsclf.data.files.roles import assign_roles
-from rsclf.data.files.spellings import as_text
 from rsclf.data.files.table import RawTable
 from rsclf.data.options import WHITESPACE, FileOptions
 
@@ -110,29 +109,3 @@ def own_labels(dataset: Dataset) -> dict[Any, Any]:
     if are_decimals and len(set(values)) == len(labels):
         return dict(zip(labels, values, strict=True))
     return {label: label for label in labels}
-
-
-def dates_in_order(dataset: Dataset) -> dict[str, str]:
-    """Return the left-out date columns that are "rising" or "falling" down the rows."""
-    found = {}
-    for name, column in ({} if dataset.dates is None else dataset.dates).items():
-        sample = column.iloc[:: max(1, len(column) // 2000)]
-        readings = [times for times in _as_times(sample) if times.nunique() > 2]
-        if any(times.is_monotonic_increasing for times in readings):
-            found[name] = "rising"
-        elif any(times.is_monotonic_decreasing for times in readings):
-            found[name] = "falling"
-    return found
-
-
-def _as_times(column: pd.Series) -> list[pd.Series]:
-    """Return each way to read the column, since 01/02 may be in January or in February."""
-    if column.dtype.kind in "mM":
-        return [column.dropna()]
-    text = as_text(column)
-    year_first = text.str.match(r"\d{4}").any()
-    with warnings.catch_warnings(action="ignore"):
-        return [
-            pd.to_datetime(text, format="mixed", dayfirst=first, errors="coerce", utc=True).dropna()
-            for first in ([False] if year_first else [False, True])
-        ]

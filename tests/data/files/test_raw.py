@@ -7,7 +7,7 @@ import pytest
 
 from rsclf.data.dataset import Dataset
 from rsclf.data.files.matching import RowReader
-from rsclf.data.files.raw import dates_in_order, own_labels, raw_frame
+from rsclf.data.files.raw import own_labels, raw_frame
 from rsclf.data.in_memory import normalised
 from rsclf.data.options import FileOptions
 from rsclf.model.steps import RawColumns
@@ -69,16 +69,3 @@ def test_new_rows_get_the_training_frames_types(read):
     ((_, X),) = step.read_file(Path("new.csv"), FileOptions(), RowReader(step.reading))
     assert X.dtypes.equals(like.dtypes)
     assert X.iloc[0].tolist() == [3, 1.5, False, "7", "2022-01-01"]
-
-
-@pytest.mark.parametrize(
-    ("days", "order"),
-    [
-        (["2021-01-05", "2021-01-20", "2021-02-01"], {"day": "rising"}),
-        (["01.03.2021", "02.02.2021", "03.01.2021", "25.12.2020"], {"day": "falling"}),
-        (["2021-01-25", "2021-01-20", "2021-02-21"], {}),
-    ],
-)
-def test_the_order_of_dates(read, days, order):
-    lines = [f"{day},{i},{i % 2}\n" for i, day in enumerate(days)]
-    assert dates_in_order(read("".join(["day,a,y\n", *lines]))) == order

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 import pandas as pd
@@ -61,8 +61,7 @@ def read_delimited(file: DataFile, in_blocks: bool) -> Iterator[RawTable]:
         layout.notices.extend(_codes_in_names_file(file, names, numeric))
     least_cells = 1 if file.known else target_position(file, names) + 1
     body = _DataRows(file, sep, layout, least_cells)
-    blocks = (partial(iter, [block]) for block in body.blocks() if len(block[0]))
-    parts: Iterable[Callable[[], Iterator[Block]]] = blocks if in_blocks else [body.blocks]
+    parts = _parts(body.blocks()) if in_blocks else [body.blocks]
     is_c45 = None
     for part in parts:
         frame = frame_from_blocks(part, names, numeric, file.source, mark)
@@ -75,6 +74,16 @@ def read_delimited(file: DataFile, in_blocks: bool) -> Iterator[RawTable]:
     if is_c45:
         text = 'Each row ends at its full stop, and "|" starts a comment, as in C4.5.'
         layout.notices.append(Notice(NoticeKind.READING, text))
+
+
+def _parts(blocks: Iterator[Block]) -> Iterable[Callable[[], Iterator[Block]]]:
+    """Yield a source of blocks for each part of a table.
+
+    The first two blocks go together, because the first has only one row, which would be too little
+    to settle a decimal mark.
+    """
+    yield partial(iter, list(islice(blocks, 2)))
+    yield from (partial(iter, [block]) for block in blocks)
 
 
 def _separator_and_sample(file: DataFile) -> tuple[str, list[Row]]:
