@@ -71,7 +71,9 @@ def protocol(record: DatasetRecord) -> str:
         splits = counted(record.folds, "forward split")
         if any(notice.kind is NoticeKind.OUT_OF_TIME_ORDER for notice in record.notices):
             return f"{splits}, each testing on a block of the file after training on the rows above"
-        return f"{splits}, each training on the earlier rows and testing on the next block"
+        is_unordered = any(one.kind is NoticeKind.OUT_OF_TIME_ORDER for one in record.notices)
+        rows = "the rows higher in the file" if is_unordered else "the earlier rows"
+        return f"{splits}, each training on {rows} and testing on the next block"
     if record.split_kind == "fixed":
         if record.repeats * record.folds == 1:
             return "a fixed training and test split"
