@@ -148,13 +148,15 @@ class Loader:
             ) from None
         except UnavailableError as error:
             if reference not in self.registry:
-                fix = "Try again with a network. Once loaded, it is cached and needs none."
+                fix = (
+                    "Try again with a working connection. Once loaded, it is cached and needs none."
+                )
             elif self._downloads.mirror:
                 fix = "Fill the mirror with `rsclf datasets fetch --to DIR`, or go without it."
             else:
                 fix = (
-                    "Try again with a network, or run `rsclf datasets fetch --to DIR` on a "
-                    "machine that has one and pass --mirror DIR."
+                    "Try again with a working connection, or run `rsclf datasets fetch --to DIR` "
+                    "on a machine that has one and pass --mirror DIR."
                 )
             raise UnavailableError(f"{printable(reference)}: {error}.\n{fix}") from None
 

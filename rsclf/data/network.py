@@ -18,7 +18,7 @@ from urllib3.exceptions import InvalidHeader, MaxRetryError, ProtocolError, Read
 from urllib3.util import parse_url
 
 from rsclf.data import limits
-from rsclf.errors import UnavailableError
+from rsclf.errors import RsclfError, UnavailableError
 from rsclf.support.text import printable
 
 log = logging.getLogger(__name__)
@@ -61,7 +61,8 @@ def _wraps(error: Exception, kind: type[Exception]) -> bool:
 def _explained(error: Exception) -> str:
     """Return why a request failed, in words that follow the host's name."""
     root: BaseException = error
-    while inner := root.__cause__ or root.__context__:
+    # One of our own errors in the chain is that of an earlier source, which is being handled.
+    while (inner := root.__cause__ or root.__context__) and not isinstance(inner, RsclfError):
         root = inner
     # A proxy's address may hold a password.
     detail = printable(re.sub(r"[^\s/'\"]*@", "", getattr(root, "strerror", None) or str(root)))

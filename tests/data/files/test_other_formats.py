@@ -117,13 +117,15 @@ def test_json_lines_keep_long_ids_exact_among_new_rows(tmp_path):
         ('{"a": 1, "y": 0}\n{"a": 2, "y"', "line 2: "),
         (FRAME.to_json(indent=2), "one object on each line"),
         (FRAME.to_json(), "every value is a list or a record"),
+        ("// exported\n" + FRAME.to_json(orient="records", lines=True), 'line 1: "// exported"'),
+        (FRAME.to_csv().replace("basic", "bas\0ic", 1), "line 2 holds a NUL"),
         (FRAME.to_html(), "a web page"),
         (pickle.dumps(FRAME), "not in a format that rsclf reads"),
         (b"%PDF-1.7\n%\x81\x8d", "a PDF document"),
         ((CASES / "lfs-pointer.tsv.gz").read_bytes(), "a Git LFS pointer"),
         ((CASES / "expands_12GB.parquet").read_bytes(), "more than 8 GB"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_refusal_names_the_true_cause(refusal, content, cause):
     assert cause in refusal(content)

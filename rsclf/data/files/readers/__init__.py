@@ -10,6 +10,7 @@ from rsclf.data.files.readers.layout import numbered_places
 from rsclf.data.files.readers.libsvm import looks_like_libsvm, read_libsvm
 from rsclf.data.files.readers.other_formats import (
     STATISTICS_FORMATS,
+    looks_like_json,
     read_json_lines,
     read_statistics_file,
 )
@@ -21,7 +22,6 @@ from rsclf.notices import Notice, NoticeKind
 
 _XLS_MAGIC = b"\xd0\xcf\x11\xe0"
 _ARFF_START = re.compile(r"^[ \t]*@(relation|attribute)\s", re.IGNORECASE | re.MULTILINE)
-_JSON_OBJECT = re.compile(r'\s*\{\s*"')
 _FORMATS = "CSV, a workbook, Parquet, Feather, JSON Lines, Stata, SAS, SPSS, ARFF or LIBSVM"
 _EXPORT = f"Export the table as {_FORMATS}."
 # Text that could pass for a table: the pattern of its start, what it is, and the fix.
@@ -86,10 +86,9 @@ def _read_by_first_bytes(file: DataFile, in_blocks: bool) -> Iterable[RawTable]:
 def _read_text(file: DataFile, in_blocks: bool) -> Iterator[RawTable]:
     try:
         start = "".join(next(file.blocks(), []))
-        if "\0" in start:
-            raise UnicodeError
+        _refuse_nul(start, file)
         tables: Iterable[RawTable]
-        if _JSON_OBJECT.match(start):
+        if looks_like_json(start):
             tables = [read_json_lines(file)]
         elif _ARFF_START.search(start):
             tables = [read_arff(file)]
@@ -112,6 +111,19 @@ def _read_text(file: DataFile, in_blocks: bool) -> Iterator[RawTable]:
             f"{file.source} is not text in the encoding {file.encoding}.\n"
             "Name its encoding with --encoding, or save it as UTF-8."
         ) from None
+
+
+def _refuse_nul(start: str, file: DataFile) -> None:
+    """Refuse text with a NUL character. Many of them mean that the file is not text at all."""
+    if (position := start.find("\0")) < 0:
+        return
+    if start.count("\0") > len(start) / 100 or "\n" not in start[:position]:
+        raise UnicodeError
+    line = start.count("\n", 0, position) + 1
+    raise InputError(
+        f"{file.source}, line {line} holds a NUL character, so the file is damaged or is not "
+        "text.\nRemove the character, or save the table again."
+    )
 
 
 def _refuse_skipping(file: DataFile, format_name: str) -> None:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import warnings
 from typing import Any
 
@@ -14,6 +15,7 @@ from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind
 from rsclf.support.text import printable, quoted
 
+_OBJECT_START = re.compile(r'\s*\{\s*"')
 # The files of statistics packages: the pattern of their first bytes, their name, and the function
 # of pyreadstat that reads them. pandas' own reader of SAS transport files turns 0 into 5e-79.
 STATISTICS_FORMATS = [
@@ -44,6 +46,13 @@ def read_statistics_file(file: DataFile, format_name: str, reader: str) -> RawTa
             frame[name] = column.astype(object)
     frame.index = pd.RangeIndex(1, len(frame) + 1)
     return _typed_table(frame, file.source, "row", [])
+
+
+def looks_like_json(start: str) -> bool:
+    """Return whether a text starts with a JSON object, or most of its first lines do."""
+    lines = [line for line in start.split("\n", 50)[:50] if line.strip()]
+    n_objects = sum(_OBJECT_START.match(line) is not None for line in lines)
+    return _OBJECT_START.match(start) is not None or n_objects > len(lines) / 2
 
 
 def read_json_lines(file: DataFile) -> RawTable:
@@ -83,7 +92,7 @@ def _json_object(line: str, place: str) -> dict[str, Any]:
     if not isinstance(record, dict):
         raise InputError(
             f"{place}: {quoted(line)} is not a whole JSON object.\n"
-            "Save the file as JSON Lines, which has one object on each line."
+            "JSON Lines has one object on each line. Fix the line, or pass --skip-rows."
         )
     return record
 
