@@ -35,14 +35,14 @@ class Vocabulary:
     no part.
     """
 
-    levels: dict[int, pd.Index]
+    levels: dict[int, list[str]]
 
     @classmethod
     def learn(cls, frame: pd.DataFrame) -> "Vocabulary":
         levels = {}
         for at, dtype in enumerate(frame.dtypes):
             if dtype.kind not in _NUMBER_KINDS + _TIME_KINDS and _is_nominal(frame.iloc[:, at]):
-                levels[at] = _factorise(frame.iloc[:, at])[1].unique()
+                levels[at] = _factorise(frame.iloc[:, at])[1].unique().tolist()
         return cls(levels)
 
     def nominal(self, n_columns: int) -> NDArray[np.bool_]:
@@ -58,7 +58,8 @@ class Vocabulary:
             column = frame.iloc[:, at]
             if at in self.levels:
                 codes, levels = _factorise(column)
-                table[:, at] = np.append(self.levels[at].get_indexer(levels), np.nan)[codes]
+                known = pd.Index(self.levels[at], dtype=object)
+                table[:, at] = np.append(known.get_indexer(levels), np.nan)[codes]
             else:
                 table[:, at] = _measurements(column)
         infinite = np.isinf(table).any(axis=0)

@@ -40,8 +40,12 @@ class Sigmoids:
         low, high = _clip_smoothly(np.array([least, most]), median, spread)
         return cls(columns, median, spread, low, high)
 
+    def clipped(self, table: Array) -> Array:
+        """Return the columns standardised, and bent into (−3, 3)."""
+        return _clip_smoothly(table[:, self.columns], self.median, self.spread)
+
     def __call__(self, table: Array, dtype: DTypeLike) -> Floats:
-        clipped = _clip_smoothly(table[:, self.columns], self.median, self.spread)
+        clipped = self.clipped(table)
         position = (SIGMOIDS * (clipped - self.low) / (self.high - self.low)).astype(dtype)
         # σ(4x) is (1 + tanh 2x)/2, and the columns are centred and scaled afterwards.
         return np.hstack([np.tanh(2 * (position - step - 0.5)) for step in range(SIGMOIDS)])

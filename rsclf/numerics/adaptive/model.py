@@ -32,7 +32,7 @@ class LocalFit(NamedTuple):
     """One leaf's training rows, and each kernel's coefficients times its share of the blend."""
 
     rows: Rows
-    alphas: dict[Kernel, Floats]
+    alphas: list[tuple[Kernel, Floats]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,14 +78,23 @@ class AdaptiveModel:
         scores = np.zeros((len(Z), len(self.class_shares)))
         for rows in block_slices(len(Z), len(points)):
             r = distances(Z[rows], points)
-            for kernel, alpha in leaf.alphas.items():
+            # A model pickled by 0.2.0 holds a dictionary in place of the pairs.
+            for kernel, alpha in dict(leaf.alphas).items():
                 scores[rows] += kernel(r) @ alpha
         return scores
 
 
+class AdaptiveFit(NamedTuple):
+    """A model, and its leave-one-out probabilities for the ``judged`` training rows."""
+
+    model: AdaptiveModel
+    judged: Rows
+    left_out: Array
+
+
 def fit_adaptive(
     features: FeatureMap, table: Array, codes: Rows, dtype: DTypeLike = np.float32
-) -> AdaptiveModel:
+) -> AdaptiveFit:
     """Return the fitted model. ``codes`` numbers each row's class from 0, without gaps."""
     encoding, E = encode(features, table, dtype)
     class_shares = np.bincount(codes) / len(codes)
@@ -112,8 +121,10 @@ def fit_adaptive(
         judged = stratified_sample(codes, JUDGED_ROWS)
         blend, residuals = _blend_local_fits(Z, Y, additive, R, kernels, judged)
 
-    power = choose_power(class_shares + Y[judged] - residuals, codes[judged])
-    return AdaptiveModel(encoding, pilot.weights, Z, blend, class_shares, power)
+    left_out = class_shares + Y[judged] - residuals
+    power = choose_power(left_out, codes[judged])
+    model = AdaptiveModel(encoding, pilot.weights, Z, blend, class_shares, power)
+    return AdaptiveFit(model, judged, probabilities(left_out, power))
 
 
 def stratified_sample(codes: Rows, size: int) -> Rows:
@@ -166,5 +177,5 @@ def _judged_last(leaf: Leaf, is_judged: NDArray[np.bool_]) -> tuple[Rows, Rows]:
 
 def _local_fit(rows: Rows, kernels: list[Kernel], alphas: Floats) -> LocalFit:
     return LocalFit(
-        rows, {k: alpha for k, alpha in zip(kernels, alphas, strict=True) if alpha.any()}
+        rows, [(k, alpha) for k, alpha in zip(kernels, alphas, strict=True) if alpha.any()]
     )

@@ -27,8 +27,8 @@ def small_leaves(monkeypatch):
 def test_float32_agrees_with_float64(n_rows):
     features, table, codes = problem(n_rows)
     queries = np.vstack([table[:100], table[:100] + 0.1])
-    single = fit_adaptive(features, table, codes, np.float32).probabilities(queries)
-    double = fit_adaptive(features, table, codes, np.float64).probabilities(queries)
+    single = fit_adaptive(features, table, codes, np.float32).model.probabilities(queries)
+    double = fit_adaptive(features, table, codes, np.float64).model.probabilities(queries)
     assert 0 < np.abs(single - double).max() < 2e-3
 
 
@@ -39,7 +39,7 @@ def test_local_fits_are_accurate_and_calibrated_on_new_rows(monkeypatch, judged_
     _, table, codes = problem(3000)
     fitted = fit_adaptive(
         FeatureMap.learn(table[:1000], np.zeros(4, bool)), table[:1000], codes[:1000]
-    )
+    ).model
     found = fitted.probabilities(table[1000:])
     accuracy = np.mean(found.argmax(axis=1) == codes[1000:])
     assert len(fitted.blend.leaves) == 8
@@ -50,7 +50,7 @@ def test_local_fits_are_accurate_and_calibrated_on_new_rows(monkeypatch, judged_
 @pytest.mark.usefixtures("small_leaves")
 def test_predicting_in_blocks_changes_nothing(monkeypatch):
     features, table, codes = problem(601)
-    fitted = fit_adaptive(features, table, codes)
+    fitted = fit_adaptive(features, table, codes).model
     whole = fitted.probabilities(table)
     monkeypatch.setattr(model, "_QUERY_VALUES", 256 * 7)
     np.testing.assert_allclose(fitted.probabilities(table), whole, atol=1e-6)

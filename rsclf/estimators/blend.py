@@ -1,0 +1,195 @@
+"""A weighted blend of the adaptive kernel, boosted trees and logistic regression."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import OneHotEncoder
+
+from rsclf.estimators.adaptive import kernel_footprint
+from rsclf.estimators.base import Footprint
+from rsclf.estimators.boosted_trees import fit_trees, trees_footprint
+from rsclf.estimators.inner_folds import N_FOLDS, Labels
+from rsclf.estimators.table_classifier import TableClassifier, TableModel, require_room
+from rsclf.numerics.adaptive.cost import widest_encoding
+from rsclf.numerics.adaptive.encoding import FeatureMap, Sigmoids
+from rsclf.numerics.adaptive.model import SAMPLE_ROWS, fit_adaptive, stratified_sample
+from rsclf.numerics.arrays import Array
+from rsclf.numerics.pooling import pool, pooling_weights
+from rsclf.support.split import Rows, Split
+from rsclf.support.threads import single_blas_thread
+
+MEMBERS = ("adaptive-kernel", "boosted-trees", "logistic")
+# The trees are judged one model at a time, but predict as the mean of four, which is better. So
+# the held-out rows undervalue them, and this share of the kernel's weight goes to them.
+_TO_THE_TREES = 0.25
+# Up to this many rows the kernel is refitted on each fold. Its own leave-one-out flatters it on
+# the sample that chose its column weights, and too few other rows would be left.
+_MOST_ROWS_TO_REFIT = 2 * SAMPLE_ROWS
+
+
+class BlendClassifier(TableClassifier):
+    """The adaptive kernel, boosted trees and logistic regression, weighed on held-out rows.
+
+    It has no parameters, and gives the same answer on every run. ``X`` is an array or a data
+    frame, taken as it is: text and categorical columns are nominal, and NaN or None is a gap.
+
+    Attributes
+    ----------
+    classes_
+        The labels, sorted.
+    weights_
+        The weight of each member's log probabilities, by the member's name. None is negative.
+        They need not sum to 1: a larger sum makes the blend more confident than its members.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from rsclf import BlendClassifier
+    >>> X = pd.DataFrame({"plan": ["monthly", "yearly"] * 20, "calls": [5, 0, None, 1] * 10})
+    >>> model = BlendClassifier().fit(X, ["left", "stayed"] * 20)
+    >>> model.predict(pd.DataFrame({"plan": ["monthly", "yearly"], "calls": [6, 0]})).tolist()
+    ['left', 'stayed']
+    >>> list(model.weights_)
+    ['adaptive-kernel', 'boosted-trees', 'logistic']
+    """
+
+    _has_inner_folds = True
+
+    def _table_footprint(self, n_rows: int, n_columns: int, width: int, n_classes: int) -> Footprint:
+        return _footprint(n_rows, n_columns, widest_encoding(n_columns, width), n_classes)
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        *,
+        groups: ArrayLike | None = None,
+        in_time_order: bool = False,
+    ) -> Self:
+        """Fit the model, or raise ``MemoryError`` beforehand if there is no room for it.
+
+        Rows with the same value in ``groups`` stay in one inner fold. If the rows are
+        ``in_time_order``, oldest first, the members are judged only on later rows.
+        """
+        table, nominal, codes = self._read_training(X, y)
+        labels = Labels.of(codes, groups, in_time_order)
+        features = FeatureMap.learn(table, nominal)
+        require_room(_footprint(len(table), len(nominal), features.width, labels.n_classes))
+        folds = labels.inner_folds()
+        with single_blas_thread():
+            kernel, of_kernel = _fit_kernel(table, nominal, features, labels, folds)
+            trees, of_trees = fit_trees(table, nominal, labels, folds)
+            logistic, of_logistic = _fit_logistic(table, features.sigmoids, labels, folds)
+            held_out = np.array([of_kernel, of_trees, of_logistic])
+            is_judged = ~np.isnan(held_out).any(axis=(0, 2))
+            weights = pooling_weights(held_out[:, is_judged], codes[is_judged])
+        if len(trees.boosters) > 1:
+            weights += _TO_THE_TREES * weights[0] * np.array([-1, 1, 0])
+        self._model = Pool([kernel, trees, logistic], weights)
+        self.weights_ = dict(zip(MEMBERS, weights.tolist(), strict=True))
+        return self
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    members: list[TableModel]
+    weights: Array
+
+    def probabilities(self, table: Array) -> Array:
+        each = np.array([member.probabilities(table) for member in self.members])
+        return pool(each, self.weights)
+
+
+def _fit_kernel(
+    table: Array,
+    nominal: NDArray[np.bool_],
+    features: FeatureMap,
+    labels: Labels,
+    folds: list[Split],
+) -> tuple[TableModel, Array]:
+    """Return the kernel, and each row's held-out probabilities, or NaN where it has none."""
+    held_out = np.full((len(table), labels.n_classes), np.nan)
+    fit = fit_adaptive(features, table, labels.codes)
+    # Leaving out one row would leave in the rest of its group, and the rows that came after it.
+    if labels.are_independent and len(table) > _MOST_ROWS_TO_REFIT:
+        held_out[fit.judged] = fit.left_out
+        held_out[stratified_sample(labels.codes, SAMPLE_ROWS)] = np.nan
+        return fit.model, held_out
+    for fold in folds:
+        train = table[fold.train]
+        present, codes = np.unique(labels.codes[fold.train], return_inverse=True)
+        model = fit_adaptive(FeatureMap.learn(train, nominal), train, codes).model
+        held_out[fold.test] = 0
+        held_out[np.ix_(fold.test, present)] = model.probabilities(table[fold.test])
+    return fit.model, held_out
+
+
+@dataclass(frozen=True, eq=False)
+class LinearInputs:
+    """Each measurement standardised as the kernel does it, and an indicator for every level."""
+
+    measurements: Sigmoids
+    # The other columns, and then the measurements that have gaps.
+    with_levels: Rows
+    with_gaps: Rows
+    one_hot: Any
+
+    @classmethod
+    def learn(cls, table: Array, measurements: Sigmoids) -> Self:
+        with_levels = np.setdiff1d(np.arange(table.shape[1]), measurements.columns)
+        with_gaps = measurements.columns[np.isnan(table[:, measurements.columns]).any(axis=0)]
+        one_hot = OneHotEncoder(handle_unknown="ignore").set_output(transform="default")
+        if len(with_levels):
+            one_hot.fit(table[:, with_levels])
+        return cls(measurements, with_levels, with_gaps, one_hot)
+
+    def __call__(self, table: Array) -> Any:
+        dense = np.hstack([self.measurements.clipped(table), np.isnan(table[:, self.with_gaps])])
+        if not len(self.with_levels):
+            return dense
+        levels = self.one_hot.transform(table[:, self.with_levels])
+        return sparse.hstack([sparse.csr_array(dense), levels], format="csr")
+
+
+@dataclass(frozen=True, eq=False)
+class Logistic:
+    inputs: LinearInputs
+    # None if there is only one class.
+    classifier: Any
+
+    def probabilities(self, table: Array) -> Array:
+        if self.classifier is None:
+            return np.ones((len(table), 1))
+        return np.asarray(self.classifier.predict_proba(self.inputs(table)))
+
+
+def _fit_logistic(
+    table: Array, measurements: Sigmoids, labels: Labels, folds: list[Split]
+) -> tuple[TableModel, Array]:
+    """Return logistic regression, and each row's held-out probabilities, or NaN where none."""
+    inputs = LinearInputs.learn(table, measurements)
+    design = inputs(table)
+
+    def fitted(rows: Rows | slice) -> Any:
+        return LogisticRegression(max_iter=1000, tol=1e-3).fit(design[rows], labels.codes[rows])
+
+    held_out = np.full((len(table), labels.n_classes), np.nan)
+    for fold in folds:
+        model = fitted(fold.train)
+        held_out[fold.test] = 0
+        held_out[np.ix_(fold.test, model.classes_)] = model.predict_proba(design[fold.test])
+    return Logistic(inputs, fitted(slice(None)) if labels.n_classes > 1 else None), held_out
+
+
+def _footprint(n_rows: int, n_columns: int, width: int, n_classes: int) -> Footprint:
+    kernel = kernel_footprint(n_rows, n_columns, width, n_classes)
+    trees = trees_footprint(n_rows, n_columns, n_classes)
+    kernel_fits = N_FOLDS if n_rows <= _MOST_ROWS_TO_REFIT else 1
+    logistic_flops = 2e9 + 2e3 * n_rows * n_columns * np.sqrt(n_classes)
+    flops = kernel_fits * kernel.fit_flops + trees.fit_flops + logistic_flops
+    subject = f"A blend on {n_rows:,} rows, {n_columns:,} columns and {n_classes:,} classes"
+    return Footprint(None, subject, kernel.bytes + trees.bytes, flops, 0, flops)

@@ -1,0 +1,82 @@
+"""What the classifiers that take a data frame share: reading it, and naming the classes."""
+
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+
+from rsclf.estimators.adaptive_input import Vocabulary, as_frame
+from rsclf.estimators.base import Footprint
+from rsclf.numerics.arrays import Array
+from rsclf.support.memory import available_memory, require_memory
+from rsclf.support.split import Rows
+from rsclf.support.threads import single_blas_thread
+
+
+class TableModel(Protocol):
+    def probabilities(self, table: Array) -> Array:
+        """Return rows × classes for a table of numbers, as ``Vocabulary.numbers`` makes it."""
+
+
+def require_room(footprint: Footprint) -> None:
+    """Raise ``MemoryError`` if a large fit would not fit in the memory that is free."""
+    if footprint.bytes > 1e8:
+        require_memory(footprint.bytes, available_memory(), footprint.subject)
+
+
+class TableClassifier(ClassifierMixin, BaseEstimator):
+    """A classifier that takes categories and gaps as they are, and gives probabilities.
+
+    A subclass's ``fit`` calls ``_read_training``, and then sets ``_model``.
+    """
+
+    _model: TableModel
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def _table_footprint(self, n_rows: int, n_columns: int, width: int, n_classes: int) -> Footprint:
+        """Return the cost of a fit to a table that would be ``width`` wide if one-hot coded."""
+        raise NotImplementedError
+
+    def _read_training(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, NDArray[np.bool_], Rows]:
+        """Return the table as numbers, which of its columns are nominal, and each row's class."""
+        # If this fit fails, an earlier model must not answer for the new columns and classes.
+        vars(self).pop("_model", None)
+        labels = validate_data(self, y=y)
+        check_classification_targets(labels)
+        frame = as_frame(X)
+        validate_data(self, X, skip_check_array=True)
+        check_consistent_length(frame, labels)
+        # Numbered by first appearance, so that the spelling of the classes plays no part.
+        codes, classes = pd.factorize(labels)
+        # The table must fit in memory before its columns are looked at.
+        n_rows, n_columns = frame.shape
+        require_room(self._table_footprint(n_rows, n_columns, n_columns, len(classes)))
+        self._vocabulary, self._class_order = Vocabulary.learn(frame), np.argsort(classes)
+        self.classes_ = classes[self._class_order]
+        return self._vocabulary.numbers(frame), self._vocabulary.nominal(n_columns), codes
+
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """Return each row's probability of each class, in the order of ``classes_``."""
+        check_is_fitted(self)
+        frame = as_frame(X)
+        validate_data(self, X, skip_check_array=True, reset=False)
+        with single_blas_thread():
+            probabilities = self._model.probabilities(self._vocabulary.numbers(frame))
+        return probabilities[:, self._class_order]
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """Return the most probable class. A tie goes to the first class."""
+        most_probable = self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[most_probable])

@@ -1,0 +1,198 @@
+"""The columns that the boosted trees split on.
+
+A tree can only compare one number with a threshold. So a category becomes numbers that say how
+its level goes with the classes, and two correlated measurements get a column that compares them.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rsclf.estimators.inner_folds import Labels
+from rsclf.numerics.arrays import Array
+from rsclf.support.split import Rows
+
+# A category with more levels than this is coded by its class shares, and not by an order.
+FEW_LEVELS = 32
+MOST_PAIRS = 32
+# A level's class shares are drawn towards those of all rows, as if it had this many more rows.
+_PRIOR_ROWS = 10
+_SHARE_FOLDS = 5
+_LEAST_CORRELATION = 0.5
+_FEWEST_VALUES_TO_PAIR = 11
+_MOST_COLUMNS_TO_PAIR = 500
+_ROWS_FOR_CORRELATIONS = 10_000
+# Squares of values of this size do not overflow.
+_LARGEST = 1e150
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Comparisons of the most strongly correlated measurements. They use no labels.
+
+    What two such columns do not share, such as a price per unit, would take a tree many splits.
+    A pair gives its ratio if neither is ever negative and they rise together. Otherwise it gives
+    its difference, with the second column on the scale of the first.
+    """
+
+    first: Rows
+    second: Rows
+    scale: Array
+    is_ratio: NDArray[np.bool_]
+
+    @classmethod
+    def learn(cls, values: Array) -> Self:
+        sample = values[:: len(values) // _ROWS_FOR_CORRELATIONS + 1]
+        n_values = np.array([len(np.unique(column)) for column in sample.T])
+        columns = np.flatnonzero(n_values >= _FEWEST_VALUES_TO_PAIR)[:_MOST_COLUMNS_TO_PAIR]
+        correlations, spreads = _robust_correlations(sample[:, columns])
+        first, second = _strongest_pairs(correlations, np.clip(values.shape[1] // 3, 4, MOST_PAIRS))
+        signs = np.sign(correlations[first, second])
+        scale = signs * spreads[first] / spreads[second]
+        first, second = columns[first], columns[second]
+        is_signed = (values < 0).any(axis=0)
+        return cls(first, second, scale, (signs > 0) & ~is_signed[first] & ~is_signed[second])
+
+    def __call__(self, values: Array) -> Array:
+        first, second = values[:, self.first], values[:, self.second]
+        # The angle sorts rows as the ratio does, and needs no division by zero.
+        return np.where(self.is_ratio, np.arctan2(first, second), first - self.scale * second)
+
+
+def _robust_correlations(values: Array) -> tuple[Array, Array]:
+    """Return the columns' correlations and standard deviations, with their outer 2% drawn in."""
+    if not values.shape[1]:
+        return np.empty((0, 0)), np.empty(0)
+    low, median, high = np.nanquantile(values, [0.02, 0.5, 0.98], axis=0)
+    tamed = np.nan_to_num(values.clip(low, high) - median)
+    spreads = tamed.std(axis=0)
+    standard = (tamed - tamed.mean(axis=0)) / np.where(spreads > 0, spreads, 1)
+    return standard.T @ standard / len(values), spreads
+
+
+def _strongest_pairs(correlations: Array, most: int) -> tuple[Rows, Rows]:
+    """Return the positions of the most correlated pairs. No column is in more than two."""
+    strength = np.triu(np.abs(correlations), 1)
+    pairs: list[tuple[int, int]] = []
+    while len(pairs) < most and strength.max(initial=0) >= _LEAST_CORRELATION:
+        pair = divmod(int(strength.argmax()), len(strength))
+        pairs.append(pair)
+        strength[pair] = 0
+        for column in pair:
+            if sum(column in taken for taken in pairs) == 2:
+                strength[column] = strength[:, column] = 0
+    first, second = np.array(pairs, dtype=np.intp).reshape(-1, 2).T
+    return first, second
+
+
+@dataclass(frozen=True, eq=False)
+class Category:
+    """A nominal column. Its levels are numbered from 0, then come a gap and any new level."""
+
+    column: int
+    n_levels: int
+
+    def levels(self, table: Array) -> Rows:
+        known = np.nan_to_num(table[:, self.column], nan=self.n_levels).astype(np.intp)
+        return np.where(known < 0, self.n_levels + 1, known)
+
+    def effects(self, table: Array, labels: Labels) -> tuple[Array, Array]:
+        """Return how far each level's class shares are from those of all rows, and its rows."""
+        counts = np.zeros((self.n_levels + 2, labels.n_classes))
+        np.add.at(counts, (self.levels(table), labels.codes), 1)
+        sizes = counts.sum(axis=1, keepdims=True)
+        return (counts - sizes * counts.sum(axis=0) / len(table)) / (sizes + _PRIOR_ROWS), sizes
+
+    def order(self, table: Array, labels: Labels) -> Array:
+        """Return each level's rank along the direction in which the class shares differ most."""
+        effects, sizes = self.effects(table, labels)
+        direction = np.linalg.eigh(effects.T @ (sizes * effects))[1][:, -1]
+        ranks = np.argsort(np.argsort(effects @ direction, kind="stable"))
+        return np.where(sizes > 0, ranks[:, None], np.nan)
+
+    def shares(self, table: Array, labels: Labels) -> Array:
+        """Return each level's effect on each class. Of two classes, one is enough."""
+        effects, _ = self.effects(table, labels)
+        return effects[:, 1:] if labels.n_classes == 2 else effects
+
+    def sizes(self, table: Array) -> Array:
+        """Return each level's number of rows, as a column."""
+        return np.bincount(self.levels(table), minlength=self.n_levels + 2)[:, None].astype(float)
+
+
+@dataclass(frozen=True, eq=False)
+class TreeInputs:
+    """The columns of a table by their treatment. Constant and empty ones are left out.
+
+    What is learnt from the labels is kept apart, as a *coding*: for each category, an array with
+    a row of numbers for each level. Each model has its own, from its own training rows.
+    """
+
+    measurements: Rows
+    pairs: Pairs
+    few_levels: list[Category]
+    many_levels: list[Category]
+    # The coding of the many levels by their number of training rows.
+    sizes: list[Array]
+
+    @classmethod
+    def learn(cls, table: Array, nominal: NDArray[np.bool_]) -> Self:
+        varies = ~((table == table[0]).all(axis=0) | np.isnan(table).all(axis=0))
+        measurements = np.flatnonzero(varies & ~nominal)
+        categories = [
+            Category(column, int(np.nanmax(table[:, column])) + 1)
+            for column in np.flatnonzero(varies & nominal).tolist()
+        ]
+        many_levels = [category for category in categories if category.n_levels > FEW_LEVELS]
+        return cls(
+            measurements,
+            Pairs.learn(table[:, measurements].clip(-_LARGEST, _LARGEST)),
+            [category for category in categories if category.n_levels <= FEW_LEVELS],
+            many_levels,
+            [category.sizes(table) for category in many_levels],
+        )
+
+    def orders(self, table: Array, labels: Labels) -> list[Array]:
+        """Return the coding of the categories with few levels."""
+        return [category.order(table, labels) for category in self.few_levels]
+
+    def shares(self, table: Array, labels: Labels) -> list[Array]:
+        """Return the coding of the categories with many levels."""
+        return [category.shares(table, labels) for category in self.many_levels]
+
+    def for_new_rows(self, table: Array, orders: list[Array], shares: list[Array]) -> Array:
+        return self._joined(table, orders, _coded(self.many_levels, table, shares), own_rows=0)
+
+    def for_held_out(self, table: Array, orders: list[Array], shares: list[Array]) -> Array:
+        """Return the inputs for training rows whose labels the codings have not seen."""
+        return self._joined(table, orders, _coded(self.many_levels, table, shares), own_rows=1)
+
+    def for_training(self, table: Array, labels: Labels, orders: list[Array], seed: int) -> Array:
+        """Return the inputs for the rows that a model learns from.
+
+        A rare level's class shares would give away the labels of its own rows. So each row gets
+        the shares of the other folds, and a row that is in no fold gets those of a new level.
+        """
+        coded = np.zeros_like(_coded(self.many_levels, table, self.shares(table, labels)))
+        for split in labels.divided(_SHARE_FOLDS, seed) if self.many_levels else []:
+            shares = self.shares(table[split.train], labels.take(split.train))
+            coded[split.test] = _coded(self.many_levels, table[split.test], shares)
+        inputs = self._joined(table, orders, coded, own_rows=1)
+        # scikit-learn cannot bin a column that is empty in these rows.
+        inputs[:, np.isnan(inputs).all(axis=0)] = 0
+        return inputs
+
+    def _joined(self, table: Array, orders: list[Array], shares: Array, own_rows: int) -> Array:
+        values = table[:, self.measurements].clip(-_LARGEST, _LARGEST)
+        ranks = _coded(self.few_levels, table, orders)
+        # A training row does not count itself, so that a level of one row looks like a new one.
+        sizes = _coded(self.many_levels, table, self.sizes) - own_rows
+        inputs = np.hstack([values, self.pairs(values), ranks, shares, sizes])
+        return inputs if inputs.shape[1] else np.zeros((len(table), 1))
+
+
+def _coded(categories: list[Category], table: Array, coding: list[Array]) -> Array:
+    columns = [codes[one.levels(table)] for one, codes in zip(categories, coding, strict=True)]
+    return np.hstack([np.empty((len(table), 0)), *columns])
