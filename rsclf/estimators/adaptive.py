@@ -38,7 +38,9 @@ class AdaptiveKernelClassifier(TableClassifier):
     (2, 2)
     """
 
-    def _table_footprint(self, n_rows: int, n_columns: int, width: int, n_classes: int) -> Footprint:
+    def _table_footprint(
+        self, n_rows: int, n_columns: int, width: int, n_classes: int
+    ) -> Footprint:
         return kernel_footprint(n_rows, n_columns, widest_encoding(n_columns, width), n_classes)
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:

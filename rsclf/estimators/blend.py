@@ -59,7 +59,9 @@ class BlendClassifier(TableClassifier):
 
     _has_inner_folds = True
 
-    def _table_footprint(self, n_rows: int, n_columns: int, width: int, n_classes: int) -> Footprint:
+    def _table_footprint(
+        self, n_rows: int, n_columns: int, width: int, n_classes: int
+    ) -> Footprint:
         return _footprint(n_rows, n_columns, widest_encoding(n_columns, width), n_classes)
 
     def fit(

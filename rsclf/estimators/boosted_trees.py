@@ -50,7 +50,9 @@ class BoostedTreesClassifier(TableClassifier):
 
     _has_inner_folds = True
 
-    def _table_footprint(self, n_rows: int, n_columns: int, width: int, n_classes: int) -> Footprint:
+    def _table_footprint(
+        self, n_rows: int, n_columns: int, width: int, n_classes: int
+    ) -> Footprint:
         return trees_footprint(n_rows, n_columns, n_classes)
 
     def fit(

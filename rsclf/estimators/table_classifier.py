@@ -45,7 +45,9 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
 
-    def _table_footprint(self, n_rows: int, n_columns: int, width: int, n_classes: int) -> Footprint:
+    def _table_footprint(
+        self, n_rows: int, n_columns: int, width: int, n_classes: int
+    ) -> Footprint:
         """Return the cost of a fit to a table that would be ``width`` wide if one-hot coded."""
         raise NotImplementedError
 

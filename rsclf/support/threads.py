@@ -25,7 +25,9 @@ def blas_threads(count: int) -> AbstractContextManager[object]:
 @contextmanager
 def single_blas_thread() -> Iterator[int]:
     """Hold BLAS to one thread. Yield the number it had, for the few steps that may use them."""
-    threads = max((library.num_threads for library in _libraries("blas").lib_controllers), default=1)
+    threads = max(
+        (library.num_threads for library in _libraries("blas").lib_controllers), default=1
+    )
     with blas_threads(1):
         yield threads
 
