@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from rsclf.data.load import load_dataset
     from rsclf.errors import RsclfError
     from rsclf.estimators.adaptive import AdaptiveKernelClassifier
+    from rsclf.estimators.blend import BlendClassifier
+    from rsclf.estimators.boosted_trees import BoostedTreesClassifier
     from rsclf.estimators.kernel import ReciprocalSigmoidKernelClassifier
     from rsclf.estimators.logistic import LogisticGLMClassifier
     from rsclf.estimators.polynomial import PolynomialClassifier, ReciprocalSigmoidClassifier
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AdaptiveKernelClassifier",
+    "BlendClassifier",
+    "BoostedTreesClassifier",
     "Dataset",
     "LogisticGLMClassifier",
     "PolynomialClassifier",
@@ -40,6 +44,8 @@ __all__ = [
 # Imported on first use, so that `rsclf --help` loads no numerical library.
 _HOMES = {
     "AdaptiveKernelClassifier": "estimators.adaptive",
+    "BlendClassifier": "estimators.blend",
+    "BoostedTreesClassifier": "estimators.boosted_trees",
     "Dataset": "data.dataset",
     "LogisticGLMClassifier": "estimators.logistic",
     "PolynomialClassifier": "estimators.polynomial",

@@ -31,7 +31,17 @@ class ScalesNumbers(Protocol):
 class ReadsTables(Protocol):
     """An estimator that takes a data frame as it is, with its categories and gaps."""
 
-    _reads_tables: ClassVar[bool]
+    def _table_footprint(
+        self, n_rows: int, n_columns: int, width: int, n_classes: int
+    ) -> Footprint:
+        """Return the cost of a fit to a table that would be ``width`` wide if one-hot coded."""
+
+
+@runtime_checkable
+class WeighsMembers(Protocol):
+    """A fitted blend, which says what weight each of its members got."""
+
+    weights_: dict[str, float]
 
 
 @runtime_checkable

@@ -54,7 +54,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     def _read_training(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, NDArray[np.bool_], Rows]:
         """Return the table as numbers, which of its columns are nominal, and each row's class."""
         # If this fit fails, an earlier model must not answer for the new columns and classes.
-        vars(self).pop("_model", None)
+        self.__dict__.pop("_model", None)
         labels = validate_data(self, y=y)
         check_classification_targets(labels)
         frame = as_frame(X)

@@ -52,7 +52,7 @@ class Pairs:
         signs = np.sign(correlations[first, second])
         scale = signs * spreads[first] / spreads[second]
         first, second = columns[first], columns[second]
-        is_signed = (values < 0).any(axis=0)
+        is_signed = np.asarray((values < 0).any(axis=0))
         return cls(first, second, scale, (signs > 0) & ~is_signed[first] & ~is_signed[second])
 
     def __call__(self, values: Array) -> Array:

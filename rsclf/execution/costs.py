@@ -19,7 +19,7 @@ from sklearn.base import clone
 
 from rsclf.data.problem import Problem
 from rsclf.errors import InputError
-from rsclf.estimators.abilities import EstimatesCost, ScoresFolds, can
+from rsclf.estimators.abilities import EstimatesCost, ReadsTables, ScoresFolds, can
 from rsclf.estimators.base import Footprint
 from rsclf.estimators.selection import Candidate, candidate_families
 from rsclf.evaluation.task import Task
@@ -49,7 +49,7 @@ _BYTES, _BYTES_PER_VALUE = 1.5e9, 200
 # A long cell is divided into tasks of about this many seconds, up to this many tasks.
 _SECONDS_PER_PART = 2.0
 _MOST_PARTS = 50
-# The speed of someone else's classifier is unknown, so it is always divided.
+# A classifier whose speed is unknown, or varies with the data, is always divided.
 _PARTS_IF_UNKNOWN = 10
 
 
@@ -143,6 +143,8 @@ class CostModel:
             model: EstimatesCost = clone(setup.estimator).set_params(**candidate)
             return model._footprint(rows, width, len(problem.classes))
         n_classes = len(problem.classes)
+        if can(setup.estimator, ReadsTables):
+            return setup.estimator._table_footprint(rows, len(problem.columns), width, n_classes)
         shape = Shape(rows, len(problem.columns), width, n_classes if n_classes > 2 else 1)
         measured = setup.entry.seconds if setup.entry else None
         seconds = (measured or _unknown_seconds)(shape) + _preparing_seconds(setup, shape)

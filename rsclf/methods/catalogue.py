@@ -148,6 +148,16 @@ CATALOGUE = {
         "our own blend of kernel ridge fits, which tunes itself",
         baseline=True,
     ),
+    "boosted-trees": Entry(
+        "rsclf:BoostedTreesClassifier",
+        "the mean of four gradient-boosted models, each stopped early",
+        baseline=True,
+    ),
+    "blend": Entry(
+        "rsclf:BlendClassifier",
+        "adaptive-kernel, boosted-trees and logistic regression, weighed on held-out rows",
+        baseline=True,
+    ),
     "random-forest": Entry(
         "sklearn.ensemble:RandomForestClassifier",
         "scikit-learn's random forest",

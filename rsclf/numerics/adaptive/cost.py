@@ -1,8 +1,14 @@
 """Estimates of a fit's memory and time. ``width`` is the number of encoded columns."""
 
 from rsclf.numerics.adaptive.additive import MOST_ENCODED, MOST_STEPS, ROWS_PER_STEP
+from rsclf.numerics.adaptive.encoding import SIGMOIDS
 from rsclf.numerics.adaptive.model import JUDGED_ROWS, SAMPLE_ROWS
 from rsclf.numerics.adaptive.tree import leaf_layout
+
+
+def widest_encoding(n_columns: int, one_hot_width: int) -> int:
+    """Return the most encoded columns that a table can have: any column may be a measurement."""
+    return one_hot_width + (SIGMOIDS - 1) * n_columns
 
 
 def fit_bytes(n_rows: int, n_columns: int, width: int, n_classes: int) -> float:
