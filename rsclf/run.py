@@ -1,22 +1,29 @@
 """The results of a benchmark, for use from Python."""
 
+import html
 import os
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from rsclf.errors import RsclfError
 from rsclf.runs.frames import predictions_frame, require_dataset, require_truth
 from rsclf.runs.run import StoredRun
 from rsclf.support.split import Rows
+from rsclf.support.text import counted
 
 if TYPE_CHECKING:
+    from rsclf.analysis.findings import Findings
     from rsclf.data.dataset import Dataset
     from rsclf.planning.request import Request
 
 
 class Run:
-    """The results of one benchmark. Get one from ``run_benchmark`` or ``load_run``.
+    """The results of one benchmark. Get one from ``compare``, ``run_benchmark`` or ``load_run``.
+
+    In a notebook, it displays its leaderboard, its conclusion and its plots.
 
     Examples
     --------
@@ -34,7 +41,34 @@ class Run:
         self._request = request
 
     def __repr__(self) -> str:
-        return f"<Run {self.path}: {len(self.summary)} cells>"
+        return f"<Run {self.path}: {counted(len(self.summary), 'result')}>"
+
+    def _repr_html_(self) -> str:
+        """Return what a notebook shows: the leaderboard, the conclusion and the plots."""
+        from rsclf.report.notebook import as_html
+
+        try:
+            return as_html(self._findings)
+        except RsclfError as error:
+            return f"<pre>{html.escape(str(error))}</pre>"
+
+    @cached_property
+    def _findings(self) -> "Findings":
+        from rsclf.analysis.findings import Findings
+
+        return Findings(self._stored, leaderboard=True)
+
+    @property
+    def leaderboard(self) -> pd.DataFrame:
+        """A row for each method on each data set, with the best first.
+
+        ``recommended`` marks the method to use, if any beats guessing. ``tied`` marks the best
+        and those statistically tied with it. Then come the mean of each metric, starting with the
+        run's own, the ``seconds`` of compute and the ``status``.
+        """
+        from rsclf.report.notebook import leaderboard_frame
+
+        return leaderboard_frame(self._findings)
 
     @property
     def path(self) -> Path:
@@ -43,17 +77,17 @@ class Run:
 
     @property
     def summary(self) -> pd.DataFrame:
-        """One row per cell, as in ``summary.csv``."""
+        """A row for each method on each data set, as in ``summary.csv``."""
         return self._stored.summary
 
     @property
     def folds(self) -> pd.DataFrame:
-        """One row per cell and split, as in ``folds.csv``."""
+        """A row for each split of each result, as in ``folds.csv``."""
         return self._stored.folds
 
     @property
     def metrics(self) -> pd.DataFrame:
-        """One row for each metric that a cell has, as in ``metrics.csv``."""
+        """A row for each metric that a result has, as in ``metrics.csv``."""
         return self._stored.metrics
 
     def splits(self, dataset: str) -> list[tuple[Rows, Rows]]:
@@ -80,7 +114,7 @@ class Run:
             Its name, which a run of one data set does not need. If the data has moved, its path
             or the ``Dataset`` itself.
         method
-            A label. The default is the best by the run's metric.
+            A label. The default is the method that the run recommends.
 
         Returns
         -------

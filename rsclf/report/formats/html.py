@@ -18,7 +18,9 @@ def _finalize(value: Any) -> Any:
     return printable(value) if type(value) is str else value
 
 
-def render(document: Document, pictures: Mapping[str, bytes]) -> str:
+def render(
+    document: Document, pictures: Mapping[str, bytes], template: str = "page.html.jinja"
+) -> str:
     """Return the page. ``pictures`` holds each figure's PNG, by the figure's name."""
     from jinja2 import Environment, StrictUndefined
     from markupsafe import Markup
@@ -31,7 +33,7 @@ def render(document: Document, pictures: Mapping[str, bytes]) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    return environment.from_string(_asset("page.html.jinja")).render(
+    return environment.from_string(_asset(template)).render(
         document=document,
         pictures={name: b64encode(png).decode() for name, png in pictures.items()},
         kind=lambda block: type(block).__name__,

@@ -1,0 +1,53 @@
+"""A run as a notebook shows it: the heart of its report, and its leaderboard as a data frame."""
+
+import pandas as pd
+
+from rsclf.analysis.advice import advise
+from rsclf.analysis.findings import Findings
+from rsclf.metrics import METRICS
+from rsclf.report import canvas
+from rsclf.report.document import Block, Bullets, Document, Figure, Section
+from rsclf.report.formats import html
+from rsclf.report.outline import headline
+from rsclf.report.sections import conclusion, curves, leaderboard, problems, recommendation, results
+
+
+def leaderboard_frame(findings: Findings) -> pd.DataFrame:
+    """Return a row for each result, as ``Run.leaderboard`` describes."""
+    run, main = findings.run, findings.scores.metric
+    measured = set(run.metrics["metric"])
+    names = [main, *(name for name in METRICS if name in measured and name != main)]
+    rows = []
+    for dataset, leaders in findings.leaders.items():
+        advice = advise(findings, dataset)
+        recommended = advice.method if advice and advice.is_recommended else None
+        means = {name: findings.means(dataset, name) for name in names}
+        methods = (method for name, method in run.cells if name == dataset)
+        for method in dict.fromkeys([*leaders.order, *methods]):
+            row = {
+                "dataset": dataset,
+                "method": method,
+                "recommended": method == recommended,
+                "tied": method in (*leaders.order[:1], *leaders.tied),
+                **{name: means[name].get(method) for name in names},
+                "seconds": findings.scores.seconds([dataset], method),
+                "status": run.cells[dataset, method].status,
+            }
+            rows.append(row)
+    return pd.DataFrame(rows).astype(dict.fromkeys([*names, "seconds"], float))
+
+
+def as_html(findings: Findings) -> str:
+    """Return the leaderboard, the conclusion and the plots, to be styled by the notebook."""
+    run = findings.run
+    blocks: list[Block]
+    if len(run.datasets) > leaderboard.MOST_DATASETS:
+        blocks = [results.main_table(findings), Bullets(conclusion.sentences(findings, ()))]
+    else:
+        blocks = [*leaderboard.blocks(findings), *recommendation.blocks(findings)]
+        if caveats := problems.missing_results(run) + problems.about_the_data(run):
+            blocks.append(Bullets(caveats))
+        blocks += [block for block in curves.blocks(findings) if isinstance(block, Figure)]
+    document = Document(str(run.path), headline(findings), [Section("", blocks)])
+    pictures = {figure.name: canvas.render(figure.draw)["png"] for figure in document.figures}
+    return html.render(document, pictures, template="notebook.html.jinja")
