@@ -183,7 +183,8 @@ def test_ranks_and_tests_follow_each_metrics_direction(tmp_path, metric):
     row = {"bad": 40, "good": 2} | ({"mute": 1} if METRICS[metric] in OF_SCORES else {})
     errors = {f"d{n}": row for n in range(7)}
     answers = dict.fromkeys(["bad", "good"], Answer.PROBABILITIES)
-    findings = Findings(make_run(tmp_path, errors, answers=answers), metric=metric)
+    own = {"metric": metric} if metric == "cost" else {}
+    findings = Findings(make_run(tmp_path, errors, answers=answers, **own), metric=metric)
     assert findings.ranking.best_mean == list(findings.ranking.standings)[:1] == ["good"]
     assert findings.ranking.standings["good"].against_control == Tally(7, 0, 0)
     assert findings.across.verdicts["good"].outcome == 1

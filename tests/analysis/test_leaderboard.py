@@ -41,6 +41,7 @@ def simulated_scores(random, lead):
             manifest=SimpleNamespace(significance=True),
             truth=lambda _: None,
         ),
+        metric="accuracy",
         direction=1,
         by_fold=lambda _, method: dict(enumerate(by_fold[method])),
         merit=lambda _, method: float(by_fold[method].mean()),
@@ -77,7 +78,10 @@ def real(request, tmp_path_factory):
     true = np.repeat(range(len(request.param)), request.param)
     feature = true + 0.3 * np.random.RandomState(0).randn(len(true))
     pd.DataFrame({"feature": feature, "class": true}).to_csv(folder / "x.csv", index=False)
-    options = {"repeats": 1, "folds": 3, "jobs": 1, "out": folder / "run"}
+    options = {"repeats": 1, "folds": 3, "jobs": 1, "out": folder / "run", "format": "csv"}
+    # Class 1 is the cheapest to give every row, although it is not the commonest.
+    (folder / "costs.csv").write_text(",0,1,2\n0,0,1,2\n1,9,0,9\n2,3,1,0\n")
+    options["costs"] = folder / "costs.csv"
     run_benchmark(datasets=[folder / "x.csv"], methods=["majority", "logistic"], **options)
     return StoredRun(folder / "run"), "x"
 

@@ -245,8 +245,9 @@ def test_confusion_counts_tell_a_version_1_run_that_gives_one_class(cli):
 
 @pytest.mark.parametrize("metric", METRICS)
 def test_every_metric_is_gated_in_its_own_direction(cli, metric):
+    own = {"metric": metric} if metric == "cost" else {}
     for name, wrong in ("good", 2), ("bad", 40):
-        make_run(Path(name), {"x": {"a": wrong}}, answers={"a": Answer.PROBABILITIES})
+        make_run(Path(name), {"x": {"a": wrong}}, answers={"a": Answer.PROBABILITIES}, **own)
     fell = cli("check", "bad", "--baseline", "good", "--metric", metric)
     rose = cli("check", "good", "--baseline", "bad", "--metric", metric)
     assert (fell.exit_code, "1 fell" in fell.stdout) == (1, True)

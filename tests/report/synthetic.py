@@ -17,6 +17,7 @@ from rsclf.runs.run import StoredRun
 from rsclf.runs.writer import write_run
 from rsclf.support.split import Split
 
+EQUAL_COSTS = ((0, 50), (50, 0))
 ENVIRONMENT = Environment(
     python="3.11.0",
     platform="linux",
@@ -34,6 +35,7 @@ def make_run(folder, errors, *, datasets=None, methods=None, cells=None, tuned=N
     what the method gives besides labels. With "one class" for a number, it always says "no".
     """
     grids, answers = options.pop("grids", None), options.pop("answers", {})
+    costs = {"costs": EQUAL_COSTS} if options.get("metric") == "cost" else {}
     labels = list(dict.fromkeys(label for row in errors.values() for label in row))
     method_records = {
         label: MethodRecord(
@@ -43,7 +45,7 @@ def make_run(folder, errors, *, datasets=None, methods=None, cells=None, tuned=N
     }
     records, problems, cell_records, predictions = [], {}, [], {}
     for name, row in errors.items():
-        record, problems[name] = _dataset(name, (datasets or {}).get(name, {}))
+        record, problems[name] = _dataset(name, costs | (datasets or {}).get(name, {}))
         records.append(record)
         for label, wrong in row.items():
             method = method_records[label]
@@ -140,7 +142,15 @@ def _dataset(name, overrides):
         "mean_test_rows": tested,
     }
     return DatasetRecord(**defaults | fields), Problem(
-        np.empty((n, 0)), [], {}, classes, np.array(["no", "yes"]), None, splits, positive=1
+        np.empty((n, 0)),
+        [],
+        {},
+        classes,
+        np.array(["no", "yes"]),
+        None,
+        splits,
+        positive=1,
+        costs=fields.get("costs"),
     )
 
 
