@@ -110,8 +110,8 @@ def _how_to_go_on(plan: Plan) -> str:
     config = plan.request.config
     advice = "The finished work is saved, and the same command computes the rest"
     advice += " if you leave out --fresh." if config.fresh else "."
-    if not config.resume and any(cell.method.is_users_code for cell in plan.cells):
+    if not config.resume and any(cell.method.provenance.sources for cell in plan.cells):
         advice += (
-            " Add --resume to reuse the results of your own classes, if you have not edited them."
+            " Add --resume to reuse the results of your own classes whose source is unchanged."
         )
     return advice

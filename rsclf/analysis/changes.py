@@ -15,7 +15,9 @@ def changed_parameters(run: StoredRun, baseline: StoredRun) -> list[str]:
     """Return a phrase for each setting that differs between the runs."""
 
     def settings(side: StoredRun, cell: CellRecord) -> dict[str, Any]:
-        grid = {f"the grid of {name}": values for name, values in cell.grid.items()}
+        grid: dict[str, Any] = {f"the grid of {name}": values for name, values in cell.grid.items()}
+        if trials := side.methods[cell.method].trials:
+            grid["trials"] = trials
         preprocessing, paper = cell.preprocessing, side.datasets[cell.dataset].paper
         if preprocessing == "paper" and paper and paper.divisor:
             preprocessing += f" with the divisor {paper.divisor:g}"
@@ -39,8 +41,16 @@ def changed_parameters(run: StoredRun, baseline: StoredRun) -> list[str]:
 
 
 def changed_software(run: StoredRun, baseline: StoredRun) -> list[str]:
-    """Return a phrase for each version that differs between the runs."""
-    return list(_differences(_software(baseline), _software(run)))
+    """Return a phrase for each version or local source file that differs between the runs."""
+    changes = list(_differences(_software(baseline), _software(run)))
+    for label in sorted(run.methods.keys() & baseline.methods.keys()):
+        before, after = baseline.methods[label].sources, run.methods[label].sources
+        edited = sorted(name for name in before | after if before.get(name) != after.get(name))
+        if edited and baseline.manifest.is_from_release:
+            changes.append(f"{label}: the baseline does not record its source, which may differ")
+        elif edited:
+            changes.append(f"{label}: the source of {', '.join(edited)} has changed")
+    return changes
 
 
 def _software(run: StoredRun) -> dict[str, Any]:

@@ -71,6 +71,11 @@ def value_text(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else str(value)
 
 
+def _range_text(values: dict[str, list[float]]) -> str:
+    ((kind, (low, high)),) = values.items()
+    return f"{low:g} to {high:g}{' on a log scale' if kind == 'log' else ''}"
+
+
 class Tuning:
     """The tuned methods of a run.
 
@@ -81,10 +86,17 @@ class Tuning:
         self._scores, run = scores, scores.run
         # The values tried for each tuned parameter of each method, on any data set.
         self.grids: dict[str, dict[str, list[str]]] = {label: {} for label in run.methods}
+        # The method and parameter of each range. Its entry in ``grids`` is one phrase.
+        self._ranges: set[tuple[str, str]] = set()
         for cell in run.cells.values():
             for name, values in cell.grid.items():
                 known = self.grids[cell.method].setdefault(name, [])
-                known += [text for text in map(value_text, values) if text not in known]
+                if isinstance(values, dict):
+                    self._ranges.add((cell.method, name))
+                texts = (
+                    [_range_text(values)] if isinstance(values, dict) else map(value_text, values)
+                )
+                known += [text for text in texts if text not in known]
         self.grids = {label: grid for label, grid in self.grids.items() if grid}
         fixed = [m for m in run.methods.values() if m.label not in self.grids and not m.swept]
         fixed.sort(key=lambda method: method.datasets is not None)
@@ -97,7 +109,7 @@ class Tuning:
     def choices(self) -> list[Choices]:
         """What was chosen, for each parameter of each tuned method."""
         run = self._scores.run
-        counts = _count_choices(run)
+        counts = _count_choices(run, self._ranges)
         found = []
         for label, grid in self.grids.items():
             for parameter, values in grid.items():
@@ -109,6 +121,8 @@ class Tuning:
                         cell = run.cells.get((dataset, self.counterparts[label] or ""))
                         if cell and parameter in cell.params:
                             fixed[dataset] = value_text(cell.params[parameter])
+                if (label, parameter) in self._ranges:
+                    values = sorted({v for each in shares.values() for v in each}, key=float)
                 if shares:
                     found.append(Choices(label, parameter, values, shares, fixed))
         return found
@@ -122,14 +136,19 @@ class Tuning:
         }
 
 
-def _count_choices(run: StoredRun) -> dict[tuple[str, str, str], Counter[str]]:
+def _count_choices(
+    run: StoredRun, ranges: set[tuple[str, str]]
+) -> dict[tuple[str, str, str], Counter[str]]:
     """Count the folds that chose each value, by data set, method and parameter."""
     counts: dict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
     tuned = run.folds[run.folds["params"] != ""]
     for (dataset, method, text), n in tuned.value_counts(["dataset", "method", "params"]).items():
         try:
             for name, value in json.loads(text).items():
-                counts[dataset, method, name][value_text(value)] += n
+                is_drawn = (method, name) in ranges and isinstance(value, float)
+                counts[dataset, method, name][
+                    f"{value:.3g}" if is_drawn else value_text(value)
+                ] += n
         except (ValueError, AttributeError):
             raise InputError(
                 f"{run.path / 'folds.csv'}: the params of {method} on {dataset} are not a JSON "

@@ -41,7 +41,8 @@ def warnings_of(outcome: Outcome, setup: Setup) -> list[str]:
 
 def _edge_notes(outcome: Outcome, setup: Setup) -> list[str]:
     notes = []
-    for name, values in setup.grid.items():
+    # Draws need not include the largest value, and seldom land on the end of a range.
+    for name, values in setup.grid.items() if setup.trials is None else ():
         numbers = {v for v in values if isinstance(v, int | float) and not isinstance(v, bool)}
         # Beside ρ, None tends to mean "no limit", and then no number is the edge.
         if len(numbers) > 1 and (name == "rho" or None not in values):

@@ -79,8 +79,10 @@ class CostModel:
         estimator = setup.estimator
         nested = estimator._nested_parameter if can(estimator, ScoresFolds) else None
         families = candidate_families(setup.candidates, nested)
-        # Candidates are in order of preference, so the last of a family has the highest order.
-        footprints = [self._footprint(setup, setup.candidates[one[-1]]) for one in families]
+        # A family costs as much as its highest order.
+        members_of = ([setup.candidates[at] for at in one] for one in families)
+        largest = (max(each, key=lambda one: one.get(nested or "", 0)) for each in members_of)
+        footprints = [self._footprint(setup, candidate) for candidate in largest]
         whole = self._whole_cell(setup, footprints)
         tasks = []
         for members, footprint in zip(families, footprints, strict=True):

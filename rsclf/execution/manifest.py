@@ -28,7 +28,7 @@ def record_run(work: Workload, grids: ScoreGrids | None, seconds: float) -> None
     """Write the stored files of a workload whose cells all have an outcome."""
     plan, outcomes, footprints = work.plan, work.outcomes, work.footprints
     config = plan.request.config
-    modules = [type(cell.setup.estimator).__module__ for cell in plan.cells if cell.setup]
+    libraries = {n: v for method in plan.methods for n, v in method.provenance.libraries.items()}
     manifest = Manifest(
         name=plan.request.name,
         command=plan.request.command,
@@ -39,7 +39,7 @@ def record_run(work: Workload, grids: ScoreGrids | None, seconds: float) -> None
         significance=config.significance,
         seed=config.seed,
         config=_resolved_config(plan),
-        environment=environment(modules),
+        environment=environment(libraries),
         wall_seconds=round(seconds, 2),
         datasets=plan.datasets,
         missing_datasets=plan.missing,
@@ -128,6 +128,9 @@ def _method_record(method: Method) -> MethodRecord:
         is_object=method.given is not None,
         predictions=method.spec.predictions,
         literal=_literal(method),
+        trials=method.spec.trials,
+        libraries=method.provenance.libraries,
+        sources=method.provenance.sources,
     )
 
 

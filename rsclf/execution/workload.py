@@ -66,7 +66,8 @@ class Workload:
     def may_reuse(self, cell: Cell) -> bool:
         """Return whether a saved result may stand in for computing this cell."""
         config = self.plan.request.config
-        return not config.fresh and (config.resume or not cell.method.is_users_code)
+        # The key covers a local module's source, but not the files that it may read.
+        return not config.fresh and (config.resume or not cell.method.provenance.sources)
 
     def _not_fitted(self) -> Iterator[tuple[Cell, Outcome]]:
         """Yield the outcomes that need no fit: from a file, or of a library that is missing."""
@@ -97,8 +98,8 @@ class Workload:
             )
         if held_back:
             log.info(
-                "Your own classes may have been edited, so their saved results (%d) are computed "
-                "again. --resume reuses them.",
+                "The saved results of your own classes (%d) are computed again. Their source has "
+                "not changed, so --resume would reuse them.",
                 held_back,
             )
         return outcomes

@@ -76,7 +76,7 @@ def build_estimator(maker: Any, params: Mapping[str, Any], seed: int) -> Any:
     set_parameters(estimator, {name: v for name, v in params.items() if name not in arguments})
     unseeded = [
         name
-        for name, value in estimator.get_params().items()
+        for name, value in {**params, **estimator.get_params()}.items()
         if name.rpartition("__")[2] == "random_state" and value is None
     ]
     set_parameters(estimator, dict.fromkeys(unseeded, seed))

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from math import sqrt
 from typing import Any, NamedTuple
 
+from rsclf.methods.search_space import Space, log, uniform
+
 PAPER = "paper"
 PAPER_RETUNED = "paper-retuned"
 
 # What "paper" means on a data set that the paper does not have. 37 of its 40 orders are up to 6.
-DEFAULT_GRID: dict[str, list[Any]] = {"order": [1, 2, 3, 4, 5, 6], "rho": [0, 0.1, 0.2, 0.3, 0.4]}
+DEFAULT_GRID: Space = {"order": [1, 2, 3, 4, 5, 6], "rho": [0, 0.1, 0.2, 0.3, 0.4]}
 
 
 class Shape(NamedTuple):
@@ -29,29 +31,37 @@ class Entry:
     description: str
     params: dict[str, Any] = field(default_factory=dict)
     # What ``grid: default`` tunes over.
-    grid: dict[str, list[Any]] = field(default_factory=dict)
+    grid: Space = field(default_factory=dict)
+    # The wider space that it draws from under ``trials``.
+    space: Space = field(default_factory=dict)
     # Whether it tunes over that grid even when it is not asked to.
     always_tuned: bool = False
     # Whether it is a rival of the paper's methods, and so never gets the paper's preprocessing.
     baseline: bool = False
-    # Whether ``preprocessing: train`` gives it categories and gaps as they are, in a data frame.
-    reads_tables: bool = False
+    # Whether it is a boosting library's, which gets categories and gaps and no one-hot coding.
+    native_categories: bool = False
     # The optional install that it needs.
     extra: str | None = None
     # About how long a fit and its predictions take on one core, from measurements.
     seconds: Callable[[Shape], float] | None = None
-    # Changes a new estimator just before it is fitted, to suit the installed library's version.
-    adapt: Callable[[Any], None] | None = None
+    # Changes a new estimator to suit its training table, or its library's version.
+    adapt: Callable[[Any, Any], None] | None = None
 
 
 def _svm_seconds(table: Shape) -> float:
     return table.rows**2 * (1.2e-8 + 6e-10 * table.width) / sqrt(table.outputs)
 
 
-def _c_as_alpha(model: Any) -> None:
+def _c_as_alpha(model: Any, X: Any) -> None:
     """Give logistic regression its penalty as alpha = 1/C, where scikit-learn has deprecated C."""
     if hasattr(model, "alpha") and not isinstance(model.C, str):
         model.set_params(alpha=1 / model.C, C=type(model)().C)
+
+
+def _name_categories(model: Any, X: Any) -> None:
+    """Tell CatBoost which columns are categories. It does not go by their type."""
+    if hasattr(X, "select_dtypes") and "cat_features" not in model.get_params():
+        model.set_params(cat_features=list(X.select_dtypes("category")))
 
 
 _INVSIG = "rsclf:ReciprocalSigmoidClassifier"
@@ -61,9 +71,12 @@ _GLM = "rsclf:LogisticGLMClassifier"
 _STRETCHY = "rsclf:StretchyClassifier"
 
 _ORDERS, _RHOS = {"order": DEFAULT_GRID["order"]}, {"rho": DEFAULT_GRID["rho"]}
-_FULL_ORDERS: dict[str, list[Any]] = {"order": [1, 2, 3]}
-_RIDGES: dict[str, list[Any]] = {"alpha": [1e-4, 1e-2, 1.0]}
-_NORMS: dict[str, list[Any]] = {"k": [1.25, 1.5, 2.0]}
+_FULL_ORDERS: Space = {"order": [1, 2, 3]}
+_RIDGES: Space = {"alpha": [1e-4, 1e-2, 1.0]}
+_NORMS: Space = {"k": [1.25, 1.5, 2.0]}
+_ANY_RIDGE: Space = {"alpha": log(1e-6, 10)}
+_ANY_RHO: Space = {"rho": uniform(0, 0.45)}
+_ANY_NORM: Space = {"k": uniform(1.2, 2), "order": [1, 2]}
 
 CATALOGUE = {
     "rm-invsig": Entry(
@@ -71,77 +84,102 @@ CATALOGUE = {
         "ridge regression on the RM2 polynomial of 1 + exp(-x)",
         {"order": PAPER},
         grid=_ORDERS,
+        space=_ORDERS | _ANY_RIDGE,
     ),
     "rm-invsig-s": Entry(
         _INVSIG,
         "rm-invsig, trained in scaling space",
         {"order": PAPER, "rho": PAPER},
         grid=DEFAULT_GRID,
+        space=_ORDERS | _ANY_RHO | _ANY_RIDGE,
     ),
     # Without scaling space, which triples the rows and gains nothing once the order is tuned.
     "rm-invsig-tuned": Entry(
         _INVSIG,
         "rm-invsig, with its order and ridge tuned on the training rows",
         grid={"order": [1, 2, 3], "alpha": [1e-4, 0.1]},
+        space=_ORDERS | _ANY_RIDGE,
         always_tuned=True,
     ),
     "rm2": Entry(
-        _POLYNOMIAL, "ridge regression on the RM2 polynomial of x", {"order": PAPER}, grid=_ORDERS
+        _POLYNOMIAL,
+        "ridge regression on the RM2 polynomial of x",
+        {"order": PAPER},
+        grid=_ORDERS,
+        space=_ORDERS | _ANY_RIDGE,
     ),
     "rm": Entry(
         _POLYNOMIAL,
         "ridge regression on the RM polynomial of x",
         {"expansion": "rm", "order": PAPER},
         grid=_ORDERS,
+        space=_ORDERS | _ANY_RIDGE,
     ),
     "fp-invsig-3": Entry(
-        _KERNEL, "kernel ridge regression on 1 + exp(-x), of degree 3", grid=_RIDGES
+        _KERNEL,
+        "kernel ridge regression on 1 + exp(-x), of degree 3",
+        grid=_RIDGES,
+        space=_ANY_RIDGE,
     ),
     "fp-invsig-l": Entry(
         _KERNEL,
         "kernel ridge regression on 1 + exp(-x), of degree the number of features",
         {"degree": "n_features"},
         grid=_RIDGES,
+        space=_ANY_RIDGE,
     ),
     "glm": Entry(
         _GLM,
         "unpenalised logistic regression, one class against the rest",
         grid={"max_iter": [2, 5, 20]},
+        space={"max_iter": uniform(1, 20)},
     ),
-    "glm-s": Entry(_GLM, "glm, trained in scaling space", {"rho": PAPER}, grid=_RHOS),
+    "glm-s": Entry(
+        _GLM,
+        "glm, trained in scaling space",
+        {"rho": PAPER},
+        grid=_RHOS,
+        space={"max_iter": uniform(1, 20)} | _ANY_RHO,
+    ),
     "fm": Entry(
         _POLYNOMIAL,
         "least squares on the full polynomial",
         {"expansion": "full", "alpha": 0.0},
         grid=_FULL_ORDERS,
+        space={"order": [1, 2, 3, 4]},
     ),
     "fm-reg": Entry(
         _POLYNOMIAL,
         "ridge regression on the full polynomial",
         {"expansion": "full", "alpha": 0.1},
         grid=_FULL_ORDERS | _RIDGES,
+        space=_FULL_ORDERS | _ANY_RIDGE,
     ),
     "fm-reg-s": Entry(
         _POLYNOMIAL,
         "fm-reg, trained in scaling space",
         {"expansion": "full", "alpha": 0.1, "rho": 0.2},
         grid=_FULL_ORDERS | _RIDGES,
+        space=_FULL_ORDERS | _ANY_RHO | _ANY_RIDGE,
     ),
     "fm-reg-bagging": Entry(
         "rsclf.estimators.polynomial:BaggedPolynomialClassifier",
         "fm-reg, averaged over bootstrap samples",
         grid=_FULL_ORDERS,
+        space=_FULL_ORDERS | _ANY_RIDGE,
     ),
     "stretchy": Entry(
         _STRETCHY,
         "the stretchy classifier in closed form (a reconstruction)",
         grid=_NORMS | _RIDGES,
+        space=_ANY_NORM | _ANY_RIDGE,
     ),
     "stretchy-exact": Entry(
         _STRETCHY,
         "the stretchy classifier's least-norm problem, solved exactly",
         {"solver": "exact"},
         grid=_NORMS | _RIDGES,
+        space=_ANY_NORM | _ANY_RIDGE,
     ),
     "adaptive-kernel": Entry(
         "rsclf:AdaptiveKernelClassifier",
@@ -162,6 +200,11 @@ CATALOGUE = {
         "sklearn.ensemble:RandomForestClassifier",
         "scikit-learn's random forest",
         grid={"max_features": ["sqrt", 0.5], "min_samples_leaf": [1, 5]},
+        space={
+            "max_features": uniform(0.05, 1.0),
+            "min_samples_leaf": log(1, 20),
+            "criterion": ["gini", "entropy"],
+        },
         baseline=True,
         seconds=lambda t: 0.12 + 3e-5 * t.rows * t.columns**0.5,
     ),
@@ -169,6 +212,7 @@ CATALOGUE = {
         "sklearn.svm:SVC",
         "scikit-learn's SVM with an RBF kernel",
         grid={"C": [0.1, 1, 10, 100], "gamma": ["scale", 0.01]},
+        space={"C": log(0.03, 1e3), "gamma": log(1e-4, 3.0)},
         baseline=True,
         seconds=_svm_seconds,
     ),
@@ -176,6 +220,13 @@ CATALOGUE = {
         "sklearn.ensemble:HistGradientBoostingClassifier",
         "scikit-learn's histogram gradient boosting",
         grid={"learning_rate": [0.03, 0.1], "max_leaf_nodes": [7, 31]},
+        space={
+            "learning_rate": log(0.02, 0.5),
+            "max_leaf_nodes": log(3, 64),
+            "min_samples_leaf": log(2, 50),
+            "l2_regularization": log(1e-3, 10),
+            "max_features": uniform(0.3, 1.0),
+        },
         baseline=True,
         seconds=lambda t: t.outputs * (0.05 + 1e-3 * t.columns + 6e-7 * t.rows * t.width),
     ),
@@ -183,6 +234,7 @@ CATALOGUE = {
         "sklearn.neighbors:KNeighborsClassifier",
         "scikit-learn's nearest neighbours",
         grid={"n_neighbors": [1, 5, 15, 31], "weights": ["uniform", "distance"]},
+        space={"n_neighbors": log(1, 50), "weights": ["uniform", "distance"], "p": [1, 2]},
         baseline=True,
         seconds=lambda t: t.rows**2 * (1.2e-9 + 2e-11 * t.width),
     ),
@@ -191,6 +243,7 @@ CATALOGUE = {
         "scikit-learn's L2-penalised logistic regression",
         {"max_iter": 1000},
         grid={"C": [0.01, 0.1, 1, 10, 100]},
+        space={"C": log(1e-3, 1e3)},
         baseline=True,
         seconds=lambda t: 0.005 + 1.2e-7 * t.rows * t.width * t.outputs**0.5,
         adapt=_c_as_alpha,
@@ -206,6 +259,11 @@ CATALOGUE = {
         "sklearn.neural_network:MLPClassifier",
         "scikit-learn's multi-layer perceptron",
         grid={"alpha": [1e-4, 1e-2, 1.0], "learning_rate_init": [1e-3, 1e-2]},
+        space={
+            "alpha": log(1e-6, 10),
+            "learning_rate_init": log(3e-4, 0.1),
+            "hidden_layer_sizes": [[30], [100], [300], [100, 100]],
+        },
         baseline=True,
         seconds=lambda t: 0.05 + t.rows * (5e-4 + 5e-6 * t.width),
     ),
@@ -214,6 +272,7 @@ CATALOGUE = {
         "scikit-learn's SVM with a polynomial kernel",
         {"kernel": "poly", "coef0": 1.0},
         grid={"C": [0.1, 1, 10], "degree": [2, 3]},
+        space={"C": log(0.01, 100), "degree": [2, 3, 4], "coef0": uniform(0, 2)},
         baseline=True,
         seconds=_svm_seconds,
     ),
@@ -222,7 +281,73 @@ CATALOGUE = {
         "fastrvm's relevance vector machine with a polynomial kernel",
         {"kernel": "poly", "coef0": 1.0, "fit_intercept": True},
         grid={"degree": [1, 2, 3]},
+        space={"degree": [1, 2, 3, 4], "coef0": uniform(0.1, 2)},
         baseline=True,
         extra="rvm",
+    ),
+    "lightgbm": Entry(
+        "lightgbm:LGBMClassifier",
+        "LightGBM's boosted trees",
+        {"verbose": -1},
+        grid={
+            "learning_rate": [0.03, 0.1],
+            "n_estimators": [100, 400],
+            "num_leaves": [7, 31],
+            "min_child_samples": [5, 20],
+        },
+        space={
+            "learning_rate": log(0.01, 0.3),
+            "n_estimators": log(100, 1000),
+            "num_leaves": log(4, 128),
+            "min_child_samples": log(2, 100),
+            "colsample_bytree": uniform(0.3, 1.0),
+            "reg_lambda": log(1e-3, 30),
+        },
+        baseline=True,
+        native_categories=True,
+        extra="boosting",
+        seconds=lambda t: t.outputs * (0.04 + 1e-6 * t.rows * (t.columns + 5)),
+    ),
+    "xgboost": Entry(
+        "xgboost:XGBClassifier",
+        "XGBoost's boosted trees",
+        {"enable_categorical": True, "verbosity": 0},
+        grid={
+            "learning_rate": [0.03, 0.1],
+            "n_estimators": [100, 400],
+            "max_depth": [3, 6],
+            "min_child_weight": [1, 5],
+        },
+        space={
+            "learning_rate": log(0.01, 0.3),
+            "n_estimators": log(100, 1000),
+            "max_depth": uniform(2, 10),
+            "min_child_weight": log(0.1, 20),
+            "subsample": uniform(0.5, 1.0),
+            "colsample_bytree": uniform(0.3, 1.0),
+            "reg_lambda": log(1e-3, 30),
+        },
+        baseline=True,
+        native_categories=True,
+        extra="boosting",
+        seconds=lambda t: t.outputs * (0.04 + 1e-6 * t.rows * (t.columns + 5)),
+    ),
+    "catboost": Entry(
+        "catboost:CatBoostClassifier",
+        "CatBoost's boosted trees",
+        # It lists only the parameters that it is given, so this is how it gets the run's seed.
+        {"logging_level": "Silent", "allow_writing_files": False, "random_state": None},
+        grid={"learning_rate": [0.02, 0.06], "depth": [4, 6, 8]},
+        space={
+            "learning_rate": log(0.01, 0.2),
+            "depth": uniform(3, 8),
+            "l2_leaf_reg": log(0.5, 30),
+            "random_strength": log(0.1, 10),
+        },
+        baseline=True,
+        native_categories=True,
+        extra="boosting",
+        seconds=lambda t: t.outputs**0.7 * (1 + t.columns * (0.1 + 5e-5 * t.rows)),
+        adapt=_name_categories,
     ),
 }

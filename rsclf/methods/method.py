@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib.util import find_spec
 from math import prod
 from pathlib import Path
@@ -11,7 +12,6 @@ from sklearn.base import clone
 
 from rsclf.errors import InputError
 from rsclf.estimators.abilities import ScalesNumbers, can
-from rsclf.estimators.selection import grid_candidates
 from rsclf.methods.building import (
     build_estimator,
     import_target,
@@ -22,6 +22,8 @@ from rsclf.methods.building import (
 from rsclf.methods.catalogue import CATALOGUE, DEFAULT_GRID, PAPER, PAPER_RETUNED, Entry
 from rsclf.methods.pipeline import Setup
 from rsclf.methods.preprocessing import preprocessing_for
+from rsclf.methods.provenance import Provenance, library_versions, provenance_of
+from rsclf.methods.search_space import Space
 from rsclf.methods.spec import MethodSpec
 from rsclf.support.paper_settings import PaperSettings
 from rsclf.support.text import printable
@@ -53,7 +55,7 @@ class Method:
 
     @property
     def is_users_code(self) -> bool:
-        """Whether it runs code of the user's choosing, which may crash or have been edited."""
+        """Whether it runs code of the user's choosing, which may crash its process."""
         return self.entry is None and self.spec.predictions is None
 
     @property
@@ -62,14 +64,16 @@ class Method:
         return {name: value for name, value in params.items() if name not in self.grid}
 
     @property
-    def grid(self) -> dict[str, list[Any]]:
+    def grid(self) -> Space:
         """The values to tune over. The config's own params and sweep win over a default grid."""
-        asked, entry = self.spec.grid, self.entry
+        asked, entry, trials = self.spec.grid, self.entry, self.spec.trials
         listed = {} if asked == "default" else asked
-        if entry is None or not (asked == "default" or entry.always_tuned):
+        wants_default = asked == "default" or (trials is not None and not asked)
+        if entry is None or not (wants_default or entry.always_tuned):
             return listed
+        usual = entry.space if wants_default and trials is not None else entry.grid
         fixed = self.spec.params | self.swept
-        return {name: values for name, values in entry.grid.items() if name not in fixed} | listed
+        return {name: values for name, values in usual.items() if name not in fixed} | listed
 
     @property
     def missing_extra(self) -> str | None:
@@ -86,18 +90,31 @@ class Method:
         params, grid = _resolve_paper_values(self.params, paper)
         grid |= self.grid
         try:
-            if self.spec.grid == "default" and self.entry is None:
+            if self.entry is None and not grid and (self.spec.grid or self.spec.trials):
                 raise InputError("only a catalogue method has a default grid.\nList its values.")
             estimator = build_estimator(self._maker(), params, seed)
             preprocessing = preprocessing_for(self.spec.preprocessing, estimator, self.entry, paper)
             scales_by_default = can(estimator, ScalesNumbers) and "scaling" not in params
             if scales_by_default and not preprocessing.is_learnt:
                 estimator.set_params(scaling=None)
-            _check_grid(estimator, grid)
+            trials = self.spec.trials if grid else None
+            setup = Setup(estimator, grid, preprocessing, self.entry, seed, metric, trials=trials)
+            _check_grid(setup)
         except InputError as error:
             place = f"{self.where}, method" if self.where else "Method"
             raise InputError(f'{place} "{printable(self.label)}": {error}') from None
-        return Setup(estimator, grid, preprocessing, self.entry, seed, metric)
+        return setup
+
+    @cached_property
+    def provenance(self) -> Provenance:
+        """The libraries and the local source files that it runs."""
+        if self.missing_extra or self.spec.predictions is not None:
+            return Provenance()
+        if self.entry:
+            return Provenance(library_versions(self.entry.estimator.partition(":")[0]))
+        # The seed is no part of its code.
+        setup = self.set_up(None, seed=0, metric="accuracy")
+        return provenance_of(self._maker(), setup.estimator, setup.grid)
 
     def _maker(self) -> Any:
         if self.given is not None:
@@ -109,9 +126,10 @@ class Method:
 
 def _resolve_paper_values(
     params: Mapping[str, Any], paper: PaperSettings | None
-) -> tuple[dict[str, Any], dict[str, list[Any]]]:
+) -> tuple[dict[str, Any], Space]:
     """Return the fixed parameters, and a default grid for those that the paper does not give."""
-    fixed, grid = dict(params), {}
+    fixed = dict(params)
+    grid: Space = {}
     for name, value in params.items():
         if name not in DEFAULT_GRID or not isinstance(value, str):
             continue
@@ -124,18 +142,20 @@ def _resolve_paper_values(
     return fixed, grid
 
 
-def _check_grid(estimator: Any, grid: Mapping[str, list[Any]]) -> None:
-    size = prod(len(values) for values in grid.values())
+def _check_grid(setup: Setup) -> None:
+    """Refuse a grid that is too large or that the estimator cannot take, before anything runs."""
+    estimator = setup.estimator
+    lists = {name: values for name, values in setup.grid.items() if isinstance(values, list)}
+    size = setup.trials or prod(map(len, lists.values()))
     if size > _MAX_CANDIDATES:
         raise InputError(f"its grid has {size:,} candidates.\nThe limit is {_MAX_CANDIDATES:,}.")
-    for name, values in grid.items():
+    for name, values in lists.items():
         for value in values:
             refuse_python_spelling(estimator, name, value)
-    firsts = {name: values[0] for name, values in grid.items()}
-    trial = set_parameters(unfitted_copy(estimator), clone(firsts, safe=False))
+    trial = set_parameters(unfitted_copy(estimator), clone(setup.candidates[0], safe=False))
     if can(trial, ScalesNumbers):
         try:
-            for candidate in grid_candidates(grid):
+            for candidate in setup.candidates:
                 vars(trial).update(candidate)
                 trial._check_params()
         except ValueError as error:

@@ -13,12 +13,12 @@ from sklearn.pipeline import Pipeline
 from rsclf.data.problem import Problem
 from rsclf.errors import InputError
 from rsclf.estimators.abilities import HasInnerFolds, ScalesNumbers, can
-from rsclf.estimators.selection import grid_candidates
 from rsclf.methods.building import set_parameters, unfitted_copy
 from rsclf.methods.catalogue import Entry
 from rsclf.methods.hints import about_input, about_settings, ignored_columns
 from rsclf.methods.preprocessing import Preprocessing
 from rsclf.methods.relabelled import change_keyed_params, is_keyed_by_class, rekeyed
+from rsclf.methods.search_space import Space, candidates_of
 from rsclf.methods.third_party import fit_third_party, needs_groups
 from rsclf.support.failures import describe_exception
 from rsclf.support.split import Rows
@@ -29,13 +29,15 @@ class Setup:
     """A method made ready for one data set. It holds all that a worker needs to fit it."""
 
     estimator: Any
-    grid: dict[str, list[Any]]
+    grid: Space
     preprocessing: Preprocessing
     # Its entry in the catalogue, or None for a class of the user's.
     entry: Entry | None = None
     seed: int = 0
     # What the grid is tuned for.
     metric: str = "accuracy"
+    # How many draws from the grid are tried. None tries every combination.
+    trials: int | None = None
     inner_folds: int | None = None
     keep_scores: bool = True
     # Whether the labels "true" and "false" stand for the user's booleans.
@@ -44,11 +46,12 @@ class Setup:
     @property
     def is_third_party(self) -> bool:
         """Whether its estimator's needs are unknown, so it gets the data as the user has it."""
-        return self.entry is None
+        return self.entry is None or self.entry.native_categories
 
     @cached_property
     def candidates(self) -> list[dict[str, Any]]:
-        return grid_candidates(self.grid)
+        """The settings that tuning chooses among, in order of preference."""
+        return candidates_of(self.grid, self.trials, self.seed, self.estimator.get_params())
 
     @property
     def is_coded(self) -> bool:
@@ -77,7 +80,7 @@ class Setup:
         steps = self.preprocessing.steps(table)
         for _, step in steps:
             X = step.fit_transform(X, y)
-        model = self._model(candidate, absent=set(problem.classes) - set(pd.unique(y)))
+        model = self._model(candidate, X, absent=set(problem.classes) - set(pd.unique(y)))
         if can(model, HasInnerFolds):
             model.fit(X, y, groups=groups, in_time_order=problem.is_forward)
         elif not self.is_third_party:
@@ -96,13 +99,13 @@ class Setup:
                 warnings.warn(lost, stacklevel=1)
         return Pipeline([*steps, ("model", model)])
 
-    def _model(self, candidate: Mapping[str, Any], absent: set[Any]) -> Any:
+    def _model(self, candidate: Mapping[str, Any], X: Any, absent: set[Any]) -> Any:
         """Return a new estimator with a candidate's values, for rows that lack these classes."""
         model = unfitted_copy(self.estimator)
         if candidate:
             set_parameters(model, clone(dict(candidate), safe=False))
         if self.entry and self.entry.adapt:
-            self.entry.adapt(model)
+            self.entry.adapt(model, X)
         if absent:
             # scikit-learn refuses a weight for a class that the training rows lack.
             change_keyed_params(model, lambda old: {k: old[k] for k in old if k not in absent})
@@ -116,9 +119,12 @@ class Setup:
         grid = {
             name: [rekeyed(v, own_labels) if is_keyed_by_class(name, v) else v for v in values]
             for name, values in self.grid.items()
+            if isinstance(values, list)
         }
         are_booleans = all(isinstance(own, bool) for own in own_labels.values())
-        return replace(self, estimator=estimator, grid=grid, has_boolean_labels=are_booleans)
+        return replace(
+            self, estimator=estimator, grid=self.grid | grid, has_boolean_labels=are_booleans
+        )
 
     def explain_failure(self, error: BaseException, problem: Problem) -> str:
         """Return a failure in one line, followed by any common cause that applies to this fit."""

@@ -78,6 +78,8 @@ class Train(Preprocessing):
     # What the estimator does for itself: take categories and gaps, or scale complete numbers.
     reads_tables: bool = False
     scales: bool = False
+    # Whether its categories must be in the plain form that the boosting libraries all take.
+    numbers_categories: bool = False
 
     @property
     def encodes(self) -> bool:
@@ -87,6 +89,8 @@ class Train(Preprocessing):
         return problem.values if self.scales and problem.is_numbers else problem.frame()
 
     def steps(self, table: Any) -> Steps:
+        if self.numbers_categories:
+            return [("prepare", NumberedCategories())]
         if isinstance(table, np.ndarray) or not self.encodes:
             return []
         return [("prepare", Encoder(standardise=not self.scales))]
@@ -143,9 +147,11 @@ def preprocessing_for(
 
     ``paper`` applies only to the paper's data sets and methods. Elsewhere it means ``train``.
     """
+    is_library = entry is not None and entry.native_categories
     train = Train(
-        reads_tables=can(estimator, ReadsTables) or bool(entry and entry.reads_tables),
+        reads_tables=can(estimator, ReadsTables) or is_library,
         scales=can(estimator, ScalesNumbers),
+        numbers_categories=is_library,
     )
     is_rival = entry is not None and entry.baseline
     return {
@@ -183,6 +189,32 @@ class AsNumbers(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 )
             X.isetitem(at, column.cat.codes.where(column.notna(), np.nan))
         return self.scaling(X.to_numpy(np.float64))
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        return np.asarray(input_features, dtype=object)
+
+
+class NumberedCategories(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """The pipeline step that gives LightGBM, XGBoost and CatBoost a frame that each accepts.
+
+    Between them they refuse some column names, a level that is new, and a gap in a category. So the
+    columns are named by position, the training levels are numbered from 1, and anything else is 0.
+    """
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        self.levels_ = [
+            column.dropna().unique().tolist() if column.dtype == "category" else None
+            for _, column in X.items()
+        ]
+        return self
+
+    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+        X = X.set_axis([f"column_{at}" for at in range(X.shape[1])], axis=1)
+        for name, levels in zip(X.columns, self.levels_, strict=True):
+            if levels is not None:
+                numbers = pd.Index(levels).get_indexer(X[name].astype(object)) + 1
+                X[name] = pd.Categorical.from_codes(numbers, list(range(len(levels) + 1)))
+        return X
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         return np.asarray(input_features, dtype=object)

@@ -3,13 +3,15 @@
 import os
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from rsclf.data.options import Texts
 from rsclf.methods.preprocessing import PreprocessingName
+from rsclf.methods.search_space import check_range
 from rsclf.support.text import listed
 
-Lists = dict[str, Annotated[list[Any], Field(min_length=1)]]
+_List = Annotated[list[Any], Field(min_length=1)]
+_Range = Annotated[dict[Any, Any], AfterValidator(check_range)]
 
 
 def is_maker(given: object) -> bool:
@@ -26,8 +28,9 @@ class MethodSpec(BaseModel):
     use: Any = None
     predictions: str | None = None
     params: dict[str, Any] = {}
-    grid: Lists | Literal["default"] = {}
-    sweep: Lists = {}
+    grid: dict[str, _List | _Range] | Literal["default"] = {}
+    trials: Annotated[int, Field(ge=1, strict=True)] | None = None
+    sweep: dict[str, _List] = {}
     preprocessing: PreprocessingName = "train"
     datasets: Texts | None = None
 
@@ -60,7 +63,11 @@ class MethodSpec(BaseModel):
         others = self.model_fields_set - {"predictions", "datasets"}
         if self.predictions is not None and others:
             raise ValueError(f"predictions are already made, so remove {listed(sorted(others))}")
-        names = [*self.params, *(self.grid if isinstance(self.grid, dict) else ()), *self.sweep]
+        grid = self.grid if isinstance(self.grid, dict) else {}
+        ranges = [name for name, values in grid.items() if isinstance(values, dict)]
+        if ranges and self.trials is None:
+            raise ValueError(f'"{ranges[0]}" is a range, so say how often to draw it: trials: 20')
+        names = [*self.params, *grid, *self.sweep]
         for name in names:
             if names.count(name) > 1:
                 raise ValueError(f'"{name}" is in more than one of params, grid and sweep')

@@ -107,7 +107,7 @@ def make_card(run: StoredRun, cell: Cell, reading: Reading, rule: DecisionRule) 
     scores = metrics.set_index("metric")["mean"].dropna().to_dict()
     if rule.costs != run.datasets[record.name].costs:
         scores.pop(COST.name, None)
-    software = environment([type(cell.setup.estimator).__module__])
+    software = environment(cell.method.provenance.libraries)
     position = record.positive_position
     return ModelCard(
         method=method,

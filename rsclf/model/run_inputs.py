@@ -138,7 +138,9 @@ def stored_method(run: StoredRun, dataset: str, label: str, request: Request | N
     if request is not None:
         return next(method for method in select_methods(request) if method.label == label)
     settings = _settings(run, dataset, label)
-    spec = MethodSpec.model_validate({**settings, "preprocessing": record.preprocessing})
+    spec = MethodSpec.model_validate(
+        {**settings, "preprocessing": record.preprocessing, "trials": record.trials}
+    )
     return Method(label, record.family, record.use, spec, folders=(_config_folder(run), Path()))
 
 

@@ -95,15 +95,6 @@ def core_versions() -> dict[str, str]:
 
 
 @cache
-def library_of(module: str) -> dict[str, str]:
-    """Return the name and version of the library that a module is from, unless it is a core one."""
-    top = module.partition(".")[0]
-    if top in ("rsclf", "sklearn"):
-        return {}
-    return {name: metadata.version(name) for name in metadata.packages_distributions().get(top, [])}
-
-
-@cache
 def blas_builds() -> list[str]:
     """Return the BLAS libraries of NumPy and SciPy, and not those of other libraries."""
     builds = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
@@ -112,22 +103,19 @@ def blas_builds() -> list[str]:
     return sorted({" ".join(str(p[key]) for key in keys if p.get(key)) for p in bundled or builds})
 
 
-def environment(modules: Iterable[str] = ()) -> Environment:
-    """Return the software of this run, including the libraries that these modules are from."""
-    libraries = dict(core_versions())
-    for module in sorted(set(modules)):
-        libraries |= library_of(module)
+def environment(libraries: Mapping[str, str] | None = None) -> Environment:
+    """Return the software of this run, with the versions of any further libraries."""
     return Environment(
         python=platform.python_version(),
         platform=f"{platform.system()} {platform.machine()}",
-        libraries=libraries,
+        libraries={**core_versions(), **(libraries or {})},
         blas=blas_builds(),
         source_fingerprint=source_fingerprint(),
     )
 
 
-def computing_software(module: str) -> dict[str, Any]:
-    """Return all the software that a result depends on, for an estimator from this module."""
-    software = environment([module]).model_dump(exclude={"source_fingerprint"})
+def computing_software() -> dict[str, Any]:
+    """Return the software that every result depends on."""
+    software = environment().model_dump(exclude={"source_fingerprint"})
     software["libraries"]["rsclf"] = computing_fingerprint()
     return software

@@ -82,8 +82,8 @@ class Cell:
                     raw,
                 ],
                 repr(setup.preprocessing),
-                [setup.grid, setup.metric if setup.grid else None],
-                computing_software(kind.__module__),
+                [setup.grid, setup.trials, setup.metric if setup.grid else None],
+                [computing_software(), vars(self.method.provenance)],
             ]
         )
 

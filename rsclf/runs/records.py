@@ -15,6 +15,9 @@ Status = Literal["ok", "failed", "skipped"]
 MetricName = Annotated[str, AfterValidator(lambda name: metric_named(name).name)]
 SplitKind = Literal["stratified", "grouped", "holdout", "subsample", "forward", "fixed"]
 
+# Each tuned parameter's values: a list, or a range such as {"log": [0.01, 100]}.
+Grid = dict[str, list[Any] | dict[str, list[int | float]]]
+
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True)
@@ -103,7 +106,7 @@ class MethodRecord(Record):
     description: str = ""
     # As configured, so a value may be "paper" or "paper-retuned". A cell has the resolved ones.
     params: dict[str, Any] = {}
-    grid: dict[str, list[Any]] = {}
+    grid: Grid = {}
     preprocessing: str = "train"
     # None unless the method is restricted to these data sets.
     datasets: list[str] | None = None
@@ -116,6 +119,11 @@ class MethodRecord(Record):
     predictions: str | None = None
     # Params and grid as a Python literal, where JSON would change them, as it does {0: 1}.
     literal: str | None = None
+    # How many draws from its grid it was tuned over. None means every combination.
+    trials: int | None = None
+    # The versions of the libraries that it uses, and a hash of each local module that it imports.
+    libraries: dict[str, str] = {}
+    sources: dict[str, str] = {}
 
 
 class CellRecord(Record):
@@ -128,7 +136,7 @@ class CellRecord(Record):
     use: str
     # Every parameter of the estimator except those in the grid.
     params: dict[str, Any] = {}
-    grid: dict[str, list[Any]] = {}
+    grid: Grid = {}
     preprocessing: str = "train"
     # Terms per class, and how many coefficients matter (the mean over folds), where known.
     terms: int | None = None

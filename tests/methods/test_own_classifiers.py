@@ -141,7 +141,7 @@ def test_a_parameter_that_takes_the_word_none_keeps_it():
 @pytest.mark.parametrize("name", CATALOGUE)
 def test_every_default_grid_is_small_and_valid(name):
     (cell,) = plan_of("iris", {name: {"grid": "default"}}).cells
-    has_settings = name not in ("majority", "adaptive-kernel")
+    has_settings = name not in ("majority", "adaptive-kernel", "boosted-trees", "blend")
     assert (1 < len(cell.setup.candidates) <= 30) == has_settings
     for candidate in cell.setup.candidates:
         model = cell.setup.estimator.set_params(**candidate)

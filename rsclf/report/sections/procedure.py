@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from math import prod
 
 from rsclf.analysis.findings import Findings
 from rsclf.analysis.significance import LEVEL
@@ -37,6 +38,7 @@ _TESTS = {
     MCNEMAR: "McNemar's exact test where there is a single split",
     JACKKNIFE: "a jackknife t-test, which keeps any groups whole, where there is a single split",
 }
+_BENEATH_EVERY_METHOD = ("numpy", "scipy", "pandas")
 _LIBRARIES = ("rsclf", "numpy", "scipy", "scikit-learn")
 
 
@@ -138,11 +140,37 @@ def _tuning(findings: Findings) -> Iterator[str]:
     tuned = [run.datasets[cell.dataset] for cell in run.cells.values() if cell.grid]
     inner = dict.fromkeys(_inner_folds(run, record) for record in tuned)
     yield (
-        f"The settings of {listed(grids, None)} were chosen by grid search inside each training "
+        f"The settings of {listed(grids, None)} were chosen inside each training "
         f"fold. The inner folds were {', or '.join(inner)}."
     )
-    if others := dict.fromkeys(m.family for m in run.methods.values() if m.label not in grids):
+    for method in {run.methods[label].family: run.methods[label] for label in grids}.values():
+        yield _budget(findings, method)
+    if others := dict.fromkeys(
+        _with_library(m) for m in run.methods.values() if m.label not in grids
+    ):
         yield f"No grid was searched for {listed(others, None, 'or')}."
+
+
+def _budget(findings: Findings, method: MethodRecord) -> str:
+    """Return a sentence on how many settings a tuned method tried, and from what space."""
+    grid = findings.tuning.grids[method.label]
+    size = prod(map(len, grid.values()))
+    ranges = [name for name, values in method.grid.items() if isinstance(values, dict)]
+    if method.trials and (ranges or method.trials < size):
+        tried = f"{counted(method.trials, 'random draw')} of"
+    else:
+        tried = f"all {size:,} settings of"
+    space = "; ".join(f"{name} from {_values(values)}" for name, values in grid.items())
+    return f"For {_with_library(method)} we tried {tried} {message(space)}."
+
+
+def _with_library(method: MethodRecord) -> str:
+    """Return a method's name, with the version of the library that it is from."""
+    module = method.use.partition(":")[0]
+    own = [f"{n} {v}" for n, v in method.libraries.items() if n not in _BENEATH_EVERY_METHOD]
+    if module in method.sources:
+        own = [f"local module {module}"]
+    return f"{method.family} ({', '.join(own)})" if own else method.family
 
 
 def _inner_folds(run: StoredRun, record: DatasetRecord) -> str:
@@ -185,7 +213,9 @@ def _statistics(findings: Findings) -> Iterator[str]:
 
 def _software(run: StoredRun) -> str:
     environment = run.manifest.environment
-    versions = [f"{n} {environment.libraries[n]}" for n in _LIBRARIES if n in environment.libraries]
+    used = [*_LIBRARIES, *(name for method in run.methods.values() for name in method.libraries)]
+    known = environment.libraries
+    versions = [f"{name} {known[name]}" for name in dict.fromkeys(used) if name in known]
     return f"The software was {listed([*versions, f'Python {environment.python}'], None)}."
 
 
