@@ -143,7 +143,9 @@ def _cell_record(
     as_in_the_paper = setup is not None and isinstance(setup.preprocessing, Paper)
     if as_in_the_paper and cell.dataset.unlike_paper and outcome.status == "ok":
         flags.append(Flag.UNLIKE_PAPER.value)
-    notes = [*notes_of(outcome, setup), *warnings_of(outcome, setup)] if setup else []
+    notes = (
+        [*notes_of(outcome, setup), *warnings_of(outcome, setup)] if setup else [*outcome.warnings]
+    )
     if wants_scores and setup and not setup.keep_scores and outcome.is_uniform:
         notes.append(
             f"Its scores could take over {format_bytes(MOST_SCORE_BYTES)}, so only their metrics "

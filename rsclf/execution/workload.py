@@ -11,6 +11,7 @@ from rsclf.evaluation.task import Outcome, Task
 from rsclf.execution.costs import CostModel, slowness
 from rsclf.execution.saved import SavedOutcomes
 from rsclf.planning.plan import Cell, Plan
+from rsclf.planning.prediction_files import contradictions
 from rsclf.support.memory import require_memory
 
 log = logging.getLogger(__name__)
@@ -75,7 +76,10 @@ class Workload:
         for cell in self.plan.cells:
             if cell.given is not None:
                 # Never saved, so a file that has changed is always read again.
-                yield cell, Outcome(with_metrics(cell.problem, cell.given, keep_scores=keep_scores))
+                for warning in (warnings := contradictions(cell.given)):
+                    log.warning("%s: %s", cell.title, warning)
+                scored = with_metrics(cell.problem, cell.given, keep_scores=keep_scores)
+                yield cell, Outcome(scored, warnings=warnings)
             elif extra := cell.method.missing_extra:
                 reason = f'It needs the extra "{extra}". In the checkout: pip install ".[{extra}]"'
                 if cell.method.use not in told:
