@@ -174,9 +174,15 @@ class GuessingTest:
         guess = np.full(n_classes, shares.argmax()), np.tile(shares[:, None], n_classes)
         of_guess = self._row_by_row(_Batch(classes, classes, *guess))
         leads, times_tested = np.zeros((2, n_rows))
+        true = np.zeros(n_rows, dtype=np.intp)
         for batch in batches:
             leads[batch.rows] += self._row_by_row(batch) - of_guess[batch.true]
             times_tested[batch.rows] += 1
+            true[batch.rows] = batch.true
+        # The guess is right on one class and wrong on the others. That is no luck, so each class's
+        # mean lead is moved to the overall one, and only the spread within classes counts.
+        by_class = np.bincount(true, leads, n_classes) / np.maximum(counts, 1)
+        leads -= times_tested * (by_class[true] - shares @ by_class)
         units = np.arange(n_rows) if units is None else units
         return _p_over_units(self._metric.direction * leads, times_tested, units)
 

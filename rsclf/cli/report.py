@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     "--bold",
     type=click.Choice(["best", "tied"]),
     help="Bold only the best score, or also those statistically tied with it.  "
-    "[default: tied, unless nearly all are]",
+    "[default: tied, unless most are]",
 )
 @rule_options
 # It has no effect, and is accepted for the scripts that pass it.

@@ -12,7 +12,7 @@ from string import ascii_lowercase
 from typing import Literal, NamedTuple
 
 from rsclf.report.canvas import Draw
-from rsclf.support.text import capital, decimal, listed
+from rsclf.support.text import decimal, listed
 
 # By an entry's mark: 1 is significantly better than the control, and -1 significantly worse.
 MARKS = {1: "▲", -1: "▼", 0: ""}
@@ -199,24 +199,20 @@ class Table:
             filled = [
                 r for r in rows if (r[at].text if column.is_text else r[at].value is not None)
             ]
+            title = f"{column.title} ({column.group})" if column.group else column.title
             counts = Counter(note for row in filled for note in self._marks_of(row[at]))
             for note, count in counts.items():
                 if len(filled) >= _FEWEST_ROWS_FOR_A_RULE and 2 * count > len(filled):
-                    titles_of[note, count == len(filled)].append(column.full_title)
+                    titles_of[note, count == len(filled)].append(title)
                     for row in filled:
                         row[at] = self._without(row[at], note)
-        rules = [
-            f"Under {listed(titles, None)}, "
-            f"{'in every row' if is_all else 'except where a footnote says otherwise'}"
-            f"{f' ({note.tag})' * (note.tag not in MARK_MEANINGS.values())}: {note.text}"
-            for (note, is_all), titles in titles_of.items()
-        ]
+        rules = [_rule(note, titles, is_all) for (note, is_all), titles in titles_of.items()]
         return replace(self, rows=rows, caption=" ".join([self.caption, *rules]).strip())
 
     def _marks_of(self, entry: Entry) -> list[Note]:
         """Return an entry's footnotes, and its ▲ or ▼ as one more."""
         meaning = MARK_MEANINGS[entry.mark]
-        mark = Note(meaning, f"{capital(meaning)} than {self.control}.")
+        mark = Note(meaning, f"{meaning} than {self.control}")
         return [mark, *entry.notes] if entry.mark else list(entry.notes)
 
     def _without(self, entry: Entry, note: Note) -> Entry:
@@ -225,8 +221,19 @@ class Table:
             return replace(entry, notes=tuple(other for other in entry.notes if other != note))
         if note in self._marks_of(entry):
             return replace(entry, mark=0)
-        text = f'An exception: "{note.tag}", in the caption, does not apply here.'
+        text = f'The caption\'s remark "{note.tag}" does not apply here.'
+        if note.tag in MARK_MEANINGS.values():
+            text = f"Not {note.text}."
         return replace(entry, notes=(*entry.notes, Note("exception", text)))
+
+
+def _rule(note: Note, titles: list[str], is_all: bool) -> str:
+    """Return a caption's sentence for a mark that most or all of these columns' entries have."""
+    rows = f"Every result under {listed(titles, None)}"
+    exceptions = "" if is_all else ", unless a footnote says otherwise"
+    if note.tag in MARK_MEANINGS.values():
+        return f"{rows} is {note.text}{exceptions}."
+    return f'{rows} has the remark "{note.tag}"{exceptions}: {note.text}'
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from rsclf.report.sections import (
     results,
     sweeps,
 )
+from rsclf.support.text import sentence
 
 
 def terminal_summary(findings: Findings, study: Study = no_study) -> str:
@@ -85,4 +86,4 @@ def _tables(findings: Findings, added: Additions) -> Iterator[str]:
         if isinstance(block, Table):
             # The report has the rest of the caption.
             opening = block.caption.replace(" ± standard deviation", "").partition(". ")[0]
-            yield plain.render_table(replace(block, caption=opening), with_std=False)
+            yield plain.render_table(replace(block, caption=sentence(opening)), with_std=False)

@@ -48,7 +48,8 @@ def leader(findings: Findings) -> Iterator[str]:
             f" The best mean rank, {rank} of {len(ranking.standings)}, goes to {listed(first, 5)}."
         )
     if rivals := _tied_with_the_first(findings):
-        text += f" {first[0]} is statistically tied with {listed(rivals)}."
+        name = "It" if top == first[:1] else first[0]
+        text += f" {name} is statistically tied with {listed(rivals)}."
     if findings.run.methods[top[0]].swept:
         text += " The best point of a sweep is picked on the test rows, so its score is optimistic."
     yield text

@@ -78,7 +78,8 @@ def _warning(findings: Findings, dataset: str, best: str) -> Iterator[str]:
             yield f"but its lead cannot be tested, because {guessing.why_untested}."
             return
         yield "but with this much data that could be luck."
-    yield "More rows, or more informative columns, may help."
+    more = "rows" if findings.run.groups(dataset) is None else "groups"
+    yield f"More {more}, or more informative columns, may help."
 
 
 def _choice(findings: Findings, dataset: str, advice: Advice) -> Iterator[str]:
@@ -88,7 +89,8 @@ def _choice(findings: Findings, dataset: str, advice: Advice) -> Iterator[str]:
         yield f"{opening} its {metric} is {score}, and no other method has a score."
     elif method == best:
         yield f"{opening} it has the best {metric}, {score}."
-        if findings.run.cells[dataset, method].answer is not Answer.PROBABILITIES:
+        cell = findings.run.cells[dataset, method]
+        if cell.answer is not Answer.PROBABILITIES and not cell.predates_scores:
             yield "It gives no probabilities."
     else:
         yield (
@@ -149,9 +151,8 @@ def _in_everyday_terms(findings: Findings, dataset: str, method: str) -> Iterato
         return
     hits, true, predicted = matrix.diagonal(), matrix.sum(axis=1), matrix.sum(axis=0)
     yield (
-        f"It was right about {hits.sum() / true.sum():.1%} of them. Always answering "
-        f"{quoted(record.classes[true.argmax()])} would be right about "
-        f"{true.max() / true.sum():.1%}."
+        f"It got {hits.sum() / true.sum():.1%} of them right. Always answering "
+        f"{quoted(record.classes[true.argmax()])} would get {true.max() / true.sum():.1%} right."
     )
     positive = record.positive_position
     if positive is None or not true[positive]:
@@ -167,7 +168,7 @@ def _in_everyday_terms(findings: Findings, dataset: str, method: str) -> Iterato
             f"{name}, it was right {hits[positive] / predicted[positive]:.0%} of the time."
         )
     else:
-        yield f"It never said {name}, so use its scores to rank rows, and not its yes or no."
+        yield f"It never said {name}, so rank rows by its scores, or choose a lower threshold."
     if (auc := findings.means(dataset, "roc-auc").get(method)) is not None:
         yield (
             f"Given one {name} row and one other row, it rated the {name} row higher {auc:.0%} "
