@@ -49,7 +49,7 @@ def _edge_notes(outcome: Outcome, setup: Setup) -> list[str]:
             count = sum(one.params[name] == max(numbers) for one in outcome.predictions.values())
             if count:
                 notes.append(
-                    f"{name} is at the grid's top edge, {max(numbers):g}, in {count} of "
+                    f"Tuning chose the largest {name} offered, {max(numbers):g}, in {count} of "
                     f"{len(outcome.predictions)} folds."
                 )
     return notes

@@ -72,9 +72,11 @@ def test_the_luckiest_of_many_is_not_recommended(tmp_path, caplog):
 
 
 def test_knowing_something_is_not_enough_to_beat_guessing_in_accuracy(tmp_path):
-    # At this threshold, about as many of the rows that it flags are wrong as are right.
     true = labels(2000, 0.1)
-    run = scored_run(tmp_path, true, {"a": noise(1, 2000)["m0"] + true - 2.4})
+    odds = noise(1, 2000)["m0"] + true - 10
+    # It flags 22 rows, of which 12 are right: two more than are wrong.
+    odds[np.flatnonzero(true)[:12]] = odds[np.flatnonzero(true == 0)[:10]] = 1
+    run = scored_run(tmp_path, true, {"a": odds})
     assert pick(run).is_recommended
     assert Findings(run, metric="accuracy").guessing["x"].lead("a") > 0
     assert not pick(run, metric="accuracy").is_recommended

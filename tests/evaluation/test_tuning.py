@@ -165,7 +165,9 @@ def test_a_choice_at_the_top_of_the_grid_is_flagged():
     setup = setup_of(rsclf.PolynomialClassifier(), {"order": [1, 2]}, "train")
     result = run_cell(problem_of(rsclf.load_dataset("iris")), setup)
     assert flags_of(result, setup) == ["grid-edge"]
-    assert notes_of(result, setup) == ["order is at the grid's top edge, 2, in 4 of 4 folds."]
+    assert notes_of(result, setup) == [
+        "Tuning chose the largest order offered, 2, in 4 of 4 folds."
+    ]
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -64,5 +64,5 @@ def test_one_data_set_has_its_ranks_only_as_files(tmp_path):
     write_report(Findings(run), formats=["md", "csv"])
     assert "Mean rank" not in report_text(run)
     assert "Wins" not in report_text(run)
-    assert read_table(run, "ranks")[1]["Losses"] == "1"
+    assert read_table(run, "ranks")[1]["Against a Losses"] == "1"
     assert "Wins" in (tmp_path / "tables/ranks.md").read_text(encoding="utf-8")
