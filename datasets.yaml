@@ -774,3 +774,11 @@ datasets:
     credit: >-
       B. D. Ripley, Pattern Recognition and Neural Networks (1996), doi:10.1017/CBO9780511812651.
     licence: none stated
+
+  sparse:
+    builtin: sparse
+    expect: {rows: 1100, features: 50, classes: {0: 550, 1: 550}}
+    credit: >-
+      Generated for the study of the stretchy classifier: 50 standard normal features, of which
+      the first five have a mean of 1.2 in the second class.
+    licence: generated here

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from rsclf.flags import Flag
 from rsclf.numerics.arrays import Array
-from rsclf.numerics.scaling import learn_scaling
+from rsclf.numerics.scaling import Scaling, learn_scaling
 from rsclf.support.memory import available_memory, require_memory
 from rsclf.support.split import Rows
 
@@ -132,6 +132,9 @@ class ScoringClassifier(ClassifierMixin, BaseEstimator):
     def _scalings(self) -> tuple[str | None, ...]:
         return ("minmax", "maxabs", None)
 
+    def _learn_scaling(self, X: Array, rows: Rows, weights: Array | None) -> Scaling:
+        return learn_scaling(self.scaling, X, rows, weights)
+
     def _class_weight(self) -> ClassWeight:
         return getattr(self, "class_weight", None)
 
@@ -180,7 +183,7 @@ class ScoringClassifier(ClassifierMixin, BaseEstimator):
         rows = np.arange(len(codes)) if weights is None else np.flatnonzero(weights)
         if not len(rows):
             raise ValueError("class_weight gives every row a weight of zero.")
-        self._scale = learn_scaling(self.scaling, features, rows, own_weights)
+        self._scale = self._learn_scaling(features, rows, own_weights)
         if weights is not None:
             features, codes, weights = features[rows], codes[rows], weights[rows]
         with np.errstate(over="ignore", invalid="ignore"):

@@ -7,20 +7,19 @@ import numpy as np
 from rsclf.numerics.arrays import EPSILON, Array, block_rows, blocks
 from rsclf.support.split import Rows
 
-# The rate in the stretchy classifier's exp(−0.2·z), which makes z-scores positive.
-_EXP_RATE = 0.2
 # Values this close, for their size, are one value: 0.3 and 0.1 + 0.2.
 ROUND_OFF = 10 * EPSILON
 
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """A learnt scaling: x → (x − offset) / width, and then exp(−0.2·x) if ``exponential``."""
+    """A learnt scaling: x → (x − offset) / width, and then exp(rate·x) if ``exponential``."""
 
     offset: Array
     width: Array
     exponential: bool = False
     constant_columns: tuple[int, ...] = ()
+    rate: float = -0.2
 
     @property
     def key(self) -> bytes:
@@ -33,7 +32,7 @@ class Scaling:
             # Left in, the round-off would be a feature, which a model without a ridge can fit.
             scaled[np.abs(scaled[:, at]) <= ROUND_OFF * abs(self.offset[at]), at] = 0.0
         scaled /= self.width
-        return np.exp(-_EXP_RATE * scaled) if self.exponential else scaled
+        return np.exp(self.rate * scaled) if self.exponential else scaled
 
 
 def learn_scaling(kind: str | None, X: Array, rows: Rows, weights: Array | None = None) -> Scaling:

@@ -79,10 +79,20 @@ def _led(n_rows: int = 6000) -> pd.DataFrame:
     return pd.DataFrame(lit[digits] ^ wrong, columns=_SEGMENTS).assign(**{"class": digits})
 
 
+def _sparse(n_rows: int = 1100, n_features: int = 50, n_informative: int = 5) -> pd.DataFrame:
+    """Standard normal features, of which only the first few are shifted in the second class."""
+    classes = np.arange(n_rows) % 2
+    X = np.random.RandomState(SEED).standard_normal((n_rows, n_features))
+    X[:, :n_informative] += 1.2 * classes[:, None]
+    frame = pd.DataFrame(X.round(6), columns=[f"x{i + 1}" for i in range(n_features)])
+    return frame.assign(**{"class": classes})
+
+
 BUILTIN: dict[str, Callable[[], pd.DataFrame]] = {
     "balance-scale": _balance_scale,
     "iris": partial(_from_scikit_learn, "load_iris"),
     "led": _led,
+    "sparse": _sparse,
     "tic-tac-toe": _tic_tac_toe,
     "waveform": _waveform,
     "wdbc": partial(_from_scikit_learn, "load_breast_cancer"),

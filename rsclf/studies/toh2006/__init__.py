@@ -6,7 +6,7 @@ from rsclf.analysis.findings import Findings
 from rsclf.report.outline import Additions
 from rsclf.runs.run import StoredRun
 from rsclf.studies.toh2006 import comparison, ripley, scaling_space
-from rsclf.studies.toh2006.claims import Verdicts
+from rsclf.studies.toh2006.claims import judge
 from rsclf.studies.toh2006.claims.rules import Evidence
 from rsclf.studies.toh2006.published import CITATION
 from rsclf.studies.toh2006.reproduction import Reproduction
@@ -25,7 +25,7 @@ def study(findings: Findings) -> Additions:
     gains = list(scaling_space.conclusions(findings))
     agreement = comparison.agreement_table(reproduction)
     has_its_data = any(data.paper or ripley.is_ripleys(data) for data in run.datasets.values())
-    verdicts = Verdicts(Evidence(findings, reproduction))
+    verdicts = judge(Evidence(findings, reproduction))
     is_repeated = bool(reproduction.pairs) or ripley.error_sweep(findings) is not None
     claims = {"The paper's claims": verdicts.blocks() if is_repeated else []}
     # The claims open the report only if all methods are the paper's. A reader who has added
@@ -43,7 +43,10 @@ def study(findings: Findings) -> Additions:
         methods=list(_inferences(run)),
         credits=[f"The paper: {CITATION}"] if has_its_data else [],
         terminal_tables=[agreement] if agreement else [],
-        terminal_remarks=[*gains, *verdicts.sentences()],
+        terminal_remarks=[
+            *gains,
+            *verdicts.sentences("Of the paper's claims that this run can judge"),
+        ],
     )
 
 
@@ -60,8 +63,3 @@ def _inferences(run: StoredRun) -> Iterator[str]:
         yield f"As an exception to that scaling, {listed(exceptions)}."
     if coded:
         yield "The paper's coding and scaling were inferred from Table 4 of Toh (2006)."
-    if any(method.use in ("stretchy", "stretchy-exact") for method in run.methods.values()):
-        yield (
-            "The stretchy classifier is a reconstruction of that of Toh, Lin, Sun and Li (2018), "
-            "and may differ from theirs."
-        )

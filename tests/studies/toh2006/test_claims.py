@@ -8,9 +8,10 @@ from rsclf.report.formats import markdown
 from rsclf.report.outline import compose
 from rsclf.studies import STUDY
 from rsclf.studies.toh2006 import published, ripley
-from rsclf.studies.toh2006.claims import Verdicts
-from rsclf.studies.toh2006.claims.rules import Estimate, Evidence, Grade, ahead
+from rsclf.studies.toh2006.claims import judge
+from rsclf.studies.toh2006.claims.rules import Evidence, ahead
 from rsclf.studies.toh2006.reproduction import Reproduction
+from rsclf.studies.verdicts import Estimate, Grade
 from rsclf.support.paper_settings import PaperSettings
 from tests.report.scenarios import PAPER_PARAMS
 from tests.report.synthetic import make_run
@@ -82,7 +83,7 @@ def ripleys(folder, seconds=(), **wrong):
 
 def grades(run):
     findings = Findings(run)
-    verdicts = Verdicts(Evidence(findings, Reproduction(findings.accuracy)))
+    verdicts = judge(Evidence(findings, Reproduction(findings.accuracy)))
     return {claim.name: grade.name.lower() for claim, (grade, _) in verdicts.judged.items()}
 
 

@@ -13,19 +13,10 @@ import scipy
 from rsclf.analysis.significance import LEVEL, wilcoxon
 from rsclf.studies.toh2006 import published
 from rsclf.studies.toh2006.claims import rules
-from rsclf.studies.toh2006.claims.rules import (
-    MARGIN,
-    CannotJudge,
-    Claim,
-    Estimate,
-    Evidence,
-    Grade,
-    Judgement,
-    ahead,
-    summary,
-)
+from rsclf.studies.toh2006.claims.rules import MARGIN, Evidence, ahead, summary
 from rsclf.studies.toh2006.published import N_DATASETS, PLAIN, SCALED
 from rsclf.studies.toh2006.scaling_space import nested_gains
+from rsclf.studies.verdicts import CannotJudge, Claim, Estimate, Grade, Judgement
 from rsclf.support.text import p_value, signed
 
 # The paper's mean differences, in points: from Table 4's last row, and from section 6.3 (ii).

@@ -7,15 +7,9 @@ from itertools import product
 from statistics import fmean
 
 from rsclf.analysis.sweeps import Curve
-from rsclf.studies.toh2006.claims.rules import (
-    CannotJudge,
-    Claim,
-    Estimate,
-    Evidence,
-    Grade,
-    Judgement,
-)
+from rsclf.studies.toh2006.claims.rules import Evidence
 from rsclf.studies.toh2006.ripley import error_sweep
+from rsclf.studies.verdicts import CannotJudge, Claim, Estimate, Grade, Judgement
 
 _ORDERS = [str(order) for order in range(1, 11)]
 _HIGH_ORDERS = _ORDERS[5:]
