@@ -13,6 +13,7 @@ from rsclf.metrics import COST, Answer, Scored
 from rsclf.runs import tables
 from rsclf.runs.records import DatasetRecord
 from rsclf.runs.run import StoredRun
+from rsclf.support.text import printable
 
 
 def with_costs(run: StoredRun, costs: Costs | None) -> StoredRun:
@@ -22,22 +23,23 @@ def with_costs(run: StoredRun, costs: Costs | None) -> StoredRun:
     """
     if costs is None:
         return run
+    with_probabilities = [
+        key for key, cell in run.cells.items() if cell.answer is Answer.PROBABILITIES
+    ]
+    if not with_probabilities:
+        first = next(iter(run.cells))
+        raise InputError(
+            f"No method in {run.path} has a cost. {printable(first[1])} has none because "
+            f"{run.why_no_value(first, COST)}.\n"
+            "Run it again with a method that gives probabilities, such as logistic."
+        )
     datasets = {
         name: record.model_copy(
             update={"costs": costs.matrix(name, record.classes, record.positive_position)}
         )
         for name, record in run.datasets.items()
     }
-    with_probabilities = [
-        key for key, cell in run.cells.items() if cell.answer is Answer.PROBABILITIES
-    ]
     scored = [_score(run, datasets[dataset], method) for dataset, method in with_probabilities]
-    if not scored:
-        why = run.why_no_value(next(iter(run.cells)), COST)
-        raise InputError(
-            f"No method in {run.path} has a cost, because {why}.\n"
-            "Run it again with a method that gives probabilities, such as logistic."
-        )
     by_fold, spreads = (pd.DataFrame(chain(*rows)) for rows in zip(*scored, strict=True))
     keys = ["dataset", "method"]
 
@@ -63,8 +65,9 @@ def _score(
     folds = run.probabilities(record.name, method)
     if folds is None:
         raise InputError(
-            f"{run.path} lacks each row's probabilities for {method} on {record.name}, which other "
-            "costs need.\nRun it again with --costs, or with keep_scores: true."
+            f"{run.path} lacks each row's probabilities for {printable(method)} on "
+            f"{printable(record.name)}, which --costs needs."
+            "\nRun it again with --costs, or with keep_scores: true."
         )
     key = {"dataset": record.name, "method": method}
     values = np.array(
