@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from rsclf.estimators.polynomial import PolynomialClassifier, ReciprocalSigmoidClassifier
     from rsclf.estimators.polynomial_cv import ReciprocalSigmoidClassifierCV
     from rsclf.estimators.stretchy import StretchyClassifier
+    from rsclf.model.storage import load_model
     from rsclf.run import Run, load_run
 
     __version__: str
@@ -37,6 +38,7 @@ __all__ = [
     "Run",
     "StretchyClassifier",
     "load_dataset",
+    "load_model",
     "load_run",
     "run_benchmark",
 ]
@@ -56,6 +58,7 @@ _HOMES = {
     "Run": "run",
     "StretchyClassifier": "estimators.stretchy",
     "load_dataset": "data.load",
+    "load_model": "model.storage",
     "load_run": "run",
     "run_benchmark": "api",
 }

@@ -17,6 +17,8 @@ _BY_MODULE = {
     # Our classifiers.
     "rsclf.estimators.adaptive": "AdaptiveKernelClassifier",
     "rsclf.estimators.adaptive_input": "Vocabulary",
+    "rsclf.estimators.blend": "BlendClassifier LinearInputs Logistic Pool",
+    "rsclf.estimators.boosted_trees": "BoostedTrees BoostedTreesClassifier Booster",
     "rsclf.estimators.kernel": "ReciprocalSigmoidKernelClassifier",
     "rsclf.estimators.logistic": "LogisticGLMClassifier",
     "rsclf.estimators.polynomial": (
@@ -24,6 +26,7 @@ _BY_MODULE = {
     ),
     "rsclf.estimators.polynomial_cv": "ReciprocalSigmoidClassifierCV",
     "rsclf.estimators.stretchy": "StretchyClassifier",
+    "rsclf.estimators.tree_inputs": "Category Pairs TreeInputs",
     "rsclf.flags": "Flag",
     "rsclf.numerics.adaptive.additive": "AdditiveFit Design Staircase",
     "rsclf.numerics.adaptive.encoding": "Encoding FeatureMap Indicators Sigmoids",

@@ -57,9 +57,14 @@ class Indicators:
 
     columns: Rows
     levels: Array
+    # A measurement with only two training values has an indicator for each, and any other value
+    # counts as the nearer. This holds each column's two values, or NaN. Release 0.2.0 had none.
+    pairs: Array | None = None
 
     @classmethod
-    def learn(cls, ordered: Array, has_levels: NDArray[np.bool_]) -> "Indicators":
+    def learn(
+        cls, ordered: Array, has_levels: NDArray[np.bool_], is_pair: NDArray[np.bool_]
+    ) -> "Indicators":
         """Choose the levels that recur but are not in every row. A gap is a level of any column."""
         n_rows = ordered.shape[1]
         cells = np.where(np.isnan(ordered), _GAP, ordered)
@@ -71,9 +76,14 @@ class Indicators:
         commonest_first = np.lexsort((-counts, columns))
         rank_in_column = np.arange(len(columns)) - np.searchsorted(columns, columns)
         kept = commonest_first[rank_in_column < _MOST_LEVELS]
-        return cls(columns[kept], levels[kept])
+        pairs = np.where(is_pair, [ordered[:, 0], np.fmax.reduce(ordered, axis=1)], np.nan)
+        return cls(columns[kept], levels[kept], pairs if is_pair.any() else None)
 
     def __call__(self, table: Array) -> NDArray[np.bool_]:
+        if self.pairs is not None:
+            low, high = self.pairs
+            middle = low / 2 + high / 2
+            table = np.where(table >= middle, high, np.where(table < middle, low, table))
         cells = np.where(np.isnan(table), _GAP, table)
         return np.asarray(cells[:, self.columns] == self.levels)
 
@@ -97,7 +107,8 @@ class FeatureMap:
         is_new = _first_of_its_value(ordered.clip(-_LARGEST, _LARGEST)) & ~np.isnan(ordered)
         has_levels = nominal | (is_new.sum(axis=1) <= 2)
         sigmoids = Sigmoids.learn(ordered, np.flatnonzero(~has_levels))
-        return cls(sigmoids, Indicators.learn(ordered, has_levels & ~flat))
+        is_pair = has_levels & ~nominal & ~flat
+        return cls(sigmoids, Indicators.learn(ordered, has_levels & ~flat, is_pair))
 
     @property
     def width(self) -> int:
