@@ -3,6 +3,8 @@
 import logging
 import os
 import time
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from rsclf.analysis.findings import Findings
@@ -12,6 +14,7 @@ from rsclf.execution.compute import compute_cells
 from rsclf.execution.costs import within_budget
 from rsclf.execution.manifest import record_run
 from rsclf.execution.progress import Reporter
+from rsclf.merge import merge_runs
 from rsclf.planning.dataset_list import describe_missing
 from rsclf.planning.plan import Plan, make_plan
 from rsclf.planning.request import ConfigSource, Request, make_request
@@ -76,16 +79,30 @@ def execute(request: Request, report: Reporter = lambda _: None) -> Findings:
         try:
             work = compute_cells(plan, report)
             record_run(work, score_grids(plan, drawings), time.perf_counter() - started)
-            findings = Findings(StoredRun(request.out))
-            formats = formats_named(request.config.format)
-            if set(formats) != set(FORMATS):
-                remove_report(request.out)
-            write_report(findings, STUDY, formats=formats)
+            return _report_on(request.out, formats_named(request.config.format))
         except KeyboardInterrupt as interrupt:
             raise type(interrupt)(_how_to_go_on(plan)) from None
         except OSError as error:
             error.add_note(_how_to_go_on(plan))
             raise
+
+
+def merge_and_report(folders: Sequence[Path], out: Path, formats: Sequence[str]) -> Findings:
+    """Merge stored runs into ``out``, and write its report. Return what that was made from."""
+    chosen = formats_named(formats)
+    check_usable(out)
+    # Findings refuses a run whose own files disagree.
+    merge_runs([Findings(StoredRun(folder)).run for folder in folders], out)
+    with claim(out):
+        return _report_on(out, chosen)
+
+
+def _report_on(folder: Path, formats: Sequence[str]) -> Findings:
+    """Write the report of a run that has just been stored, in place of any earlier one."""
+    findings = Findings(StoredRun(folder))
+    if set(formats) != set(FORMATS):
+        remove_report(folder)
+    write_report(findings, STUDY, formats=formats)
     return findings
 
 

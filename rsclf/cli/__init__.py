@@ -10,6 +10,7 @@ from rsclf.cli.compare import compare
 from rsclf.cli.datasets import datasets
 from rsclf.cli.export import export
 from rsclf.cli.fit import fit
+from rsclf.cli.merge import merge
 from rsclf.cli.messages import FriendlyGroup
 from rsclf.cli.methods import methods
 from rsclf.cli.predict import predict
@@ -19,7 +20,19 @@ from rsclf.cli.ripley import ripley
 
 @click.group(
     cls=FriendlyGroup,
-    commands=[compare, fit, predict, bench, report, check, export, datasets, methods, ripley],
+    commands=[
+        compare,
+        fit,
+        predict,
+        bench,
+        report,
+        check,
+        merge,
+        export,
+        datasets,
+        methods,
+        ripley,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="rsclf", message="rsclf %(version)s")

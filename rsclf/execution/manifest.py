@@ -1,5 +1,6 @@
 """Storing a finished run: making its ``run.json`` from the plan and the outcomes."""
 
+import platform
 from statistics import fmean, median
 
 import numpy as np
@@ -15,7 +16,7 @@ from rsclf.flags import Flag
 from rsclf.methods.method import Method
 from rsclf.methods.preprocessing import Paper
 from rsclf.planning.config import AUTO, MACHINE_KEYS, DatasetSpec
-from rsclf.planning.fingerprints import environment, plain
+from rsclf.planning.fingerprints import digest, environment, plain
 from rsclf.planning.plan import MOST_SCORE_BYTES, Cell, Plan
 from rsclf.runs.arrays import ScoreGrids
 from rsclf.runs.predictions import Predictions
@@ -40,6 +41,7 @@ def record_run(work: Workload, grids: ScoreGrids | None, seconds: float) -> None
         seed=config.seed,
         config=_resolved_config(plan),
         environment=environment(libraries),
+        machine=digest(config.cluster or platform.uname()[:2])[:12],
         wall_seconds=round(seconds, 2),
         datasets=plan.datasets,
         missing_datasets=plan.missing,

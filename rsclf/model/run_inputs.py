@@ -79,8 +79,10 @@ def _chosen_name(run: StoredRun, name: object) -> str:
     return next(iter(run.datasets)) if name is None else require_dataset(run, str(name))
 
 
-def _config_folder(run: StoredRun) -> Path:
-    return Path() if run.manifest.base is None else run.path.resolve() / run.manifest.base
+def _config_folder(run: StoredRun, own: str | None = None) -> Path:
+    """Return the folder of the run's config or, in a merged run, of a method's ``own``."""
+    base = own or run.manifest.base
+    return Path() if base is None else run.path.resolve() / base
 
 
 def _registry(run: StoredRun) -> Path | None:
@@ -141,7 +143,8 @@ def stored_method(run: StoredRun, dataset: str, label: str, request: Request | N
     spec = MethodSpec.model_validate(
         {**settings, "preprocessing": record.preprocessing, "trials": record.trials}
     )
-    return Method(label, record.family, record.use, spec, folders=(_config_folder(run), Path()))
+    folders = (_config_folder(run, record.base), Path())
+    return Method(label, record.family, record.use, spec, folders=folders)
 
 
 def _settings(run: StoredRun, dataset: str, label: str) -> dict[str, Any]:

@@ -23,6 +23,7 @@ from rsclf.planning.config import (
     find_config,
     read_config,
 )
+from rsclf.runs.folder import path_from
 from rsclf.support.yaml_files import validate
 
 _DEFAULT_CONFIG = "paper"
@@ -67,10 +68,7 @@ class Request:
 
     def from_run(self, path: str | Path) -> str:
         """Return a path as seen from the run folder, so that the two can move together."""
-        try:
-            return Path(os.path.relpath(Path(path).resolve(), self.out.resolve())).as_posix()
-        except ValueError:  # on another drive
-            return str(Path(path).resolve())
+        return path_from(self.out, path)
 
 
 def make_request(

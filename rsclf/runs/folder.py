@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -32,6 +33,14 @@ def private_folder(folder: Path) -> Path:
 def unfinished_marker(folder: Path) -> Path:
     """Return a file that exists only while the stored files may come from two different runs."""
     return private_folder(folder) / "saving"
+
+
+def path_from(folder: Path, path: str | Path) -> str:
+    """Return a path as seen from a run folder, so that the two can move together."""
+    try:
+        return Path(os.path.relpath(Path(path).resolve(), folder.resolve())).as_posix()
+    except ValueError:  # on another drive
+        return str(Path(path).resolve())
 
 
 def check_usable(folder: Path) -> None:

@@ -119,6 +119,8 @@ class MethodRecord(Record):
     predictions: str | None = None
     # Params and grid as a Python literal, where JSON would change them, as it does {0: 1}.
     literal: str | None = None
+    # In a merged run, the folder of the method's own config, from the run folder.
+    base: str | None = None
     # How many draws from its grid it was tuned over. None means every combination.
     trials: int | None = None
     # The versions of the libraries that it uses, and a hash of each local module that it imports.
@@ -165,6 +167,14 @@ class Environment(Record):
     source_fingerprint: str
 
 
+class MergedRun(Record):
+    """One of the runs that ``rsclf merge`` made a run from."""
+
+    name: str
+    machine: str | None
+    environment: Environment
+
+
 class Manifest(Record):
     """The whole of ``run.json``. An older format is brought up to date as it is read."""
 
@@ -183,6 +193,9 @@ class Manifest(Record):
     seed: int
     config: dict[str, Any]
     environment: Environment
+    # A hash that tells apart the machines that measured times. None if it is not known.
+    machine: str | None = None
+    merged_from: list[MergedRun] = []
     wall_seconds: float = 0.0
     datasets: list[DatasetRecord]
     missing_datasets: list[MissingDataset] = []

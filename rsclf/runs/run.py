@@ -40,7 +40,7 @@ class StoredRun:
         self.cells = {(cell.dataset, cell.method): cell for cell in self.manifest.cells}
         self._truths: dict[str, tuple[Rows, list[Split]]] = {}
 
-    def _has(self, file_name: str) -> bool:
+    def has(self, file_name: str) -> bool:
         """Return whether the run has this file. Raise an error if another run has its folder."""
         try:
             now = (self.path / MANIFEST).read_bytes()
@@ -56,7 +56,7 @@ class StoredRun:
         return (self.path / file_name).exists()
 
     def _optional(self, table: tables.StoredTable) -> pd.DataFrame | None:
-        return table.read(self.path) if self._has(table.file_name) else None
+        return table.read(self.path) if self.has(table.file_name) else None
 
     @cached_property
     def confusion(self) -> pd.DataFrame | None:
@@ -114,14 +114,14 @@ class StoredRun:
 
     @cached_property
     def score_grids(self) -> arrays.ScoreGrids | None:
-        if not self._has(arrays.SCORE_GRIDS):
+        if not self.has(arrays.SCORE_GRIDS):
             return None
         with arrays.open_arrays(self.path / arrays.SCORE_GRIDS) as stored:
             return arrays.read_grids(stored)
 
     def truth(self, dataset: str) -> tuple[Rows, list[Split]] | None:
         """Return the true class of each row of a data set, and its splits."""
-        if dataset not in self._truths and self._has(arrays.PREDICTIONS):
+        if dataset not in self._truths and self.has(arrays.PREDICTIONS):
             position = list(self.datasets).index(dataset)
             with arrays.open_arrays(self.path / arrays.PREDICTIONS) as stored:
                 splits = arrays.read_splits(stored, position, self.datasets[dataset].rows)
@@ -130,7 +130,7 @@ class StoredRun:
 
     def groups(self, dataset: str) -> Rows | None:
         """Return each row's group, numbered from 0. Formats before version 3 do not store them."""
-        if not self._has(arrays.PREDICTIONS):
+        if not self.has(arrays.PREDICTIONS):
             return None
         with arrays.open_arrays(self.path / arrays.PREDICTIONS) as stored:
             return stored.get(f"dataset{list(self.datasets).index(dataset)}_groups")
@@ -140,14 +140,14 @@ class StoredRun:
     ) -> list[tuple[Split, Rows, Predictions]] | None:
         """Return each split, with the true and the predicted classes of its test rows."""
         truth, cell = self.truth(dataset), self.cells[dataset, method]
-        if truth is None or cell.status != "ok" or not self._has(arrays.PREDICTIONS):
+        if truth is None or cell.status != "ok" or not self.has(arrays.PREDICTIONS):
             return None
         (true, splits), position = truth, list(self.cells).index((dataset, method))
         ends = np.cumsum([len(split.test) for split in splits])[:-1]
         with arrays.open_arrays(self.path / arrays.PREDICTIONS) as stored:
             classes = np.split(stored[f"cell{position}_predicted"], ends)
         found = [Predictions(one) for one in classes]
-        if with_scores and cell.scores_kept and self._has(arrays.SCORES):
+        if with_scores and cell.scores_kept and self.has(arrays.SCORES):
             with arrays.open_arrays(self.path / arrays.SCORES) as stored:
                 scores = np.split(stored[f"cell{position}_scores"], ends, axis=1)
             found = [Predictions(*pair, cell.answer) for pair in zip(classes, scores, strict=True)]

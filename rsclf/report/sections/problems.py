@@ -1,10 +1,12 @@
 """What the run left out, and what could make its results mislead."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 from rsclf.notices import NoticeKind
 from rsclf.report import entries
 from rsclf.report.document import Block, Bullets, Column, Entry, Table
+from rsclf.runs.records import MergedRun
 from rsclf.runs.run import StoredRun
 from rsclf.support.text import capital, listed, sentence
 
@@ -46,7 +48,7 @@ def about_the_data(run: StoredRun) -> list[str]:
 
 
 def missing_results(run: StoredRun) -> list[str]:
-    """Return a sentence for each reason that results failed, were skipped or were left out."""
+    """Return sentences on results that failed, were left out, or come from unlike merged runs."""
     by_reason: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
     for key, cell in run.cells.items():
         if cell.status != "ok":
@@ -57,7 +59,27 @@ def missing_results(run: StoredRun) -> list[str]:
     return [
         f"{status.capitalize()}: {_name_results(run, keys)}. {reason}".strip()
         for (status, reason), keys in sorted(by_reason.items())
-    ]
+    ] + list(_about_the_merge(run.manifest.merged_from))
+
+
+def _about_the_merge(parts: Sequence[MergedRun]) -> Iterator[str]:
+    """Yield what differed between the runs that a merged run was made from."""
+    names = listed(dict.fromkeys(part.name for part in parts))
+    machines = {part.machine for part in parts}
+    hardware = {(part.environment.platform, *part.environment.blas) for part in parts}
+    if len(machines - {None}) > 1 or (None in machines and len(hardware) > 1):
+        yield f"Merged from {names}. The times come from different machines: do not compare them."
+    elif None in machines:
+        yield (
+            f"Merged from {names}. The times may come from different machines, since rsclf 0.2.0 "
+            "and earlier did not record theirs."
+        )
+    versions: dict[str, dict[str, None]] = defaultdict(dict)
+    for part in parts:
+        for library, version in part.environment.libraries.items():
+            versions[library][version] = None
+    if mixed := [f"{name} ({listed(each)})" for name, each in versions.items() if len(each) > 1]:
+        yield f"The merged runs used different versions of {listed(mixed)}."
 
 
 def _name_results(run: StoredRun, keys: list[tuple[str, str]]) -> str:

@@ -1,0 +1,41 @@
+"""``rsclf merge``."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command(short_help="Make one run of several.")
+@click.argument(
+    "runs", nargs=-1, required=True, metavar="RUN RUN...", type=click.Path(path_type=Path)
+)
+@click.option(
+    "--out",
+    required=True,
+    metavar="DIR",
+    type=click.Path(path_type=Path),
+    help="The new run folder.",
+)
+@click.option(
+    "--format",
+    "formats",
+    multiple=True,
+    metavar="LIST",
+    help="Any of md, csv, tex and html, separated by commas.  [default: all]",
+)
+def merge(runs: tuple[Path, ...], out: Path, formats: tuple[str, ...]) -> None:
+    """Make one run of several, such as other methods or data sets that ran on other machines.
+
+    Nothing is fitted again, and the runs stay as they are. A data set that is in several must have
+    the same rows and splits in each. The first run decides the metric and the control.
+
+    \b
+    Example:
+      rsclf merge results/mine results/rivals --out results/all
+    """
+    if len(runs) < 2:
+        raise click.UsageError("Give at least two runs to merge.")
+    from rsclf.api import merge_and_report
+    from rsclf.cli.summary import summary
+
+    click.echo(summary(merge_and_report(runs, out, formats)))
