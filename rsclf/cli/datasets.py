@@ -13,6 +13,7 @@ from rsclf.support.text import counted, listed, printable, quoted
 
 if TYPE_CHECKING:
     from rsclf.data.dataset import Dataset
+    from rsclf.data.kinds import Kind
     from rsclf.data.load import Loader
 
 log = logging.getLogger(__name__)
@@ -78,7 +79,8 @@ def show(dataset: str, sources: dict[str, Any], file: dict[str, Any]) -> None:
     loaded = loader.load(dataset, options)
     _echo_facts(loaded)
     click.echo()
-    columns = [[name, *_describe(column)] for name, column in loaded.X.iloc[:, :_MOST].items()]
+    shown = list(loaded.kinds.items())[:_MOST]
+    columns = [[name, *_describe(loaded.X[name], kind)] for name, kind in shown]
     _echo_table(["column", "type", "missing", "values"], columns)
     if loaded.X.shape[1] > _MOST:
         click.echo(f"... and {counted(loaded.X.shape[1] - _MOST, 'more column')}")
@@ -114,14 +116,20 @@ def _echo_facts(dataset: "Dataset") -> None:
             click.echo(f"{label + ':':9}{printable(fact)}")
 
 
-def _describe(column: Any) -> tuple[str, int, str]:
+def _describe(column: Any, kind: "Kind") -> tuple[str, int, str]:
+    from rsclf.data.kinds import Date, Text
+
     missing = int(column.isna().sum())
+    if isinstance(kind, Date):
+        return "date", missing, f"{kind.spell(column.min())} to {kind.spell(column.max())}"
     if column.dtype == "float64":
         return "numeric", missing, f"{column.min():.10g} to {column.max():.10g}"
     levels = column.cat.categories
     examples = ", ".join(quoted(level, 16) for level in levels[:4])
     if len(levels) > 4:
         examples += ", ..."
+    if isinstance(kind, Text):
+        return "text", missing, f"{counted(len(levels), 'distinct text')}: {examples}"
     return "nominal", missing, f"{counted(len(levels), 'level')}: {examples}"
 
 

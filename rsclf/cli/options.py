@@ -52,6 +52,8 @@ file_options = _flag_group(
     "file",
     target={"metavar": "COLUMN", "help": "The labels, by name or position. [default: the last]"},
     nominal={"metavar": "COLUMNS", "multiple": True, "help": "Read these columns as categories."},
+    text={"metavar": "COLUMNS", "multiple": True, "help": "Learn from the words in these columns."},
+    dates={"metavar": "COLUMNS", "multiple": True, "help": "Learn from these dates or times."},
     drop={"metavar": "COLUMNS", "multiple": True, "help": "Leave these columns out."},
     groups={"metavar": "COLUMN", "help": "Rows that share a value here stay in one fold."},
     sep={"metavar": "CHAR", "help": "The separator: a character, tab or space. [default: detect]"},

@@ -15,6 +15,7 @@ from rsclf.data.files.labels import has_label
 from rsclf.data.files.numbers import MISSING, MISSING_NUMBER, Numbers, is_number, value_of
 from rsclf.data.files.spellings import as_text
 from rsclf.data.files.table import RawTable
+from rsclf.data.kinds import Date, Text
 from rsclf.data.leaks import give_away
 from rsclf.notices import Notice, NoticeKind
 from rsclf.support.text import counted, listed, quoted
@@ -48,21 +49,28 @@ def with_warnings(dataset: Dataset, table: RawTable | None = None) -> Dataset:
     """
     found, classes = list(dataset.notices), pd.factorize(dataset.y)[0]
     row_hashes, random = pd.util.hash_array(classes), np.random.default_rng(0)
+    declared = _text_and_dates(dataset)
     for batch in _batches(dataset.X):
-        ids = _ids(batch)
+        ids = [name for name in _ids(batch) if name not in declared]
         found += _about_columns(batch, ids, classes, table)
         # Free text is part of what a row says, but an id is not.
         codes = {name for name in ids if _holds_codes(dataset.X[name])}
         row_hashes += _row_hashes(batch.values[[name not in codes for name in batch.names]], random)
-    found += _about_levels(dataset.X)
+    found += _about_levels(dataset.X.drop(columns=declared))
     found += _about_copies(row_hashes, _unused_columns(dataset, table))
     found += _about_classes(dataset.y)
     return dataset.with_notices(found)
 
 
 def id_columns(dataset: Dataset) -> list[str]:
-    """Return the names of the columns that look like ids or free text."""
-    return [name for batch in _batches(dataset.X) for name in _ids(batch)]
+    """Return the names of the columns that look like ids, or like free text that is undeclared."""
+    declared = _text_and_dates(dataset)
+    return [name for batch in _batches(dataset.X) for name in _ids(batch) if name not in declared]
+
+
+def _text_and_dates(dataset: Dataset) -> list[str]:
+    kinds = dataset.reading.kinds if dataset.reading else {}
+    return [name for name in kinds if isinstance(kinds[name], Text | Date) and name in dataset.X]
 
 
 def is_id_like(n_levels: int, n_filled: int) -> bool:

@@ -1,4 +1,4 @@
-"""The kinds of column: numeric and nominal.
+"""The kinds of column: numeric, nominal, text and date.
 
 A kind holds what is known about a column apart from its rows, such as a nominal column's levels.
 It reads new rows as the training rows were read, and says what is surprising in them. It holds
@@ -18,6 +18,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rsclf.data.files import numbers
+from rsclf.data.files.dates import DAY, new_dates, spell_date
 from rsclf.data.files.number_reader import NumberReader
 from rsclf.data.files.spellings import SpeltColumn
 from rsclf.support.text import quoted
@@ -54,6 +55,10 @@ class Kind(ABC):
     def summary(self) -> dict[str, Any]:
         """Return what a person who uses the model should know about the column."""
         return {"kind": type(self).__name__.lower()}
+
+    def spell(self, value: Any) -> str:
+        """Return one of the values that ``read`` gives, as a message shows it."""
+        return quoted(value) if isinstance(value, str) else f"{value:.7g}"
 
     @abstractmethod
     def read(self, column: pd.Series, reader: NumberReader) -> Any:
@@ -192,6 +197,66 @@ class Nominal(Kind):
     def surprises(self, values: pd.Categorical) -> Iterator[Surprise]:
         is_new = np.asarray(values.codes, np.int64) >= len(self.levels)
         yield Surprise(is_new, "holds a level that the training rows did not")
+
+
+@dataclass(frozen=True)
+class Text(Nominal):
+    """A column of free text, as --text declares. Each distinct text is one of its ``levels``."""
+
+    @staticmethod
+    def cells(column: pd.Series) -> pd.Categorical:
+        """Return any column as text. What ``pandas.read_csv`` takes for a gap is one here too."""
+        return SpeltColumn(column).nominal({*numbers.MISSING, "none"})
+
+    def summary(self) -> dict[str, Any]:
+        return Kind.summary(self)
+
+    def read(self, column: pd.Series, reader: NumberReader) -> pd.Categorical:
+        texts, known = self.cells(column), pd.Index(self.levels, dtype="str")
+        return texts.set_categories(known.append(texts.categories.difference(known)))
+
+    def surprises(self, values: pd.Categorical) -> Iterator[Surprise]:
+        """Yield nothing, because new rows are expected to hold new text."""
+        return iter(())
+
+
+@dataclass(frozen=True)
+class Date(Numeric):
+    """A column of dates or times, as --dates declares, held as seconds since 1970 on one clock.
+
+    ``day_first`` and ``utc_offset`` are as in ``Dates``. ``has_times`` says whether the training
+    dates differ in their time of day.
+    """
+
+    day_first: bool | None = None
+    utc_offset: int | None = None
+    has_times: bool = False
+
+    def summary(self) -> dict[str, Any]:
+        ends = [*self.quantiles[:1], *self.quantiles[-1:]]
+        order = {} if self.day_first is None else {"day_first": self.day_first}
+        zone = {} if self.utc_offset is None else {"utc_offset_hours": self.utc_offset / 3600}
+        return {**Kind.summary(self), "range": list(map(spell_date, ends)), **order, **zone}
+
+    def spell(self, value: Any) -> str:
+        return spell_date(value)
+
+    def read(self, column: pd.Series, reader: NumberReader) -> numbers.Numbers:
+        return new_dates(column, reader, self.day_first, self.utc_offset)
+
+    def surprises(self, values: numbers.Numbers) -> Iterator[Surprise]:
+        if self.quantiles:
+            # New rows are often later than every training row, so only a far date is surprising.
+            first, *_, last = self.quantiles
+            margin = _FAR * (last - first)
+            yield Surprise(
+                (values < first - margin) | (values > last + margin),
+                f"lies far outside its training dates, which ran from {spell_date(first)} to "
+                f"{spell_date(last)}",
+            )
+        if self.has_times:
+            unlike = "has no time of day, although the model uses the hour"
+            yield Surprise(values % DAY == 0, unlike, only_if_usual=True)
 
 
 def _value(spelling: str) -> float:

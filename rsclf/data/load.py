@@ -224,9 +224,9 @@ def load_dataset(
 ) -> Dataset:
     """Load a registry data set, a file, a data frame, ``openml:ID`` or ``openml-task:ID``.
 
-    The options are those of the command line: ``target``, ``nominal``, ``drop``, ``groups``,
-    ``sep``, ``decimal``, ``encoding``, ``no_header``, ``header``, ``sheet`` and ``skip_rows``.
-    Nothing is printed; see the result's ``notes`` and ``warnings``.
+    The options are those of the command line: ``target``, ``nominal``, ``text``, ``dates``,
+    ``drop``, ``groups``, ``sep``, ``decimal``, ``encoding``, ``no_header``, ``header``, ``sheet``
+    and ``skip_rows``. Nothing is printed; see the result's ``notes`` and ``warnings``.
 
     Examples
     --------

@@ -53,6 +53,8 @@ class FileOptions(BaseModel):
 
     target: Text | None = None
     nominal: Texts = ()
+    text: Texts = ()
+    dates: Texts = ()
     drop: Texts = ()
     groups: Text | None = None
     sep: str | None = None

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rsclf.data.dataset import Dataset
-from rsclf.data.kinds import Kind, Nominal
+from rsclf.data.kinds import Date, Kind, Nominal, Text, kinds_of
 from rsclf.decisions import CostMatrix
 from rsclf.metrics import usual_positive
 from rsclf.numerics.arrays import Array
@@ -46,12 +46,7 @@ class Problem:
     @classmethod
     def of(cls, dataset: Dataset, splits: list[Split], positive: str | None = None) -> "Problem":
         """Convert a data set. Unless ``positive`` names a class, it is the rarer of two."""
-        values, kinds = np.empty(dataset.X.shape), list(dataset.kinds.values())
-        for at, (_, column) in enumerate(dataset.X.items()):
-            if isinstance(kinds[at], Nominal):
-                values[:, at] = np.where(column.isna(), np.nan, column.cat.codes)
-            else:
-                values[:, at] = column
+        values, kinds = _as_values(dataset.X), list(dataset.kinds.values())
         codes, classes = pd.factorize(dataset.y, sort=True)
         groups = None if dataset.groups is None else by_first_appearance(dataset.groups)
         small_codes = codes.astype(np.min_scalar_type(len(classes)))
@@ -77,6 +72,22 @@ class Problem:
         """Whether there is no nominal column and no missing cell."""
         return not self.levels and not np.isnan(self.values.min())
 
+    @cached_property
+    def text_and_dates(self) -> dict[str, Text | Date]:
+        """The kind of each column of text or dates, by its name."""
+        pairs = zip(self.columns, self.kinds, strict=True)
+        return {name: kind for name, kind in pairs if isinstance(kind, Text | Date)}
+
+    @property
+    def texts(self) -> list[Text]:
+        """The kinds of the text columns."""
+        return [kind for kind in self.text_and_dates.values() if isinstance(kind, Text)]
+
+    def with_features(self, X: pd.DataFrame) -> "Problem":
+        """Return the problem with these float and categorical columns in place of its own."""
+        kinds = list(kinds_of(X, {}).values())
+        return replace(self, values=_as_values(X), columns=list(X.columns), kinds=kinds)
+
     def frame(self) -> pd.DataFrame:
         """Return the features as a data frame of float and categorical columns."""
         columns: dict[str, Any] = {}
@@ -97,6 +108,7 @@ class Problem:
     def fingerprint(self) -> str:
         """Return a hash of the data, by which a run folder recognises it later."""
         layout = [self.columns, self.levels, self.classes.tolist(), self.groups is not None]
+        layout += [[name, type(kind).__name__] for name, kind in self.text_and_dates.items()]
         digest = hashlib.sha256(json.dumps(layout).encode())
         for start in range(0, len(self.values), 2**14):
             block = self.values[start : start + 2**14]
@@ -105,3 +117,13 @@ class Problem:
         for whole_numbers in [self.codes] if self.groups is None else [self.codes, self.groups]:
             digest.update(np.asarray(whole_numbers, dtype="<i8").tobytes())
         return digest.hexdigest()
+
+
+def _as_values(X: pd.DataFrame) -> Array:
+    values = np.empty(X.shape)
+    for at, (_, column) in enumerate(X.items()):
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            values[:, at] = np.where(column.isna(), np.nan, column.cat.codes)
+        else:
+            values[:, at] = column
+    return values

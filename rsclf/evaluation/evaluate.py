@@ -18,6 +18,7 @@ from rsclf.evaluation.notes import left_out_notes
 from rsclf.evaluation.predictor import predict_splits
 from rsclf.evaluation.task import Outcome, Task
 from rsclf.evaluation.tuning import tune
+from rsclf.methods.expansion import expand_training_rows
 from rsclf.methods.pipeline import Setup
 from rsclf.planning.fingerprints import plain
 from rsclf.runs.predictions import Predictions
@@ -30,6 +31,7 @@ def evaluate(problem: Problem, task: Task) -> Outcome:
     with warnings.catch_warnings(record=True) as caught, redirect_stdout(sys.stderr):
         warnings.simplefilter("default")
         try:
+            started += _learn_shared_text(problem, task)
             way = tune if len(task.setup.candidates) > 1 else _without_tuning
             outcome = way(task.setup.with_fixed_coding(problem), task)
             scored = with_metrics(problem, outcome.predictions, keep_scores=task.setup.keep_scores)
@@ -48,6 +50,19 @@ def evaluate(problem: Problem, task: Task) -> Outcome:
         capped=any(issubclass(one.category, ConvergenceWarning) for one in caught),
         seconds=time.perf_counter() - started,
     )
+
+
+def _learn_shared_text(problem: Problem, task: Task) -> float:
+    """Learn the text of the task's splits in advance, and return the seconds that it took.
+
+    The methods share this work. Counting it would make whichever comes first look slow.
+    """
+    started = time.perf_counter()
+    if problem.texts and task.setup.preprocessing.expands(problem):
+        frame = problem.frame()
+        for number in task.splits:
+            expand_training_rows(problem, frame, problem.splits[number].train)
+    return time.perf_counter() - started
 
 
 def _without_tuning(problem: Problem, task: Task) -> Outcome:

@@ -13,6 +13,7 @@ from rsclf.estimators.selection import Candidate
 from rsclf.evaluation.answers import predict
 from rsclf.flags import Flag
 from rsclf.methods.encoder import Codable, Coding
+from rsclf.methods.expansion import expanded_problems
 from rsclf.methods.pipeline import Setup
 from rsclf.metrics import Answer
 from rsclf.runs.predictions import Predictions
@@ -34,9 +35,18 @@ def predict_splits(
 
     With ``lenient``, a candidate that fails or is ill-conditioned yields the reason, and no error.
     """
-    if can(setup.estimator, ScoresFolds):
-        return _by_shortcut(setup.estimator, problem, splits, candidates, lenient)
-    return _fit_by_fit(setup, problem, splits, candidates, lenient)
+    estimator = setup.estimator
+    if not can(estimator, ScoresFolds):
+        return _fit_by_fit(setup, problem, splits, candidates, lenient)
+    if not setup.preprocessing.expands(problem):
+        return _by_shortcut(estimator, problem, splits, candidates, lenient)
+    return (
+        (originals[split], positions, found)
+        for part, originals in expanded_problems(problem, splits)
+        for split, positions, found in _by_shortcut(
+            estimator, part, list(originals), candidates, lenient
+        )
+    )
 
 
 def _by_shortcut(

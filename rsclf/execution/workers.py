@@ -145,7 +145,8 @@ class LocalPool(Workers):
         shutil.rmtree(scratch, ignore_errors=True)
 
     def submit(self, problem: Problem, task: Task) -> Future[Any]:
-        data = self._file_of(problem) if problem.values.nbytes > INLINE_BYTES else problem
+        may_be_large = problem.values.nbytes > INLINE_BYTES or problem.text_and_dates
+        data = self._file_of(problem) if may_be_large else problem
 
         def to_an_idle_worker(pickled: bytes) -> Future[Any]:
             while True:

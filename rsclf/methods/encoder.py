@@ -208,5 +208,7 @@ def id_like_columns(problem: Problem) -> list[str]:
     return [
         problem.columns[at]
         for at, levels in problem.levels.items()
-        if len(levels) >= _MANY_LEVELS and any(map(_looks_like_ids, _training_counts(problem, at)))
+        if problem.columns[at] not in problem.text_and_dates
+        and len(levels) >= _MANY_LEVELS
+        and any(map(_looks_like_ids, _training_counts(problem, at)))
     ]

@@ -15,6 +15,7 @@ from rsclf.errors import InputError
 from rsclf.estimators.abilities import HasInnerFolds, ScalesNumbers, can
 from rsclf.methods.building import set_parameters, unfitted_copy
 from rsclf.methods.catalogue import Entry
+from rsclf.methods.expansion import expand_training_rows
 from rsclf.methods.hints import about_input, about_settings, ignored_columns
 from rsclf.methods.preprocessing import Preprocessing
 from rsclf.methods.relabelled import change_keyed_params, is_keyed_by_class, rekeyed
@@ -77,9 +78,13 @@ class Setup:
         """Return the pipeline, fitted on these rows of the table."""
         X, y = table.take(rows, axis=0), problem.classes[problem.codes[rows]]
         groups = None if problem.groups is None else problem.groups[rows]
-        steps = self.preprocessing.steps(table)
-        for _, step in steps:
+        steps = []
+        if self.preprocessing.expands(problem):
+            expander, X = expand_training_rows(problem, table, rows)
+            steps.append(("expand", expander))
+        for name, step in self.preprocessing.steps(table):
             X = step.fit_transform(X, y)
+            steps.append((name, step))
         model = self._model(candidate, X, absent=set(problem.classes) - set(pd.unique(y)))
         if can(model, HasInnerFolds):
             model.fit(X, y, groups=groups, in_time_order=problem.is_forward)

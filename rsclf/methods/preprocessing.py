@@ -43,6 +43,10 @@ class Preprocessing:
         """Whether it fills gaps and one-hot codes levels."""
         return False
 
+    def expands(self, problem: Problem) -> bool:
+        """Return whether the problem has text or dates that it first turns into features."""
+        return self.is_learnt and bool(problem.text_and_dates)
+
     def applied(self, problem: Problem) -> Problem:
         """Return the problem after the part of the preprocessing that is the same in every fold."""
         return problem
@@ -86,7 +90,8 @@ class Train(Preprocessing):
         return not self.reads_tables
 
     def table(self, problem: Problem) -> Any:
-        return problem.values if self.scales and problem.is_numbers else problem.frame()
+        needs_no_step = self.scales and problem.is_numbers and not self.expands(problem)
+        return problem.values if needs_no_step else problem.frame()
 
     def steps(self, table: Any) -> Steps:
         if self.numbers_categories:

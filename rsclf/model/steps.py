@@ -18,7 +18,7 @@ from rsclf.data.dataset import Reading
 from rsclf.data.files.matching import RowReader, frame_as_table, named_tables, new_rows_file
 from rsclf.data.files.raw import raw_new_rows
 from rsclf.data.files.table import RawTable, column_names
-from rsclf.data.kinds import Nominal
+from rsclf.data.kinds import Date, Nominal, Text
 from rsclf.data.options import FileOptions
 from rsclf.errors import InputError
 from rsclf.notices import warning_texts
@@ -105,7 +105,8 @@ class RawColumns(_FirstStep):
         names, text = column_names(self.columns), column_names(self.text_columns)
         file = new_rows_file(path, options, self.reading, names)
         (table,) = named_tables(file, self.reading, names, in_blocks=False)
-        frame = raw_new_rows(file, table, reader.typed(table), names, text)
+        dates = [name for name, kind in self.reading.kinds.items() if isinstance(kind, Date)]
+        frame = raw_new_rows(file, table, reader.typed(table).drop(columns=dates), names, text)
         yield table, frame.set_axis(self.columns, axis=1)
 
 
@@ -115,7 +116,7 @@ class NewLevelsAsGaps(TypedColumns):
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
         X = X.copy(deep=False)
         for name, kind in self.reading.kinds.items():
-            if isinstance(kind, Nominal):
+            if isinstance(kind, Nominal) and (kind.levels or not isinstance(kind, Text)):
                 X[name] = X[name].cat.set_categories(list(kind.levels))
         return X
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from rsclf.data.dataset import Dataset
 from rsclf.data.files.spellings import as_text
+from rsclf.data.kinds import Date
 from rsclf.data.problem import Problem
 from rsclf.notices import Notice, NoticeKind
 from rsclf.runs.records import SplitKind
@@ -135,6 +136,9 @@ def _dates(dataset: Dataset, step: int = 1) -> Iterator[tuple[str, pd.Series]]:
 
     There can be two ways, since 01/02 may be in January or in February.
     """
+    for name, kind in dataset.kinds.items():
+        if isinstance(kind, Date) and dataset.X[name].nunique() > 2:
+            yield name, dataset.X[name].iloc[::step]
     for name, column in ({} if dataset.dates is None else dataset.dates.iloc[::step]).items():
         readings = [column]
         if column.dtype.kind not in "mM":

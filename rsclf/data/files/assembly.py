@@ -87,21 +87,29 @@ def _features(typer: ColumnTyper, roles: Roles) -> pd.DataFrame:
     table, nominal = typer.table, set(roles.nominal)
     # Columns that are already numbers stay in one block, which costs nothing for each column.
     dtypes = table.frame.dtypes.to_dict()
-    floats = {name for name in dtypes if isinstance(dtypes[name], np.dtypes.Float64DType)} - nominal
+    floats = {name for name in dtypes if isinstance(dtypes[name], np.dtypes.Float64DType)}
+    floats = floats.difference(nominal, roles.text, roles.dates)
     ready = table.frame[[name for name in roles.features if name in floats]]
     for name in ready.columns[np.isinf(ready).any()]:
         typer.finite(ready[name], ready[name].to_numpy())
-    empty, typed = set(ready.columns[ready.isna().all()]), {}
+    empty, typed = set(ready.columns[ready.isna().all()]), dict[str, Typed]()
     for name in roles.features:
         if name in floats:
             continue
-        if (values := typer.typed(table.frame[name], nominal=name in nominal)) is not None:
+        if name in roles.text:
+            typed[name] = typer.as_text(table.frame[name])
+        elif name in roles.dates:
+            typed[name] = typer.as_dates(table.frame[name])
+        elif (values := typer.typed(table.frame[name], nominal=name in nominal)) is not None:
             typed[name] = values
     empty.update(name for name, values in typed.items() if _is_empty(values))
     left_out = empty.union(typer.dates)
     kept = [name for name in roles.features if name not in left_out]
     if not kept:
-        raise InputError(f"{table.source} has no feature: its columns are empty or hold dates.")
+        fix = f"\nTo use them, {table.remedy('--dates', typer.dates[0])}." if typer.dates else ""
+        raise InputError(
+            f"{table.source} has no feature: its columns are empty or hold dates.{fix}"
+        )
     if names := [quoted(name) for name in roles.features if name in empty]:
         typer.notices.append(
             Notice(

@@ -10,11 +10,12 @@ import pandas as pd
 from pandas.api import types
 
 from rsclf.data.files import numbers
+from rsclf.data.files.dates import DAY, training_dates
 from rsclf.data.files.number_reader import NumberReader
 from rsclf.data.files.numbers import Numbers
 from rsclf.data.files.spellings import SpeltColumn
 from rsclf.data.files.table import RawTable
-from rsclf.data.kinds import Kind, Numeric
+from rsclf.data.kinds import Date, Kind, Numeric, Text
 from rsclf.notices import Notice, NoticeKind
 from rsclf.support.text import counted, listed, quoted
 
@@ -29,10 +30,24 @@ class ColumnTyper(NumberReader):
     def __init__(self, table: RawTable, decimal: str | None) -> None:
         super().__init__(table, decimal)
         self.dates: list[str] = []
+        self._declared: dict[str, Kind] = {}
 
     def kinds(self) -> dict[str, Kind]:
         """Return the kinds of the columns about which their dtype does not tell everything."""
-        return {name: Numeric(unit) for name, unit in self.units.items()}
+        return {**{name: Numeric(unit) for name, unit in self.units.items()}, **self._declared}
+
+    def as_text(self, column: pd.Series) -> pd.Categorical:
+        """Return a column that --text names."""
+        self._declared[column.name] = Text()
+        return Text.cells(column)
+
+    def as_dates(self, column: pd.Series) -> Numbers:
+        """Return a column that --dates names."""
+        seconds, day_first, utc_offset = training_dates(column, self)
+        has_times = pd.Series(seconds % DAY).nunique() > 1
+        kind = Date(day_first=day_first, utc_offset=utc_offset, has_times=has_times)
+        self._declared[column.name] = kind
+        return seconds
 
     def typed(self, column: pd.Series, *, nominal: bool) -> Typed | None:
         """Return the column as floats or as a categorical, or None if it holds dates."""
@@ -84,7 +99,8 @@ class ColumnTyper(NumberReader):
             Notice(
                 NoticeKind.DATES_LEFT_OUT,
                 f"Left out column {quoted(name)}, which holds dates or times. "
-                f"Turn them into numbers, or {self.table.remedy('--nominal', name)}.",
+                f"To use them, {self.table.remedy('--dates', name)}. For a category of each, "
+                f"{self.table.remedy('--nominal', name)}.",
                 name,
             )
         )

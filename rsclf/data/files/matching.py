@@ -182,9 +182,7 @@ class RowReader:
             tally.n_rows += int(rows.sum())
             if rows.any() and len(tally.examples) <= _EXAMPLES:
                 firsts = list(pd.unique(values[rows])[: _EXAMPLES + 1])
-                shown = (
-                    quoted(each) if isinstance(each, str) else f"{each:.7g}" for each in firsts
-                )
+                shown = map(self._kinds[name].spell, firsts)
                 tally.examples = list(dict.fromkeys([*tally.examples, *shown]))
 
     def notices(self) -> list[Notice]:

@@ -25,7 +25,7 @@ class NumberReader:
     ``decimal`` is the mark that the user named. ``usual_mark`` and ``usual_sep`` are those of a
     model's training file, and settle a number that reads both ways.
     ``marks`` and ``units`` collect each column's decimal mark, and its per cent or
-    currency sign.
+    currency sign. ``day_first`` collects the order that a column's dates have shown so far.
     """
 
     def __init__(
@@ -39,6 +39,7 @@ class NumberReader:
         self.usual_mark, self.usual_sep = usual_mark, usual_sep
         self.marks: dict[str, str] = {}
         self.units: dict[str, str] = {}
+        self.day_first: dict[str, bool] = {}
         self.notices: list[Notice] = []
 
     def warn(self, column: str, text: str) -> None:

@@ -46,7 +46,7 @@ def raw_new_rows(
 ) -> pd.DataFrame:
     """Return the named columns of new rows as pandas reads them, keeping ``text`` as text.
 
-    ``typed`` holds the same rows as rsclf reads them.
+    ``typed`` holds the same rows as rsclf reads them, without any dates.
     """
     X = _as_pandas_reads(file, table, names, file.options.decimal, text).set_axis(names, axis=1)
     for name in typed.select_dtypes("float64"):

@@ -1,7 +1,7 @@
 """Which column of a table is the target, and which are its features."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -15,13 +15,15 @@ from rsclf.support.text import listed, quoted
 
 @dataclass(frozen=True)
 class Roles:
-    """What each column is for. ``nominal`` are those that the user declared to be nominal."""
+    """What each column is for. ``nominal``, ``text`` and ``dates`` are as the user declared."""
 
     target: str
     features: list[str]
     nominal: list[str]
     groups: str | None = None
     notices: tuple[Notice, ...] = ()
+    text: list[str] = field(default_factory=list)
+    dates: list[str] = field(default_factory=list)
 
 
 def assign_roles(table: RawTable, options: FileOptions) -> Roles:
@@ -30,12 +32,17 @@ def assign_roles(table: RawTable, options: FileOptions) -> Roles:
     dropped = find_columns(names, options.drop, "--drop", source)
     nominal = find_columns(names, options.nominal, "--nominal", source)
     groups = find_column(names, options.groups, "--groups", source) if options.groups else None
+    text = find_columns(names, options.text, "--text", source)
+    dates = find_columns(names, options.dates, "--dates", source)
     target = _stated_target(table, options, dropped, groups)
-    extras, notices = _unnamed_extras(table, {target, groups, *nominal, *dropped})
-    taken = {target, groups, *dropped, *extras}
+    _refuse_two_roles(table, text, dates, nominal, dropped, target)
+    extras, notices = _unnamed_extras(table, {target, groups, *nominal, *dropped, *text, *dates})
+    # The groups are a feature too if the user says so, as when each day is a group.
+    taken = {target, groups, *dropped, *extras}.difference(text, dates)
     features = [name for name in names if name not in taken]
-    if target is None and features:
-        target = features.pop()
+    if target is None and (others := [name for name in features if name not in [*text, *dates]]):
+        target = others[-1]
+        features.remove(target)
         which = "last column" if target == names[-1] else "last column that is left"
         notices.append(
             Notice(
@@ -57,7 +64,29 @@ def assign_roles(table: RawTable, options: FileOptions) -> Roles:
             f"{source} needs a column of labels and at least one of features.\n"
             + ("Drop fewer columns." if options.drop else "If it has them, check --sep.")
         )
-    return Roles(target, features, nominal, groups, tuple(notices))
+    return Roles(target, features, nominal, groups, tuple(notices), text, dates)
+
+
+def _refuse_two_roles(
+    table: RawTable,
+    text: list[str],
+    dates: list[str],
+    nominal: list[str],
+    dropped: list[str],
+    target: str | None,
+) -> None:
+    """Raise InputError if a column of text or dates is also given another role."""
+    named = {"--text": text, "--dates": dates, "--nominal": nominal, "--drop": dropped}
+    for name in [*text, *dates]:
+        first, *others = [option for option, columns in named.items() if name in columns]
+        if name == target:
+            raise InputError(
+                f"{table.source}: {first} names the target, {quoted(name)}.\nChange one."
+            )
+        if others:
+            raise InputError(
+                f"{table.source}: both {first} and {others[0]} name {quoted(name)}.\nKeep one."
+            )
 
 
 def _stated_target(

@@ -48,10 +48,14 @@ class RawTable:
         return f"{self.source}, {self.unit} {printable(label)}"
 
     def remedy(self, option: str, column: str) -> str:
-        """Say how to get the effect of --nominal or --drop on a column."""
+        """Say how to get the effect of --nominal, --dates or --drop on a column."""
         if self.takes_options:
             return f"pass {option} {shell_word(column)}"
-        return "make the column categorical" if option == "--nominal" else "remove the column"
+        return {
+            "--nominal": "make the column categorical",
+            "--dates": f"load a table of the data with dates={column!r}",
+            "--drop": "remove the column",
+        }[option]
 
 
 def column_names(header: Iterable[object]) -> list[str]:

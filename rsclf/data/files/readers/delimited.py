@@ -22,6 +22,7 @@ from rsclf.data.files.readers.layout import Layout, Row, find_layout, target_pos
 from rsclf.data.files.readers.separators import detect_separator, first_rows, split_rows
 from rsclf.data.files.readers.streams import DataFile
 from rsclf.data.files.table import RawTable, find_columns
+from rsclf.data.limits import MAX_LINE_CHARACTERS
 from rsclf.data.options import WHITESPACE
 from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind
@@ -110,11 +111,13 @@ def _columns_to_convert(
 ) -> tuple[list[int], str | None]:
     """Return the positions of the columns to read as numbers at once, and their decimal mark.
 
-    The target, the groups and --nominal columns stay text, because "01" and "1" differ there.
+    The target, the groups and declared columns stay text, because "01" and "1" differ there.
     """
     spelt = {
         *find_columns(names, file.options.nominal, "--nominal", file.source),
         *find_columns(names, [file.options.groups or ""], "--groups", file.source),
+        *find_columns(names, file.options.text, "--text", file.source),
+        *find_columns(names, file.options.dates, "--dates", file.source),
         names[target_position(file, names)],
     }
     columns = zip(*(cells for cells in rows if len(cells) >= len(names)), strict=False)
@@ -261,7 +264,7 @@ class _DataRows:
         except csv.Error:
             raise InputError(
                 f"{self.file.source}, line {line}: a quote is never closed, or a cell has more "
-                f"than {csv.field_size_limit():,} characters.\nClose the quote or shorten the cell."
+                f"than {MAX_LINE_CHARACTERS:,} characters.\nClose the quote or shorten the cell."
             ) from None
         return np.array(places, np.int64), pa.array(rows, pa.list_(pa.string()))
 

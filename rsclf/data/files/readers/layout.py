@@ -119,6 +119,8 @@ def target_position(file: DataFile, names: list[str]) -> int:
         return names.index(find_column(names, options.target, "--target", file.source))
     taken = {
         *find_columns(names, options.drop, "--drop", file.source),
+        *find_columns(names, options.text, "--text", file.source),
+        *find_columns(names, options.dates, "--dates", file.source),
         *find_columns(names, [options.groups or ""], "--groups", file.source),
     }
     return max((i for i, name in enumerate(names) if name not in taken), default=0)

@@ -8,6 +8,7 @@ from itertools import islice
 
 from rsclf.data.files.numbers import is_number
 from rsclf.data.files.readers.layout import SAMPLE_ROWS, Row, usual_width
+from rsclf.data.limits import MAX_LINE_CHARACTERS
 from rsclf.data.options import WHITESPACE
 
 # In order of preference. The comma comes late, since it may be a decimal mark.
@@ -25,9 +26,19 @@ def split_rows(lines: Iterator[str], sep: str, first_line: int) -> Iterator[Row]
             yield number, _words(line)
         return
     reader, number = csv.reader(lines, delimiter=sep, skipinitialspace=True), first_line
-    for cells in reader:
+    while (cells := _next_row(reader)) is not None:
         yield number, [_unquoted(cell.strip()) if "'" in cell else cell.strip() for cell in cells]
         number = first_line + reader.line_num
+
+
+def _next_row(reader: Iterator[list[str]]) -> list[str] | None:
+    """Return a CSV reader's next row, in which a cell may be a whole document."""
+    # The csv module's limit is shared with the rest of the program, so it is put back at once.
+    usual_limit = csv.field_size_limit(MAX_LINE_CHARACTERS)
+    try:
+        return next(reader, None)
+    finally:
+        csv.field_size_limit(usual_limit)
 
 
 def _words(line: str) -> list[str]:

@@ -1,0 +1,164 @@
+"""Expanding columns of text and dates into the numbers and categories that every method takes."""
+
+import calendar
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from rsclf.data.files.dates import DAY
+from rsclf.data.files.table import column_names
+from rsclf.data.kinds import Date, Text
+from rsclf.data.problem import Problem
+from rsclf.methods.encoder import ROWS_TO_RECUR
+from rsclf.methods.text_scores import TextScorer, learn_text
+from rsclf.numerics.arrays import Array
+from rsclf.support.split import Rows, Split
+
+# The level of any text that does not recur.
+_RARE = "(rare)"
+_MONTHS = [f"{month:02}" for month in range(1, 13)]
+_WEEKDAYS = ["1 Mon", "2 Tue", "3 Wed", "4 Thu", "5 Fri", "6 Sat", "7 Sun"]
+_HOURS = [f"{hour:02}" for hour in range(24)]
+
+# New columns, each after the ending that its name gets.
+Parts = Iterator[tuple[str, Array | pd.Categorical]]
+
+
+class Expander(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """The pipeline step that replaces each column of text or dates by features.
+
+    Text gives a score for each class, and a category of the texts that recur. A date gives the
+    days since 1970, and categories for its month, its weekday and its hour. The training rows'
+    text scores come from inner folds, so ``fit_transform`` differs from ``fit`` and ``transform``.
+
+    Parameters
+    ----------
+    text
+        The names of the text columns, which are categoricals.
+    dates
+        For each date column, whether it has times of day. It holds seconds since 1970.
+    """
+
+    def __init__(self, text: list[str], dates: dict[str, bool]) -> None:
+        self.text = text
+        self.dates = dates
+
+    @classmethod
+    def of(cls, problem: Problem) -> Self:
+        kinds = problem.text_and_dates.items()
+        return cls(
+            [name for name, kind in kinds if isinstance(kind, Text)],
+            {name: kind.has_times for name, kind in kinds if isinstance(kind, Date)},
+        )
+
+    def fit(self, X: pd.DataFrame, y: Any, **how_to_fold: Any) -> Self:
+        self.fit_transform(X, y, **how_to_fold)
+        return self
+
+    def fit_transform(
+        self, X: pd.DataFrame, y: Any, *, groups: Rows | None = None, in_time_order: bool = False
+    ) -> pd.DataFrame:
+        # Numbered by first appearance, so that the spelling of the classes plays no part.
+        labels, classes = pd.factorize(np.asarray(y))
+        self.scored_classes_ = [str(label) for label in classes[int(len(classes) == 2) :]]
+        self.scorers_: dict[str, TextScorer] = {}
+        self.levels_ = {name: _recurring(X[name].array) for name in self.text}
+        held_out = {}
+        for name in self.text:
+            self.scorers_[name], held_out[name] = learn_text(
+                X[name].array, labels, groups, in_time_order
+            )
+        expanded = self._expanded(X, held_out)
+        self.columns_ = expanded.columns.tolist()
+        return expanded
+
+    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+        scores = {name: scorer.scores(X[name].array) for name, scorer in self.scorers_.items()}
+        return self._expanded(X, scores)
+
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[Any]:
+        return np.array(self.columns_, dtype=object)
+
+    def _expanded(self, X: pd.DataFrame, scores: dict[str, Array]) -> pd.DataFrame:
+        """Return the other columns as they are, followed by the new ones."""
+        parts = {name: self._text_parts(X[name], scores[name]) for name in self.text}
+        parts |= {name: _date_parts(X[name].to_numpy(), self.dates[name]) for name in self.dates}
+        new = [(f"{name}_{ending}", values) for name in parts for ending, values in parts[name]]
+        others = X.drop(columns=list(parts))
+        names = column_names([*others, *(name for name, _ in new)])[others.shape[1] :]
+        columns = dict(zip(names, (values for _, values in new), strict=True))
+        return pd.concat([others, pd.DataFrame(columns, X.index)], axis=1)
+
+    def _text_parts(self, column: pd.Series, scores: Array) -> Parts:
+        for label, values in zip(self.scored_classes_, scores.T, strict=True):
+            yield f"score_{label}", values
+        if levels := self.levels_[column.name]:
+            category = column.array.set_categories(levels)
+            category[category.isna() & column.notna().to_numpy()] = _RARE
+            yield "text", category
+
+
+def _recurring(column: pd.Categorical) -> list[str]:
+    """Return the levels of a text column's category, or none if all rows would have one level."""
+    counts = np.bincount(column.codes[column.codes >= 0], minlength=len(column.categories))
+    levels = column.categories[counts >= ROWS_TO_RECUR].tolist()
+    return list(dict.fromkeys([*levels, _RARE])) if levels or column.isna().any() else []
+
+
+def _date_parts(seconds: Array, has_times: bool) -> Parts:
+    is_gap = np.isnan(seconds)
+    whole = np.floor(np.where(is_gap, 0, seconds)).astype(np.int64)
+    months = whole.astype("datetime64[s]").astype("datetime64[M]").astype(np.int64)
+
+    def cycle(count: Rows, levels: list[str]) -> pd.Categorical:
+        return pd.Categorical.from_codes(np.where(is_gap, -1, count % len(levels)), levels)
+
+    yield "days", seconds / DAY
+    yield "month", cycle(months, _MONTHS)
+    yield "weekday", cycle(whole // DAY + calendar.THURSDAY, _WEEKDAYS)  # as 1970 began
+    if has_times:
+        yield "hour", cycle(whole // 3600, _HOURS)
+
+
+def expand_training_rows(
+    problem: Problem, frame: pd.DataFrame, rows: Rows
+) -> tuple[Expander, pd.DataFrame]:
+    """Return the step that these rows of the problem's frame teach, and the rows expanded."""
+    step, groups = Expander.of(problem), None if problem.groups is None else problem.groups[rows]
+    labels = problem.classes[problem.codes[rows]]
+    return step, step.fit_transform(
+        frame.take(rows), labels, groups=groups, in_time_order=problem.is_forward
+    )
+
+
+def expanded_problems(
+    problem: Problem, splits: Sequence[Split]
+) -> Iterator[tuple[Problem, dict[Split, Split]]]:
+    """Yield expanded problems for a shortcut, with the original of each of their splits.
+
+    Nothing is learnt from dates, so all the splits share one problem. Text needs one for each.
+    """
+    frame = problem.frame()
+    if not problem.texts:
+        expanded = Expander.of(problem).fit_transform(frame, problem.codes)
+        yield problem.with_features(expanded), {split: split for split in splits}
+        return
+    for split in splits:
+        step, train = expand_training_rows(problem, frame, split.train)
+        X = pd.concat([train, step.transform(frame.take(split.test))])
+        part = problem.take(np.concatenate([split.train, split.test])).with_features(X)
+        yield part, {Split(len(X), (np.arange(len(train), len(X)),)): split}
+
+
+def expanded_outline(problem: Problem) -> Problem:
+    """Return a problem of the shape that expansion gives, for costing. Its text scores are 0."""
+    step, frame = Expander.of(problem), problem.frame()
+    n_scores = len(problem.classes) if len(problem.classes) > 2 else 1
+    step.scored_classes_ = [str(at) for at in range(n_scores)]
+    step.levels_ = {name: _recurring(frame[name].array) for name in step.text}
+    frame = step._expanded(frame, dict.fromkeys(step.text, np.zeros((len(frame), n_scores))))
+    return problem.with_features(frame)
