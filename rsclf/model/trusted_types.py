@@ -9,10 +9,12 @@ _BY_MODULE = {
     "builtins": "frozenset",
     # How new rows are read and prepared.
     "rsclf.data.dataset": "Reading",
-    "rsclf.data.kinds": "Nominal Numeric",
+    "rsclf.data.kinds": "Date Nominal Numeric Text",
     "rsclf.methods.encoder": "Coding Encoder",
+    "rsclf.methods.expansion": "Expander",
     "rsclf.methods.preprocessing": "AsNumbers",
     "rsclf.methods.relabelled": "Relabelled",
+    "rsclf.methods.text_scores": "TextScorer",
     "rsclf.model.steps": "NewLevelsAsGaps RawColumns TypedColumns",
     # Our classifiers.
     "rsclf.estimators.adaptive": "AdaptiveKernelClassifier",
