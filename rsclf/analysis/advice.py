@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rsclf.analysis.findings import Findings
 from rsclf.errors import InputError
-from rsclf.metrics import Answer
+from rsclf.metrics import COST, Answer
 from rsclf.runs.folder import private_folder
 from rsclf.runs.records import DatasetRecord
 from rsclf.runs.run import StoredRun
@@ -62,7 +62,8 @@ def advise(findings: Findings, dataset: str) -> Advice | None:
         return run.cells[dataset, method].answer is Answer.PROBABILITIES
 
     precisions = {}
-    if has_rare_class(run.datasets[dataset]):
+    # Costs already say what a rare class is worth, so nothing else needs to stand in for that.
+    if has_rare_class(run.datasets[dataset]) and findings.scores.metric != COST.name:
         precisions = findings.means(dataset, "average-precision")
     preferred = _precise_enough([m for m in useful if has_probabilities(m)], useful[0], precisions)
     preferred = preferred or _precise_enough(useful, useful[0], precisions)

@@ -96,6 +96,18 @@ def test_costs_can_change_the_pick_and_predict_follows_the_report(tmp_path):
     assert decision.method == "calibrated"
 
 
+def test_under_costs_a_better_average_precision_does_not_outweigh_a_lower_cost(tmp_path):
+    true, odds = calibrated(3000, centre=-4)
+    # It is sure of a few positive rows, and a little too timid where the costs cut.
+    showy = np.where((true == 1) & (odds > -1.5), 5, odds - 0.3)
+    run = scored_run(tmp_path, true, {"showy": showy, "cheap": odds})
+    findings = Findings(run, asked=RuleRequest(PairCosts(miss=500, false_alarm=10)))
+    precisions = findings.means("x", "average-precision")
+    assert precisions["showy"] > 1.1 * precisions["cheap"]
+    assert findings.leaders["x"].tied == ["cheap", "showy"]
+    assert decision_on(findings, "x").method == "cheap"
+
+
 def test_beating_the_commonest_class_is_not_enough_under_costs(tmp_path):
     # Nearly every row is worth flagging, so the model saves nothing, although it ranks them well.
     true, odds = calibrated(1000, centre=-0.5, spread=0.6)

@@ -98,6 +98,8 @@ def _curves(
             f"The probability given to {claim}, in up to {BINS} bins of {bins}. Points on the "
             "diagonal mean that the probabilities are accurate."
         )
+        if share:
+            caption += " A probability near 0 is drawn at the left edge."
         if threshold:
             caption += f" The upright line is the rule's threshold, {threshold_text(threshold)}."
         caption += f" Methods that give no probabilities are absent. {source}"

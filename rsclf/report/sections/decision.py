@@ -18,6 +18,8 @@ from rsclf.support.text import amount, capital, listed, quoted
 
 # Savings are given for this many rows, so that they are whole amounts.
 _ROWS = 1000
+# A precision or a recall that misses its goal by less than this needs no remark.
+_NEARLY = 0.03
 # The thresholds of cutoffs.csv and the slider, and the fewer that the report's table shows. A rare
 # class is cut far below 0.05, so it gets the low ones too.
 _STEPS = [at / 100 for at in range(1, 100)]
@@ -76,6 +78,9 @@ def _achieved(findings: Findings, record: DatasetRecord, confusion: Confusion) -
     )
     yield f"On {rows}, that flagged {confusion.flagged:.1%}{found}."
     yield f"Of those flagged, {confusion.precision:.1%} were {name} (precision)."
+    goal = findings.asked.goal
+    if goal and confusion.score(METRICS[goal.metric]) < goal.value - _NEARLY:
+        yield f"That falls short of {goal}, because few rows decide this threshold."
 
 
 def _saving(record: DatasetRecord, saving: Saving) -> Iterator[str]:
@@ -123,7 +128,12 @@ def blocks(findings: Findings) -> list[Block]:
             if (confusions := at_thresholds(run, name, method, steps))
         }
         all_cutoffs += [
-            [Entry(name), Entry(method), *_figures(record, threshold, confusion, 6)]
+            [
+                Entry(name),
+                Entry(method),
+                Entry(f"{threshold:.12g}", threshold),
+                *_figures(record, None, confusion, 6)[1:],
+            ]
             for method, by_threshold in cutoffs.items()
             for threshold, confusion in by_threshold.items()
         ]
@@ -184,7 +194,11 @@ def _thresholds_table(
         "is the share of all test rows that were. Precision is the share of those that were right, "
         f"and recall is the share of the {quoted(name)} rows that were found."
     )
-    caption += " Cost is the mean cost of a row." if record.costs else ""
+    if record.costs:
+        caption += (
+            " Cost is the mean cost of a row. If it is much lower away from the threshold that the "
+            "costs give, the method's probabilities are inaccurate."
+        )
     caption += " The rule's threshold is in bold." if used is not None else ""
     caption += (
         " A threshold that is picked from this table will do a little worse on new rows. "
