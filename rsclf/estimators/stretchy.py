@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import Lasso
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import Lasso, LassoLars
 
 from rsclf.estimators.base import (
     ClassWeight,
@@ -225,7 +226,15 @@ class LassoClassifier(_CountedTerms):
         self.a = a
 
     def _solve(self, P: Array, positive: NDArray[np.bool_], weights: Array) -> tuple[Array, bool]:
-        # Polynomial terms are nearly collinear, and need far more steps than the default allows.
-        lasso = Lasso(alpha=self.alpha, max_iter=_MOST_LASSO_STEPS)
-        lasso.fit(P[:, 1:], np.where(positive, 1.0, -1.0), weights)
+        terms, y = P[:, 1:], np.where(positive, 1.0, -1.0)
+        roots = np.sqrt(weights / weights.mean())
+        centred = roots[:, None] * (terms - np.average(terms, axis=0, weights=weights))
+        # Coordinate descent crawls on such collinear terms. LARS is quick, but can stop short of
+        # the optimum, so it gives the start and coordinate descent checks and finishes the fit.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            start = LassoLars(alpha=self.alpha, max_iter=_MOST_LASSO_STEPS, fit_intercept=False)
+            start.fit(centred, roots * y)
+        lasso = Lasso(alpha=self.alpha, max_iter=_MOST_LASSO_STEPS, warm_start=True)
+        lasso.coef_ = start.coef_.ravel()
+        lasso.fit(terms, y, weights)
         return np.append(lasso.intercept_, lasso.coef_), lasso.n_iter_ < _MOST_LASSO_STEPS

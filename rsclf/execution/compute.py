@@ -2,6 +2,7 @@
 
 import logging
 import multiprocessing
+from collections import Counter
 from contextlib import ExitStack, closing
 
 import joblib
@@ -19,6 +20,7 @@ from rsclf.execution.workload import Workload
 from rsclf.planning.plan import Cell, Plan
 from rsclf.runs.folder import private_folder
 from rsclf.support.memory import available_memory
+from rsclf.support.text import counted
 
 log = logging.getLogger(__name__)
 
@@ -50,8 +52,13 @@ def compute_cells(plan: Plan, report: Reporter) -> Workload:
                 work.saved.forget_parts(cell.key)
         workers = workers or stack.enter_context(closing(_local_workers(work)))
         scheduler = Scheduler(dict(work.tasks), workers, config.timeout, work.slowness)
+        warned = Counter[tuple[str, str]]()
         for cell, task, outcome in scheduler.run(report):
-            _take(work, cell, task, outcome)
+            _take(work, cell, task, outcome, warned)
+        for (family, _), count in warned.items():
+            if count > 1:
+                others = counted(count - 1, "more result")
+                log.warning("%s of %s had a warning that is shown above.", others, family)
     return work
 
 
@@ -75,8 +82,13 @@ def _local_workers(work: Workload) -> Workers:
     return LocalPool(work.slots, len(seconds), private_folder(request.out) / "scratch")
 
 
-def _take(work: Workload, cell: Cell, task: Task, part: Outcome) -> None:
-    """Save a task's outcome. If that ends its cell, put the cell's outcome together."""
+def _take(
+    work: Workload, cell: Cell, task: Task, part: Outcome, warned: Counter[tuple[str, str]]
+) -> None:
+    """Save a task's outcome. If that ends its cell, put the cell's outcome together.
+
+    ``warned`` counts each method's warnings, so that one which recurs is printed only once.
+    """
     work.parts[cell].append(part)
     work.tasks[cell] = [other for other in work.tasks[cell] if other is not task]
     if part.status == "ok" and work.tasks[cell]:
@@ -90,4 +102,6 @@ def _take(work: Workload, cell: Cell, task: Task, part: Outcome) -> None:
         verb = "failed" if outcome.status == "failed" else "is skipped"
         log.warning("%s %s. %s", cell.title, verb, outcome.reason)
     for warning in warnings_of(outcome, task.setup):
-        log.warning("%s: %s", cell.title, warning)
+        warned[cell.method.family, warning] += 1
+        if warned[cell.method.family, warning] == 1:
+            log.warning("%s: %s", cell.title, warning)

@@ -181,6 +181,12 @@ CATALOGUE = {
         grid=_NORMS | _RIDGES,
         space=_ANY_NORM | _ANY_RIDGE,
     ),
+    "lasso": Entry(
+        "rsclf.estimators.stretchy:LassoClassifier",
+        "least squares that sets the coefficients of weak terms to exactly zero",
+        grid={"alpha": [0.001, 0.01, 0.1]},
+        space={"alpha": {"log": [1e-4, 1.0]}},
+    ),
     "adaptive-kernel": Entry(
         "rsclf:AdaptiveKernelClassifier",
         "rsclf's own model: it predicts from similar rows, and learns which columns count",

@@ -27,7 +27,7 @@ _BY_MODULE = {
         "BaggedPolynomialClassifier PolynomialClassifier ReciprocalSigmoidClassifier"
     ),
     "rsclf.estimators.polynomial_cv": "ReciprocalSigmoidClassifierCV",
-    "rsclf.estimators.stretchy": "StretchyClassifier",
+    "rsclf.estimators.stretchy": "LassoClassifier StretchyClassifier",
     "rsclf.estimators.tree_inputs": "Category Pairs TreeInputs",
     "rsclf.flags": "Flag",
     "rsclf.numerics.adaptive.additive": "AdditiveFit Design Staircase",

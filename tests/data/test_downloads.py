@@ -166,7 +166,7 @@ def test_with_no_network_each_host_is_tried_once(monkeypatch):
             loaded.append(sets.load(name))
         except UnavailableError as error:
             assert "cannot be reached" in str(error)
-    assert len(loaded) == 7
+    assert len(loaded) == 8
     assert len(tried) == len(set(tried)) == 5
 
 

@@ -12,6 +12,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import rsclf
 from rsclf.errors import TooLargeError
 from rsclf.estimators.polynomial import BaggedPolynomialClassifier
+from rsclf.estimators.stretchy import LassoClassifier
 from tests.helpers import blobs
 
 LEAST_SQUARES = [
@@ -22,7 +23,13 @@ LEAST_SQUARES = [
     rsclf.StretchyClassifier(),
     rsclf.StretchyClassifier(solver="exact"),
 ]
-ALL = [*LEAST_SQUARES, rsclf.LogisticGLMClassifier(), rsclf.ReciprocalSigmoidClassifierCV()]
+ALL = [
+    *LEAST_SQUARES,
+    rsclf.StretchyClassifier(scaling="exponential"),
+    LassoClassifier(),
+    rsclf.LogisticGLMClassifier(),
+    rsclf.ReciprocalSigmoidClassifierCV(),
+]
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 from scipy.optimize import minimize
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import Lasso, Ridge
+from sklearn.preprocessing import PolynomialFeatures
 
 from rsclf import StretchyClassifier
+from rsclf.estimators.stretchy import LassoClassifier
 from rsclf.numerics.stretchy import left_form, right_form, stretchy_closed_form, stretchy_exact
 from tests.helpers import blobs
 
@@ -86,3 +88,21 @@ def test_the_closed_form_guards_its_assumptions():
     z = (X - X.mean(axis=0)) / X.std(axis=0)
     by_hand = StretchyClassifier(scaling=None).fit(np.exp(-0.2 * z), y)
     np.testing.assert_allclose(StretchyClassifier(scaling="exp").fit(X, y).coef_, by_hand.coef_)
+
+
+@pytest.mark.parametrize("a", [0.5, -0.3])
+def test_the_exponential_scaling_is_learnt_from_the_training_rows(a):
+    X, y = blobs(n_classes=2)
+    Z = np.exp(a * (X - X[:60].mean(axis=0)) / X[:60].std(axis=0))
+    model = StretchyClassifier(scaling="exponential", a=a).fit(X[:60], y[:60])
+    plain = StretchyClassifier(scaling=None).fit(Z[:60], y[:60])
+    np.testing.assert_allclose(model.decision_function(X[60:]), plain.decision_function(Z[60:]))
+
+
+def test_the_lasso_is_scikit_learns_on_the_polynomial_terms():
+    X, y = blobs(n_classes=2)
+    terms, weights = PolynomialFeatures(2, include_bias=False).fit_transform(X), 1.0 + y
+    plain = Lasso(alpha=0.01, tol=1e-12, max_iter=10**6).fit(terms, 2.0 * y - 1, weights)
+    model = LassoClassifier(order=2, scaling=None).fit(X, y, weights)
+    np.testing.assert_allclose(model.decision_function(X), plain.predict(terms), atol=5e-3)
+    assert model.n_active_[0] == np.count_nonzero(plain.coef_) < terms.shape[1]

@@ -24,7 +24,7 @@ def test_the_registry_covers_the_paper():
     assert [paper.number for paper in papers] == list(range(1, 41))
     assert sum(paper.retuned_order is not None for paper in papers) == 14
     assert sum(bool(entry.split and entry.paper) for entry in ENTRIES.values()) == 6
-    assert sum(bool(entry.builtin) for entry in ENTRIES.values()) == 7
+    assert sum(bool(entry.builtin) for entry in ENTRIES.values()) == 8
     assert all(entry.credit and entry.licence and entry.expect for entry in ENTRIES.values())
 
 
