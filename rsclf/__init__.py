@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rsclf.api import run_benchmark
+    from rsclf.api import compare, run_benchmark
     from rsclf.data.dataset import Dataset
     from rsclf.data.load import load_dataset
     from rsclf.errors import RsclfError
@@ -37,6 +37,7 @@ __all__ = [
     "RsclfError",
     "Run",
     "StretchyClassifier",
+    "compare",
     "load_dataset",
     "load_model",
     "load_run",
@@ -57,6 +58,7 @@ _HOMES = {
     "RsclfError": "errors",
     "Run": "run",
     "StretchyClassifier": "estimators.stretchy",
+    "compare": "api",
     "load_dataset": "data.load",
     "load_model": "model.storage",
     "load_run": "run",

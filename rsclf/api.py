@@ -2,22 +2,30 @@
 
 import logging
 import os
+import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from rsclf.analysis.findings import Findings
+from rsclf.data.dataset import Dataset
 from rsclf.errors import RsclfError
 from rsclf.evaluation.drawings import drawn_methods, score_grids
 from rsclf.execution.compute import compute_cells
 from rsclf.execution.costs import within_budget
 from rsclf.execution.manifest import record_run
-from rsclf.execution.progress import Reporter
+from rsclf.execution.progress import Reporter, showing_progress
+from rsclf.execution.saved import share_saved
 from rsclf.merge import merge_runs
 from rsclf.planning.dataset_list import describe_missing
 from rsclf.planning.plan import Plan, make_plan
-from rsclf.planning.request import ConfigSource, Request, make_request
+from rsclf.planning.request import ConfigSource, Request, compare_request, make_request
 from rsclf.report.build import remove_report, write_report
 from rsclf.run import Run
 from rsclf.runs.folder import check_usable, claim
@@ -26,6 +34,74 @@ from rsclf.studies import STUDY
 from rsclf.support.formats import FORMATS, formats_named
 
 log = logging.getLogger(__name__)
+
+
+def compare(
+    data: Any,
+    target: Any = None,
+    *,
+    methods: Any = None,
+    config: ConfigSource | None = None,
+    **options: Any,
+) -> Run:
+    """Do what ``rsclf compare`` does: cross-validate strong methods on a table, and pick one.
+
+    It shows its progress. In a notebook, the run that it returns displays the results.
+
+    Parameters
+    ----------
+    data
+        A data frame, a path, a data set's name or a ``Dataset``.
+    target
+        The name of the column of labels, or the labels themselves. The default is the last column.
+    methods
+        Replaces the default methods, in any form that ``run_benchmark`` takes.
+    config
+        A config whose keys replace the defaults, as with ``--config``.
+    **options
+        Any config key, such as ``metric``, ``groups`` or ``drop``. Without ``out``, each call gets
+        a new folder in ``results``, and reuses what the call before it computed.
+
+    Examples
+    --------
+    >>> import rsclf
+    >>> from sklearn.datasets import load_wine
+    >>> wine = load_wine(as_frame=True).frame
+    >>> run = rsclf.compare(wine, "target", methods="logistic,majority", repeats=1, format="csv")
+    >>> run.leaderboard[["method", "recommended"]]
+         method  recommended
+    0  logistic         True
+    1  majority        False
+    """
+    if np.ndim(target):
+        data, target = Dataset("data", data, target), None
+    request = compare_request(data, methods, {**options, "target": target}, config)
+    with ExitStack() as stack:
+        if not request.config.out:
+            request = replace(request, out=stack.enter_context(_new_folder(request.out)))
+        return _run(request, stack.enter_context(showing_progress()))
+
+
+@contextmanager
+def _new_folder(stem: Path) -> Iterator[Path]:
+    """Make and yield the first of NAME, NAME-2, NAME-3, ... that does not exist."""
+    earlier, folder = None, stem
+    for number in count(2):
+        try:
+            folder.mkdir(parents=True)
+            break
+        except FileExistsError:
+            earlier, folder = folder, stem.with_name(f"{stem.name}-{number}")
+    if earlier:
+        share_saved(earlier, folder)
+    at_the_start = set(folder.rglob("*"))
+    try:
+        yield folder
+    except RsclfError:
+        # Bad input is found before anything is written, and should leave no folder behind.
+        if set(folder.rglob("*")) == at_the_start:
+            shutil.rmtree(folder, ignore_errors=True)
+        raise
 
 
 def run_benchmark(
@@ -45,7 +121,7 @@ def run_benchmark(
     config
         A shipped config's name, a YAML file, or a dictionary of the same keys.
     datasets
-        Names, paths, ``Dataset`` objects, or dictionaries as in a config.
+        Names, paths, data frames, ``Dataset`` objects, or dictionaries as in a config.
     methods
         Names and estimators, or a dictionary from label to estimator, name or config entry.
     out
@@ -63,8 +139,11 @@ def run_benchmark(
     >>> run.summary.set_index("method")["mean"].idxmax()
     'tuned'
     """
-    request = make_request(config, datasets, methods, {**options, "out": out})
-    run = execute(request).run
+    return _run(make_request(config, datasets, methods, {**options, "out": out}), lambda _: None)
+
+
+def _run(request: Request, report: Reporter) -> Run:
+    run = execute(request, report).run
     if request.config.strict and fell_short(run, strict=True):
         raise RsclfError(f"Some methods failed or were skipped.\nSee the report in {run.path}.")
     return Run(run, request)

@@ -1,8 +1,10 @@
 """Finished cells, and the finished parts of others, saved so that a run can be taken up again."""
 
 import json
+import os
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -61,6 +63,15 @@ class SavedOutcomes:
     def _part(self, key: str, task: Task) -> Path:
         piece = digest([task.splits.start, task.splits.stop, task.candidates])
         return self._parts / key[:_SHORT] / f"{piece[:_SHORT]}.npz"
+
+
+def share_saved(earlier: Path, new: Path) -> None:
+    """Let a new run folder reuse what an earlier one has saved, if the disk has hard links."""
+    # A saved file is only ever replaced or deleted, so neither folder can change the other's.
+    for kind in ("cells", "parts"):
+        with suppress(OSError):
+            source, target = (private_folder(folder) / kind for folder in (earlier, new))
+            shutil.copytree(source, target, copy_function=os.link)
 
 
 def _write(path: Path, outcome: Outcome) -> None:
