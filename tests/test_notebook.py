@@ -81,3 +81,14 @@ def test_a_real_kernel_shows_progress_and_then_the_results(frame):
     assert "<progress" not in "".join(outputs)
     for part in ("Leaderboard on data", "Use glm", "data:image/png", "&lt;i&gt;customer"):
         assert part in outputs[-1]
+
+
+def test_a_frames_text_and_dates_are_used_when_named(frame):
+    frame["note"] = [f"row {at} said {left} thanks" for at, left in enumerate(frame.left)]
+    frame["day"] = pd.date_range("2024-01-01", periods=90).strftime("%Y-%m-%d")
+    frame.to_csv("churn.csv", index=False)
+    options = {"methods": "logistic", "text": "note", "dates": "day", **QUICK}
+    runs = [rsclf.compare(source, "left", **options) for source in (frame, "churn.csv")]
+    assert runs[0].summary["mean"].equals(runs[1].summary["mean"])
+    models = [run.refit() for run in runs]
+    assert models[0].predict_proba(frame) == pytest.approx(models[1].predict_proba(frame))

@@ -22,11 +22,13 @@ from rsclf.errors import InputError
 from rsclf.methods.method import Method
 from rsclf.methods.pipeline import Setup
 from rsclf.methods.spec import MethodSpec
+from rsclf.notices import NoticeKind
+from rsclf.planning.id_columns import without_columns
 from rsclf.planning.method_list import select_methods
 from rsclf.planning.plan import Cell
 from rsclf.planning.request import Request
 from rsclf.runs.frames import require_dataset
-from rsclf.runs.records import DatasetRecord, Origin
+from rsclf.runs.records import DatasetRecord
 from rsclf.runs.run import StoredRun
 from rsclf.support.text import listed, printable, quoted
 
@@ -55,7 +57,7 @@ def _matching(
     faults = []
     for record in records:
         try:
-            dataset = _load(pointer, record.origin, loader)
+            dataset = _load(pointer, record, loader)
         except InputError as error:
             faults.append(error)
             continue
@@ -119,14 +121,17 @@ def _places(run: StoredRun, from_run: str, as_typed: str) -> Iterator[Path]:
     yield Path(os.path.expanduser(as_typed))  # noqa: PTH111 never raises
 
 
-def _load(pointer: DataPointer, origin: Origin | None, loader: Loader) -> Dataset:
+def _load(pointer: DataPointer, record: DatasetRecord, loader: Loader) -> Dataset:
     """Load the data as the run did, without the columns that the run left out."""
+    origin = record.origin
     if isinstance(pointer, Dataset):
         dataset = normalised(pointer)
     else:
         reference = pointer if isinstance(pointer, str) else os.path.join(".", pointer or "")  # noqa: PTH118 keeps the ./
         dataset = loader.load(reference, FileOptions(**(origin.options if origin else {})))
-    return replace(dataset, X=dataset.X.drop(columns=origin.ids if origin else [], errors="ignore"))
+    # Data that was given in memory has no origin, so only its notices name those columns.
+    noted = (one.subject for one in record.notices if one.kind is NoticeKind.COLUMN_LEFT_OUT)
+    return without_columns(dataset, origin.ids if origin else [name for name in noted if name])
 
 
 def stored_method(run: StoredRun, dataset: str, label: str, request: Request | None) -> Method:

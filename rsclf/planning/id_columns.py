@@ -1,10 +1,11 @@
 """Leaving out the columns that look like ids or free text, as ``drop_ids`` asks."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from rsclf.data.checks import id_columns
 from rsclf.data.dataset import Dataset
+from rsclf.data.files.table import column_names
 from rsclf.errors import InputError, suggest
 from rsclf.notices import Notice, NoticeKind
 from rsclf.planning.config import Config
@@ -49,11 +50,22 @@ def without_ids(dataset: Dataset, keep: set[str]) -> tuple[Dataset, list[str]]:
         Notice(
             NoticeKind.COLUMN_LEFT_OUT,
             f"Left out {quoted(name)}, which looks like an id or free text. "
-            f"To keep it, pass --keep {shell_word(name)}.",
+            f"To keep it, pass {_option_to_keep(dataset, name)}.",
             name,
         )
         for name in ids
     ]
     others = [one for one in dataset.notices if not (one.is_warning and one.subject in ids)]
-    smaller = replace(dataset, X=dataset.X.drop(columns=ids))
-    return smaller.with_notices([*others, *left_out]), ids
+    return without_columns(dataset, ids).with_notices([*others, *left_out]), ids
+
+
+def without_columns(dataset: Dataset, names: Collection[str]) -> Dataset:
+    """Return the data set without these columns, in its features and in the user's own frame."""
+    given = dataset.given
+    if given is not None and (frame := given[0]) is not None:
+        given = frame.loc[:, [name not in names for name in column_names(frame.columns)]], given[1]
+    return replace(dataset, X=dataset.X.drop(columns=list(names), errors="ignore"), given=given)
+
+
+def _option_to_keep(dataset: Dataset, name: str) -> str:
+    return f"keep={quoted(name)}" if dataset.given else f"--keep {shell_word(name)}"
