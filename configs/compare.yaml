@@ -14,4 +14,6 @@ methods:
   gradient-boosting: {}
   svm-rbf: {}
   adaptive-kernel: {}
+  boosted-trees: {}
+  blend: {}
   rm-invsig-tuned: {}

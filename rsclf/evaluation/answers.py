@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.svm import SVC
 
 from rsclf.errors import InputError
-from rsclf.estimators.abilities import FlagsItsFit, can
+from rsclf.estimators.abilities import FlagsItsFit, ReadsTables, WeighsMembers, can
 from rsclf.estimators.base import over_all_classes
 from rsclf.methods.pipeline import model_and_input
 from rsclf.metrics import Answer, Values
@@ -39,9 +39,14 @@ def predict(pipeline: Any, rows: Any, labels: pd.Index, trained_on: Rows) -> Pre
     if scores is not None and type(model) is SVC and _signs_decide(scores):
         # Its predict would work out all the kernels a second time.
         classes: Rows = (scores > 0).astype(np.uint8)
+    elif scores is not None and can(model, ReadsTables) and _has_no_tie(scores):
+        # Its predict would work out these probabilities a second time.
+        classes = scores.argmax(axis=0).astype(np.min_scalar_type(len(labels)))[None]
     else:
         classes = _as_classes(model.predict(test), labels, len(rows))[None]
     scores = None if scores is None else scores[None]
+    if can(model, WeighsMembers):
+        return Predictions(classes, scores, answer, member_weights=model.weights_)
     if not can(model, FlagsItsFit):
         return Predictions(classes, scores, answer)
     active = float(np.mean(model.n_active_)) if hasattr(model, "n_active_") else None
@@ -51,6 +56,10 @@ def predict(pipeline: Any, rows: Any, labels: pd.Index, trained_on: Rows) -> Pre
 def _signs_decide(scores: Values) -> bool:
     """Return whether these are the decision values of two classes, with none near a tie."""
     return len(scores) == 1 and bool((np.abs(scores) > _NEAR_A_TIE).all())
+
+
+def _has_no_tie(probabilities: Values) -> bool:
+    return bool(((probabilities == probabilities.max(axis=0)).sum(axis=0) == 1).all())
 
 
 def _as_classes(predictions: Any, labels: pd.Index, n_rows: int) -> Rows:

@@ -154,6 +154,7 @@ def _cell_record(
             "are kept."
         )
     active = [p.active_terms for p in outcome.predictions.values() if p.active_terms is not None]
+    weights = [p.member_weights for p in outcome.predictions.values() if p.member_weights]
     conditions = [p.condition for p in outcome.predictions.values() if p.condition is not None]
     return CellRecord(
         dataset=cell.dataset.name,
@@ -167,6 +168,10 @@ def _cell_record(
         terms=footprint.terms if footprint else None,
         active_terms=round(fmean(active), 2) if active else None,
         condition=float(f"{median(conditions):.3g}") if conditions else None,
+        member_weights={
+            member: [round(of_split[member], 4) for of_split in weights]
+            for member in (weights[0] if weights else ())
+        },
         seconds=outcome.seconds,
         flags=flags,
         notes=notes,

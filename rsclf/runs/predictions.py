@@ -41,6 +41,7 @@ class Predictions:
     params: dict[str, Any] = field(default_factory=dict)
     inner_score: InnerScore = field(default_factory=InnerScore)
     condition: float | None = None
+    member_weights: dict[str, float] = field(default_factory=dict)
 
     def decided_by(self, rule: DecisionRule) -> "Predictions":
         """Return these predictions with the classes that the rule chooses from their scores."""

@@ -145,6 +145,8 @@ class CellRecord(Record):
     active_terms: float | None = None
     # Of the triangular factor that a least-squares method solved with: the median over splits.
     condition: float | None = None
+    # The weight that a blend gave each of its members, in each split.
+    member_weights: dict[str, list[float]] = {}
     seconds: float = 0.0
     flags: list[str] = []
     notes: list[str] = []

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from statistics import fmean, pstdev
 
 from rsclf.analysis.findings import Findings
 from rsclf.analysis.significance import LEVEL
@@ -31,6 +32,8 @@ def blocks(findings: Findings, bold: Bold | None = None) -> list[Block]:
         found.append(_tests_table(findings))
     if any(cell.active_terms is not None for cell in findings.run.cells.values()):
         found.append(_terms_table(findings.run))
+    if any(cell.member_weights for cell in findings.run.cells.values()):
+        found.append(_weights_table(findings.run))
     return found
 
 
@@ -159,6 +162,27 @@ def _tests_table(findings: Findings) -> Table:
     is_appendix = len(rows) > 15 or findings.has_leaderboard
     table = Table("tests", title, columns, rows, n_keys=2, caption=caption)
     return replace(table, control=findings.control, is_appendix=is_appendix)
+
+
+def _weights_table(run: StoredRun) -> Table:
+    blends = [cell for cell in run.cells.values() if cell.member_weights]
+    members = list(blends[0].member_weights)
+
+    def weight(by_split: list[float]) -> Entry:
+        deviation = pstdev(by_split) if len(by_split) > 1 else None
+        return replace(entries.number(fmean(by_split), 2), deviation=deviation)
+
+    rows = [
+        [Entry(c.dataset), Entry(c.method), *(weight(c.member_weights[m]) for m in members)]
+        for c in blends
+    ]
+    caption = (
+        "The weight that each member got inside the training rows, as the mean ± standard "
+        "deviation over the folds. The weights need not sum to 1: a larger sum makes the blend "
+        "more confident than its members."
+    )
+    columns = [entries.DATASET, entries.METHOD, *map(Column, members)]
+    return Table("blend-weights", "The blend's weights", columns, rows, caption=caption, n_keys=2)
 
 
 def _terms_table(run: StoredRun) -> Table:
