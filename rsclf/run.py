@@ -2,6 +2,7 @@
 
 import html
 import os
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,7 @@ from rsclf.support.text import counted
 if TYPE_CHECKING:
     from rsclf.analysis.findings import Findings
     from rsclf.data.dataset import Dataset
+    from rsclf.explain.explanation import Explanation
     from rsclf.planning.request import Request
 
 
@@ -125,6 +127,38 @@ class Run:
         from rsclf.model.training import Refit
 
         return Refit(self._stored, dataset, method, self._request).fit().as_pipeline()
+
+    def explain(
+        self,
+        dataset: "str | os.PathLike[str] | Dataset | None" = None,
+        method: str | None = None,
+        *,
+        by: str | Sequence[str] | None = None,
+    ) -> "Explanation":
+        """Do what ``rsclf explain`` does: find the columns that a method relies on.
+
+        The method is fitted again on the run's folds, and the findings are added to its report.
+
+        Parameters
+        ----------
+        dataset, method
+            As in ``refit``.
+        by
+            Columns for each of whose values, or quarters, the run's metric is given.
+
+        Returns
+        -------
+        An object that displays the findings. Its ``importance``, ``effects`` and ``slices`` are
+        data frames.
+        """
+        from rsclf.execution.progress import showing_progress
+        from rsclf.explain.explanation import explain_run
+
+        names = [] if by is None else [by] if isinstance(by, str | int) else by
+        with showing_progress() as report:
+            return explain_run(
+                self._stored, dataset, method, list(map(str, names)), report, request=self._request
+            )
 
 
 def load_run(path: str | os.PathLike[str]) -> Run:

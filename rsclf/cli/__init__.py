@@ -8,6 +8,7 @@ from rsclf.cli.bench import bench
 from rsclf.cli.check import check
 from rsclf.cli.compare import compare
 from rsclf.cli.datasets import datasets
+from rsclf.cli.explain import explain
 from rsclf.cli.export import export
 from rsclf.cli.fit import fit
 from rsclf.cli.merge import merge
@@ -22,6 +23,7 @@ from rsclf.cli.ripley import ripley
     cls=FriendlyGroup,
     commands=[
         compare,
+        explain,
         fit,
         predict,
         bench,

@@ -28,6 +28,8 @@ class Progress(NamedTuple):
     share_done: float
     seconds_left: float
     running: Sequence[str] = ()
+    # What the user is told that the cells are.
+    unit: str = "results"
 
 
 Reporter = Callable[[Progress], None]
@@ -91,7 +93,7 @@ class Clock:
 
 
 def _describe(progress: Progress) -> str:
-    cells = f"{progress.cells_done}/{progress.cells} results"
+    cells = f"{progress.cells_done}/{progress.cells} {progress.unit}"
     if progress.cells_done == progress.cells:
         return f"{cells} done"
     minutes, seconds = divmod(round(progress.seconds_left) + 1, 60)

@@ -48,6 +48,11 @@ def as_html(findings: Findings) -> str:
         if caveats := problems.missing_results(run) + problems.about_the_data(run):
             blocks.append(Bullets(caveats))
         blocks += [block for block in curves.blocks(findings) if isinstance(block, Figure)]
-    document = Document(str(run.path), headline(findings), [Section("", blocks)])
+    return blocks_as_html(str(run.path), headline(findings), blocks)
+
+
+def blocks_as_html(title: str, subtitle: str, blocks: list[Block]) -> str:
+    """Return some of a report's blocks, with their figures drawn."""
+    document = Document(title, subtitle, [Section("", blocks)])
     pictures = {figure.name: canvas.render(figure.draw)["png"] for figure in document.figures}
     return html.render(document, pictures, template="notebook.html.jinja")

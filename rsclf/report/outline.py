@@ -9,6 +9,7 @@ from rsclf.report.sections import (
     conclusion,
     curves,
     decision,
+    explanation,
     leaderboard,
     problems,
     procedure,
@@ -69,6 +70,7 @@ def compose(findings: Findings, study: Study = no_study, bold: Bold | None = Non
     general: dict[str, Sequence[Block]] = {
         "Conclusion": [Bullets(conclusion.sentences(findings, added.conclusions))],
         "Decisions and thresholds": decision.blocks(findings),
+        "What the model relies on": explanation.blocks(run),
         "Curves and errors": curves.blocks(findings) if findings.has_leaderboard else [],
         "Results": sweep_blocks + main if findings.is_only_sweeps else main + sweep_blocks,
         "Problems and notes": [] if findings.has_leaderboard else problems.blocks(run),

@@ -14,6 +14,7 @@ from rsclf.runs import arrays, tables
 from rsclf.support.atomic import PARTIAL_SUFFIX, copy_together
 
 MANIFEST = "run.json"
+EXPLANATIONS = "explanations.json"
 STORED_FILES = (
     *(table.file_name for table in tables.ALL),
     *(arrays.PREDICTIONS, arrays.SCORES, arrays.SCORE_GRIDS, MANIFEST),

@@ -1,5 +1,6 @@
 """Reading a run folder."""
 
+import hashlib
 import json
 from functools import cached_property
 from pathlib import Path
@@ -39,6 +40,11 @@ class StoredRun:
         self.methods = {record.label: record for record in self.manifest.methods}
         self.cells = {(cell.dataset, cell.method): cell for cell in self.manifest.cells}
         self._truths: dict[str, tuple[Rows, list[Split]]] = {}
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of its ``run.json``, by which files that are added later name their run."""
+        return hashlib.sha256(json.dumps(_untimed(self._opened_as)).encode()).hexdigest()
 
     def has(self, file_name: str) -> bool:
         """Return whether the run has this file. Raise an error if another run has its folder."""

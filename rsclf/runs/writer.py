@@ -12,7 +12,7 @@ from rsclf.data.problem import Problem
 from rsclf.metrics import METRICS, OF_LABELS, Spread, Values, metrics_with
 from rsclf.runs import arrays, tables
 from rsclf.runs.cell_scores import CellScores
-from rsclf.runs.folder import MANIFEST, private_folder, unfinished_marker
+from rsclf.runs.folder import EXPLANATIONS, MANIFEST, private_folder, unfinished_marker
 from rsclf.runs.predictions import Predictions
 from rsclf.runs.records import CellRecord, Manifest
 from rsclf.support.atomic import atomic_file, write_atomically
@@ -53,7 +53,7 @@ def write_run(
                 arrays.write_arrays(file, content)
 
     unfinished_marker(folder).touch()
-    for optional in (arrays.SCORES, arrays.SCORE_GRIDS):
+    for optional in (arrays.SCORES, arrays.SCORE_GRIDS, EXPLANATIONS):
         (folder / optional).unlink(missing_ok=True)
     for name in files:
         (staging / name).replace(folder / name)

@@ -1,0 +1,189 @@
+"""Explaining one of a stored run's methods, and adding that to the run's report."""
+
+import logging
+import sys
+import time
+import warnings
+from collections.abc import Mapping, Sequence
+from contextlib import redirect_stdout
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from rsclf.analysis.findings import Findings
+from rsclf.errors import InputError, RsclfError
+from rsclf.execution.progress import Progress, Reporter
+from rsclf.explain.columns import columns_named, input_columns, overlaps
+from rsclf.explain.fold_models import FoldModel, fit_on_folds
+from rsclf.explain.importance import (
+    columns_to_measure,
+    effect,
+    losses,
+    plan_effort,
+    sample_of_test_rows,
+)
+from rsclf.explain.slices import HeldOut, slices_by
+from rsclf.metrics import METRICS, Answer, Metric
+from rsclf.model.run_inputs import DataPointer
+from rsclf.model.training import Refit
+from rsclf.planning.plan import Cell
+from rsclf.planning.request import Request
+from rsclf.report import notebook
+from rsclf.report.build import write_report
+from rsclf.report.sections import explanation as section
+from rsclf.runs.explanations import ExplanationRecord, Importance, add_explanation
+from rsclf.runs.folder import claim
+from rsclf.runs.frames import require_truth
+from rsclf.runs.run import StoredRun
+from rsclf.studies import STUDY
+from rsclf.support.failures import describe_exception
+from rsclf.support.formats import FORMATS
+from rsclf.support.text import counted, printable
+
+log = logging.getLogger(__name__)
+
+_MOST_EFFECTS = 6
+
+
+class Explanation:
+    """What ``Run.explain`` found. It prints its short version, and a notebook shows its plots."""
+
+    def __init__(self, record: ExplanationRecord) -> None:
+        self._record = record
+
+    def __repr__(self) -> str:
+        return section.short_version(self._record)
+
+    def _repr_html_(self) -> str:
+        return notebook.blocks_as_html(section.title(self._record), "", section.shown(self._record))
+
+    @property
+    def method(self) -> str:
+        """The method that is explained."""
+        return self._record.method
+
+    @property
+    def importance(self) -> pd.DataFrame:
+        """A row for each column, the most important first, as in ``tables/importance.csv``."""
+        return pd.DataFrame(section.importance_rows(self._record), columns=section.IMPORTANCE)
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        """The mean prediction at each typical value of a column, as in ``tables/effects.csv``."""
+        return pd.DataFrame(section.effect_rows(self._record), columns=section.EFFECTS)
+
+    @property
+    def slices(self) -> pd.DataFrame:
+        """The metric for each value of the ``by`` columns, as in ``tables/slices.csv``."""
+        frame = pd.DataFrame(section.slice_rows(self._record), columns=section.SLICES)
+        return frame.astype(dict.fromkeys(["score", "low", "high"], float))
+
+
+def explain_run(
+    run: StoredRun,
+    dataset: DataPointer,
+    method: str | None,
+    by: Sequence[str],
+    report: Reporter,
+    *,
+    request: Request | None = None,
+    sources: Mapping[str, Any] | None = None,
+) -> Explanation:
+    """Explain a method, store that with the run, and write the run's report again."""
+    refit = Refit(run, dataset, method, request, sources)
+    with claim(run.path):
+        try:
+            # The run has already given the method's warnings. It also held OpenMP to one thread.
+            with (
+                redirect_stdout(sys.stderr),
+                threadpool_limits(1, "openmp"),
+                warnings.catch_warnings(action="ignore"),
+            ):
+                record = _explain(run, refit, by, report)
+        except RsclfError:
+            raise
+        except Exception as error:
+            raise RsclfError(
+                f"Explaining {refit.cell.title} failed. {describe_exception(error)}\n"
+                "Choose another method with -m."
+            ) from error
+        add_explanation(run, record)
+        existing = [name for name in FORMATS if (run.path / f"report.{name}").exists()]
+        write_report(Findings(run), STUDY, formats=["csv", *existing])
+    return Explanation(record)
+
+
+def _explain(
+    run: StoredRun, refit: Refit, by: Sequence[str], report: Reporter
+) -> ExplanationRecord:
+    cell, metric = refit.cell, METRICS[run.manifest.metric]
+    key = cell.dataset.name, cell.method.label
+    if not run.cells[key].answer.covers(metric.needs):
+        raise _no_value(cell, metric, run.why_no_value(key, metric))
+    slicers, columns = (
+        columns_named(refit.dataset, by),
+        input_columns(refit.dataset, cell.problem.raw),
+    )
+    effort = plan_effort(require_truth(run, cell.dataset.name)[1], len(columns))
+    log.info("Explaining %s, on %s.", cell.title, counted(len(effort.splits), "fold"))
+
+    random, started = np.random.RandomState(0), time.monotonic()
+    models: list[FoldModel] = []
+    measured, by_fold = [], []
+    n_folds = len(effort.splits)
+    for done, model in enumerate(fit_on_folds(run, cell, effort.splits), 1):
+        measured = measured or columns_to_measure(model, random)
+        by_fold.append(losses(model, metric, measured, effort, random))
+        models.append(model)
+        # What follows the folds takes about as long as one more.
+        left = (time.monotonic() - started) / done * (n_folds + 1 - done)
+        report(Progress(done, n_folds + 1, done / (n_folds + 1), left, unit="steps"))
+
+    every_loss = np.vstack(by_fold)
+    every_loss = every_loss[~np.isnan(every_loss).any(axis=1)]
+    if not len(every_loss):
+        raise _no_value(cell, metric, "no test fold holds two classes")
+    alike = overlaps(columns, measured)
+    importances = {
+        at: Importance(column=columns[at].name, loss=own.mean(), std=own.std(), overlaps=alike[at])
+        for at, own in zip(measured, every_loss.T, strict=True)
+    }
+    order = sorted(importances, key=lambda at: -importances[at].loss)
+    leading = [at for at in order[:_MOST_EFFECTS] if importances[at].loss > 0]
+    effects = [effect(models, at, columns[at]) for at in leading]
+    slices = []
+    if slicers:
+        held_out = _held_out(run, cell, metric, models)
+        slices = [one for column in slicers for one in slices_by(held_out, column)]
+    report(Progress(n_folds + 1, n_folds + 1, 1.0, 0.0, unit="steps"))
+    return ExplanationRecord(
+        dataset=cell.dataset.name,
+        method=cell.method.label,
+        metric=metric.name,
+        folds=n_folds,
+        rows=sum(len(sample_of_test_rows(model, effort.rows)) for model in models),
+        shuffles=effort.shuffles,
+        columns=len(columns),
+        importances=[importances[at] for at in order],
+        has_probabilities=models[0].predict(models[0].split.test[:1]).answer
+        is Answer.PROBABILITIES,
+        effects=[one for one in effects if one],
+        slices=slices,
+    )
+
+
+def _held_out(run: StoredRun, cell: Cell, metric: Metric, models: Sequence[FoldModel]) -> HeldOut:
+    """Return the run's own predictions or, if it kept no scores, those of the refitted folds."""
+    stored = run.predictions(cell.dataset.name, cell.method.label, with_scores=True)
+    if stored and stored[0][2].answer.covers(metric.needs):
+        return HeldOut.of(cell, metric, [(split.test, found) for split, _, found in stored])
+    return HeldOut.of(cell, metric, [(m.split.test, m.predict(m.split.test)) for m in models])
+
+
+def _no_value(cell: Cell, metric: Metric, why: str) -> InputError:
+    return InputError(
+        f"{printable(cell.title)} has no {metric.title} to explain, because {why}.\n"
+        "Choose another method with -m, or run the comparison again with another --metric."
+    )

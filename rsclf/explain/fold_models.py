@@ -1,0 +1,109 @@
+"""A run's method fitted again on one of its folds, and asked about altered test rows."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rsclf.evaluation import answers
+from rsclf.metrics import Answer, Metric, Scored, Totals, Values
+from rsclf.planning.fingerprints import plain
+from rsclf.planning.plan import Cell
+from rsclf.runs.predictions import Predictions
+from rsclf.runs.records import DatasetRecord
+from rsclf.runs.run import StoredRun
+from rsclf.support.split import Rows, Split
+
+# Altered copies of the rows are predicted together, up to this many values: calls are slow.
+_BATCH_VALUES = 2**20
+
+
+class Alteration(NamedTuple):
+    """Some columns, by position, and for each row the row whose values there it is to take."""
+
+    columns: Sequence[int]
+    donors: Rows
+
+
+@dataclass(frozen=True, eq=False)
+class FoldModel:
+    """``table`` is the pipeline's input for all the rows of the data set."""
+
+    cell: Cell
+    split: Split
+    table: Any
+    pipeline: Any
+
+    def predict(self, rows: Rows) -> Predictions:
+        return self._predict(self.table.take(rows, axis=0))
+
+    def predict_altered(self, rows: Rows, changes: Sequence[Alteration]) -> Iterator[Predictions]:
+        """Yield the predictions for the rows under each alteration."""
+        step = _BATCH_VALUES // (len(rows) * self.table.shape[1]) + 1
+        for start in range(0, len(changes), step):
+            copies = [self._altered(rows, change) for change in changes[start : start + step]]
+            is_array = isinstance(self.table, np.ndarray)
+            batch = np.vstack(copies) if is_array else pd.concat(copies, ignore_index=True)
+            found = self._predict(batch)
+            for first in range(0, len(batch), len(rows)):
+                yield of_rows(found, slice(first, first + len(rows)))
+
+    def _altered(self, rows: Rows, change: Alteration) -> Any:
+        columns, donors = list(change.columns), change.donors
+        if isinstance(self.table, np.ndarray):
+            copy = self.table[rows]
+            copy[:, columns] = self.table[np.ix_(donors, columns)]
+            return copy
+        others = np.setdiff1d(np.arange(self.table.shape[1]), columns)
+        parts = (self.table.iloc[rows, others], self.table.iloc[donors, columns])
+        joined = pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
+        return joined.iloc[:, np.argsort([*others, *columns])]
+
+    def _predict(self, table: Any) -> Predictions:
+        problem = self.cell.problem
+        labels, trained_on = pd.Index(problem.classes), problem.codes[self.split.train]
+        return answers.predict(self.pipeline, table, labels, trained_on).of_candidate(0)
+
+
+def fit_on_folds(run: StoredRun, cell: Cell, splits: Sequence[Split]) -> Iterator[FoldModel]:
+    """Yield the method fitted on each split, with the settings that tuning chose there."""
+    setup = cell.setup
+    assert setup is not None
+    problem = setup.with_fixed_coding(cell.problem)
+    table, folds = setup.table(problem), run.folds
+    own = folds[(folds["dataset"] == cell.dataset.name) & (folds["method"] == cell.method.label)]
+    chosen = own.set_index(["repeat", "fold"])["params"]
+    for split in splits:
+        candidate = setup.candidates[0]
+        if len(setup.candidates) > 1:
+            stored = json.loads(chosen[split.repeat, split.fold])
+            # JSON changes some values, such as tuples, so the grid's own are preferred.
+            candidate = next((one for one in setup.candidates if plain(one) == stored), stored)
+        yield FoldModel(cell, split, table, setup.fit(problem, table, split.train, candidate))
+
+
+def of_rows(found: Predictions, rows: Rows | slice) -> Predictions:
+    """Return the predictions of some of the rows."""
+    scores = None if found.scores is None else found.scores[:, rows]
+    return Predictions(found.classes[rows], scores, found.answer)
+
+
+def score(metric: Metric, record: DatasetRecord, true: Rows, found: Predictions) -> float:
+    """Return the metric of some predictions, or NaN where it has no value."""
+    true, positive = true.astype(np.intp), record.positive_position
+    if metric.needs is Answer.LABELS:
+        totals = Totals.of(true, found.classes.astype(np.intp), len(record.classes), positive)
+        return float(metric.each(totals))
+    if found.scores is None:
+        return np.nan
+    return float(metric.each(Scored(true, found.scores, positive, record.costs)))
+
+
+def class_shares(found: Predictions, n_classes: int) -> Values:
+    """Return each class's mean probability or, without those, its share of the predictions."""
+    if found.answer is Answer.PROBABILITIES and found.scores is not None:
+        return np.asarray(found.scores.mean(axis=1))
+    return np.bincount(found.classes, minlength=n_classes) / len(found.classes)
