@@ -35,8 +35,8 @@ def bench(
 ) -> None:
     """Compare methods on data sets, and write the report.
 
-    CONFIG is paper (the default), ci, nested, modern, ripley, stretchy or a YAML file. A flag wins
-    over the config. -d and -m may be repeated, and take comma-separated lists.
+    CONFIG is paper (the default), ci, nested, modern, tuned, ripley, stretchy or a YAML file. A
+    flag wins over the config. -d and -m may be repeated, and take comma-separated lists.
 
     \b
     Examples:

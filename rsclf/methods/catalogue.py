@@ -306,6 +306,7 @@ CATALOGUE = {
             "n_estimators": log(100, 1000),
             "num_leaves": log(4, 128),
             "min_child_samples": log(2, 100),
+            "min_data_per_group": log(5, 100),
             "colsample_bytree": uniform(0.3, 1.0),
             "reg_lambda": log(1e-3, 30),
         },

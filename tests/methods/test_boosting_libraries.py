@@ -12,8 +12,8 @@ FEW_TREES = {"lightgbm": "n_estimators", "xgboost": "n_estimators", "catboost": 
 def test_it_takes_categories_natively_and_leaves_no_trace(name, tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
     random = np.random.default_rng(0)
-    plan = random.choice(np.array(["a", "b", "c", None]), 240)
-    X = pd.DataFrame({'plan [x]: "y"': plan, "size<2": random.choice([1, 2, np.nan], 240)})
+    plan = random.choice(np.array(["a", "b", "c", None]), 600)
+    X = pd.DataFrame({'plan [x]: "y"': plan, "size<2": random.choice([1, 2, np.nan], 600)})
     y = np.where(np.isin(plan, ["a", "c"]), "left", "stayed")
     entry = {"params": {FEW_TREES[name]: 30}}
     options = {"repeats": 1, "folds": 2, "format": "csv", "out": "run"}
