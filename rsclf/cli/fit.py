@@ -70,12 +70,12 @@ def fit(
 def _describe(card: "ModelCard") -> str:
     from rsclf.metrics import METRICS
 
-    scores = (f"{METRICS[name].title} {decimal(value)}" for name, value in card.expected().items())
+    scores = (f"{METRICS[name].title} {decimal(value)}" for name, value in card.expected.items())
     lines = [
         f"Method: {card.method}, fitted on {counted(card.rows, 'row')} of {card.dataset}.",
         f"Columns that it expects: {listed(card.columns)}.",
         f"Rule: {card.decision}.",
-        f"In cross-validation: {listed(scores)}." if card.expected() else "",
+        f"In cross-validation: {listed(scores)}." if card.expected else "",
         _ABOUT_ROWS[card.holds_training_rows],
     ]
     return "\n".join(printable(line) for line in lines if line)

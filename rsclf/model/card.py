@@ -2,13 +2,12 @@
 
 from typing import Any, Literal
 
-import numpy as np
-
+from rsclf.analysis.outcomes import Confusion, outcome_of
 from rsclf.analysis.rules import held_out_cutoffs
 from rsclf.data.dataset import Reading
-from rsclf.decisions import Cutoffs, DecisionRule, RuleRequest
+from rsclf.decisions import Cutoffs, DecisionRule, Goal, RuleRequest
 from rsclf.errors import InputError
-from rsclf.metrics import COST, METRICS, Answer
+from rsclf.metrics import COST, METRICS, OF_SCORES, Answer
 from rsclf.planning.fingerprints import environment
 from rsclf.planning.plan import Cell
 from rsclf.runs.records import MetricName, Record
@@ -48,11 +47,13 @@ class ModelCard(Record):
     # accuracy, is of the method's own classes, whatever the rule.
     metric: MetricName
     scores: dict[str, float]
+    # What to expect of new rows under the rule, by the same cross-validation.
+    expected: dict[str, float]
     # Each column's kind, with its range or its levels.
     columns: dict[str, dict[str, Any]]
     versions: dict[str, str]
     # What each threshold flagged in cross-validation, so that another can be chosen later.
-    cutoffs: Cutoffs | None
+    cutoffs: Cutoffs | None = None
 
     @property
     def positive_position(self) -> int | None:
@@ -70,43 +71,28 @@ class ModelCard(Record):
         rule = asked.rule(
             self.dataset, self.classes, self.positive_position, self.rule, self.cutoffs
         )
-        scores = dict(self.scores)
-        if rule.costs != self.rule.costs:
-            scores.pop(COST.name, None)
-        changes = {"rule": rule, "decision": rule.describe(self.classes), "scores": scores}
+        # The run is no longer there to say how the new rule would have done.
+        expected = _whatever_the_rule(self.expected)
+        changes = {"rule": rule, "decision": rule.describe(self.classes), "expected": expected}
         return self.model_copy(update=changes)
 
-    def expected(self) -> dict[str, float]:
-        """Return the cross-validated scores that say what to expect under the card's rule."""
-        follows_costs = self.rule.costs is not None and self.rule == DecisionRule.least_cost(
-            self.rule.costs, self.positive_position
-        )
-        names = [self.metric, *[COST.name] * follows_costs]
-        if self.rule.needs_probabilities:
-            # The other scores are of classes that this rule does not choose.
-            names = [name for name in names if METRICS[name].needs is not Answer.LABELS]
-            names = [name for name in names if follows_costs or name != COST.name]
-        return {name: self.scores[name] for name in names if name in self.scores} | self._flagging()
 
-    def _flagging(self) -> dict[str, float]:
-        """Return the precision and recall that the rule's threshold had in cross-validation."""
-        if self.rule.threshold is None or self.cutoffs is None or not self.cutoffs.hits[0]:
-            return {}
-        at = np.searchsorted(self.cutoffs.thresholds, self.rule.threshold - 1e-12)
-        hits, flagged = ((*counts, 0)[at] for counts in (self.cutoffs.hits, self.cutoffs.flagged))
-        return {"precision": hits / max(flagged, 1), "recall": hits / self.cutoffs.hits[0]}
-
-
-def make_card(run: StoredRun, cell: Cell, reading: Reading, rule: DecisionRule) -> ModelCard:
-    """Return the card of a run's method, for when it is fitted on all the rows."""
+def make_card(
+    run: StoredRun, cell: Cell, reading: Reading, rule: DecisionRule, goal: Goal | None
+) -> ModelCard:
+    """Return the card of a run's method, whose rule's threshold may be for a ``goal``."""
     assert cell.setup is not None
     record, method, entry = cell.dataset, cell.method.label, cell.method.entry
     metrics = run.metrics[
         (run.metrics["dataset"] == record.name) & (run.metrics["method"] == method)
     ]
     scores = metrics.set_index("metric")["mean"].dropna().to_dict()
-    if rule.costs != run.datasets[record.name].costs:
-        scores.pop(COST.name, None)
+    expected = {name: score for name, score in scores.items() if name == run.manifest.metric}
+    if rule.needs_probabilities:
+        outcome = outcome_of(run, record.name, method, rule, goal)
+        expected = _whatever_the_rule(expected)
+        if outcome is not None:
+            expected |= scores_of_rule(outcome.confusion, rule, run.manifest.metric)
     software = environment(cell.method.provenance.libraries)
     position = record.positive_position
     return ModelCard(
@@ -122,7 +108,22 @@ def make_card(run: StoredRun, cell: Cell, reading: Reading, rule: DecisionRule) 
         rule=rule,
         metric=run.manifest.metric,
         scores=scores,
+        expected=expected,
         columns={name: kind.summary() for name, kind in reading.kinds.items()},
         versions={"python": software.python, **software.libraries},
         cutoffs=held_out_cutoffs(run, record.name, method),
     )
+
+
+def _whatever_the_rule(scores: dict[str, float]) -> dict[str, float]:
+    """Return the scores that do not depend on which class a row is given, such as ROC AUC."""
+    names = {metric.name for metric in OF_SCORES if metric is not COST}
+    return {name: score for name, score in scores.items() if name in names}
+
+
+def scores_of_rule(confusion: Confusion, rule: DecisionRule, metric: str) -> dict[str, float]:
+    """Return the scores of a rule's classes, with the run's ``metric`` if that is of classes."""
+    names = [metric] if METRICS[metric].needs is Answer.LABELS else []
+    names += ["precision", "recall"] if rule.threshold is not None else []
+    scores = {name: confusion.score(METRICS[name]) for name in names}
+    return scores | ({COST.name: confusion.cost(rule.costs)} if rule.costs else {})

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from rsclf.analysis.outcomes import Confusion
 from rsclf.data.files.number_reader import NumberReader
 from rsclf.data.files.table import RawTable
 from rsclf.data.kinds import Nominal
-from rsclf.metrics import COST, METRICS, Answer, Metric, Scored, Totals, Values
-from rsclf.model.card import ModelCard
+from rsclf.metrics import COST, METRICS, Answer, Scored, Values
+from rsclf.model.card import ModelCard, scores_of_rule
 from rsclf.runs.predictions import Predictions
 from rsclf.support.split import Rows
 from rsclf.support.text import capital, counted, decimal, quoted
@@ -45,11 +46,10 @@ class Scorer:
         card, n_rows = self._card, sum(map(len, self._true))
         if not n_rows:
             return None
-        expected = card.expected()
+        expected = card.expected
         rows = counted(n_rows, "labelled row")
         lines = [f"On the file's {'first ' * self._is_cut_short}{rows}, the model scores:"]
-        for name in dict.fromkeys([*expected, *[COST.name] * bool(card.rule.costs)]):
-            value = self._score(METRICS[name])
+        for name, value in self._scores_so_far().items():
             score = "has no value here" if np.isnan(value) else decimal(value)
             beside = f" (cross-validated: {decimal(expected[name])})" if name in expected else ""
             lines.append(f"  {capital(METRICS[name].title)} {score}{beside}")
@@ -62,13 +62,15 @@ class Scorer:
             lines.append("If these are the training rows, expect the cross-validated scores.")
         return "\n".join(lines)
 
-    def _score(self, metric: Metric) -> float:
+    def _scores_so_far(self) -> dict[str, float]:
+        card, n_classes = self._card, len(self._card.classes)
         true, predicted = np.concatenate(self._true), np.concatenate(self._predicted)
-        positive, costs = self._card.positive_position, self._card.rule.costs
-        if metric is COST:
-            return float(np.array(costs)[true, predicted].mean())
-        if metric.needs is Answer.LABELS:
-            return float(metric.each(Totals.of(true, predicted, len(self._card.classes), positive)))
-        if len(self._scores) < len(self._true):
-            return np.nan
-        return float(metric.each(Scored(true, np.concatenate(self._scores, axis=1), positive)))
+        counts = np.bincount(true * n_classes + predicted, minlength=n_classes**2)
+        confusion = Confusion(counts.reshape(n_classes, n_classes), card.positive_position)
+        scores, metric = {}, METRICS[card.metric]
+        is_of_scores = metric.needs is not Answer.LABELS and metric is not COST
+        if is_of_scores and metric.name in card.expected and len(self._scores) == len(self._true):
+            scored = Scored(true, np.concatenate(self._scores, axis=1), card.positive_position)
+            scores[metric.name] = float(metric.each(scored))
+        found = scores | scores_of_rule(confusion, card.rule, card.metric)
+        return found or scores_of_rule(confusion, card.rule, "accuracy")

@@ -1,8 +1,9 @@
 """The file that ``rsclf fit`` writes, and loading it.
 
-It is a zip archive. Its first member, ``model.json``, is the model's card as plain text. The others
-are skops' form of the pipeline and the labels. Unlike pickle, skops builds only objects of types
-that the reader trusts, so opening a model does not run whatever code the file names.
+It is a zip archive. Its first member, ``model.json``, is the model's card as plain text, and
+``cutoffs.json`` is the card's one long table. The others are skops' form of the pipeline and the
+labels. Unlike pickle, skops builds only objects of types that the reader trusts, so opening a model
+does not run whatever code the file names.
 """
 
 import io
@@ -30,7 +31,7 @@ from rsclf.support.failures import describe_exception
 from rsclf.support.shell import shell_word
 from rsclf.support.text import listed, printable
 
-CARD = "model.json"
+CARD, CUTOFFS = "model.json", "cutoffs.json"
 _MOST_UNPACKED_BYTES = 8 * 2**30
 # A model holds only arrays of these libraries, and rsclf's own part has the format's version.
 _ANY_VERSION = {"python", "rsclf", "numpy", "scipy", "pandas"}
@@ -66,7 +67,8 @@ def save_model(model: FittedModel, path: Path, sample: pd.DataFrame) -> list[str
         zipfile.ZipFile(file, "w") as archive,
         zipfile.ZipFile(io.BytesIO(content)) as stored,
     ):
-        archive.writestr(CARD, model.card.model_dump_json(indent=1) + "\n")
+        archive.writestr(CARD, model.card.model_dump_json(indent=2, exclude={"cutoffs"}) + "\n")
+        archive.writestr(CUTOFFS, model.card.model_dump_json(include={"cutoffs"}))
         for name in stored.namelist():
             archive.writestr(name, stored.read(name), zipfile.ZIP_DEFLATED, compresslevel=1)
     return sorted(set(types) - TRUSTED_TYPES)
@@ -123,8 +125,10 @@ def read_card(path: Path) -> ModelCard:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > _MOST_UNPACKED_BYTES:
                 raise ValueError(f"It unpacks to over {_MOST_UNPACKED_BYTES // 2**30} GB")
-            text = archive.read(CARD)
-        version = int(json.loads(text)["format_version"])
+            content = json.loads(archive.read(CARD))
+            if CUTOFFS in archive.namelist():
+                content |= json.loads(archive.read(CUTOFFS))
+        version = int(content["format_version"])
     except Exception as error:
         raise InputError(
             f"{source} is not a model that `rsclf fit` saved, or it is damaged "
@@ -137,7 +141,7 @@ def read_card(path: Path) -> ModelCard:
             f"{FORMAT_VERSION}.\nUpgrade rsclf."
         )
     try:
-        return ModelCard.model_validate_json(text)
+        return ModelCard.model_validate(content)
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))

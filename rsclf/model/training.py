@@ -4,7 +4,7 @@ import logging
 import sys
 import warnings
 from collections.abc import Mapping
-from contextlib import redirect_stdout, suppress
+from contextlib import redirect_stdout
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -19,7 +19,7 @@ from rsclf.analysis.rules import method_and_rule
 from rsclf.data.files.raw import own_labels, raw_frame
 from rsclf.data.problem import Problem
 from rsclf.decisions import RuleRequest
-from rsclf.errors import InputError, RsclfError
+from rsclf.errors import RsclfError
 from rsclf.evaluation.tuning import choose_on_all_rows
 from rsclf.methods.pipeline import model_and_input
 from rsclf.model.card import make_card
@@ -34,7 +34,6 @@ from rsclf.model.run_inputs import (
 from rsclf.model.steps import NewLevelsAsGaps, RawColumns, TypedColumns
 from rsclf.planning.plan import Cell
 from rsclf.planning.request import Request
-from rsclf.runs.recosted import with_costs
 from rsclf.runs.run import StoredRun
 from rsclf.support.failures import describe_exception
 from rsclf.support.text import counted
@@ -73,10 +72,7 @@ class Refit:
         )
         self.cell = Cell(record, problem, method, self.setup)
         require_same(self.cell, run)
-        self._run = run
-        # The card gives the cross-validated cost under other costs, if the run's scores allow it.
-        with suppress(InputError):
-            self._run = with_costs(run, asked.costs)
+        self._run, self._goal = run, asked.goal
 
     @cached_property
     def first_step(self) -> TypedColumns | RawColumns:
@@ -101,7 +97,7 @@ class Refit:
                 f"Fitting {self.cell.title} failed. {describe_exception(error)}\n"
                 "Choose another method with -m."
             ) from error
-        card = make_card(self._run, self.cell, self.first_step.reading, self._rule)
+        card = make_card(self._run, self.cell, self.first_step.reading, self._rule, self._goal)
         labels = self.cell.problem.classes.tolist()
         own = [self._own_labels[label] for label in labels]
         return FittedModel(pipeline, labels, own, self._rule, card)
