@@ -19,6 +19,7 @@ FOLDER = Path(__file__).with_name("release_0.2.0")
 ANSWERS = json.loads((FOLDER / "answers.json").read_text())
 
 
+@pytest.mark.filterwarnings("ignore:.*(holds a level|keep_default_na)")
 @pytest.mark.parametrize("name", ANSWERS)
 def test_a_released_pipeline_gives_the_same_answers(name):
     with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):

@@ -14,12 +14,13 @@ import pandas as pd
 import pytest
 from sklearn.base import is_classifier
 from sklearn.metrics import precision_score, recall_score, roc_auc_score
+from threadpoolctl import threadpool_limits
 
 import rsclf
 from rsclf.methods.catalogue import CATALOGUE
 from tests.helpers import write_table
 
-pytestmark = pytest.mark.usefixtures("no_report")
+pytestmark = pytest.mark.usefixtures("no_report", "one_thread")
 QUICK = {"repeats": 1, "folds": 2, "offline": True, "jobs": 1, "out": "run"}
 STORED = Path(__file__).with_name("format_1")
 
@@ -42,6 +43,13 @@ def rewrite(path, member, old, new):
     with zipfile.ZipFile(path, "w") as archive:
         for name, content in members.items():
             archive.writestr(name, content)
+
+
+@pytest.fixture
+def one_thread():
+    """Threads only slow down models as small as these, and greatly so on a busy machine."""
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture
@@ -70,6 +78,7 @@ def test_every_named_method_saves_and_predicts_as_its_run(cli, tmp_path, method)
         "catboost": {"iterations": 5},
         "random-forest": {"n_estimators": 5},
         "mlp": {"max_iter": 9},
+        "gradient-boosting": {"max_iter": 3},
     }
     entry = {"params": short.get(method, {})}
     rsclf.run_benchmark(datasets="t.csv", methods={method: entry}, splits="holdout", **QUICK)
@@ -77,6 +86,20 @@ def test_every_named_method_saves_and_predicts_as_its_run(cli, tmp_path, method)
     assert (saved.exit_code, "--trust" in saved.stdout) == (0, False), saved.output
     expected = cli("predict", "run", "t.csv", "-m", method).stdout
     assert cli("predict", "m.rsclf", "t.csv").stdout == expected != ""
+
+
+def test_the_parts_that_only_large_or_troubled_fits_have_are_trusted(cli):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"a": random.normal(size=1200), "b": random.integers(60, size=1200)})
+    table.assign(y=table.a > 0).to_csv("t.csv", index=False)
+    methods = {"blend": "blend", "glm": {"params": {"max_iter": 1}}}
+    options = {"splits": "subsample", "train_size": 40, "nominal": "b"}
+    run = rsclf.run_benchmark(datasets="t.csv", methods=methods, **options, **QUICK)
+    assert "iteration-cap" in run.summary.set_index("method")["flags"]["glm"]
+    for method in methods:
+        saved = cli("fit", "run", "-m", method, "--out", "m.rsclf")
+        assert (saved.exit_code, "--trust" in saved.stdout) == (0, False), saved.output
+        assert (rsclf.load_model("m.rsclf").predict(table) == (table.a > 0)).mean() > 0.9
 
 
 def test_a_model_needs_neither_the_run_nor_the_data(cli, new, tmp_path):
