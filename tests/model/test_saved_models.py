@@ -92,7 +92,7 @@ def test_the_parts_that_only_large_or_troubled_fits_have_are_trusted(cli):
     random = np.random.default_rng(0)
     table = pd.DataFrame({"a": random.normal(size=1200), "b": random.integers(60, size=1200)})
     table.assign(y=table.a > 0).to_csv("t.csv", index=False)
-    methods = {"blend": "blend", "glm": {"params": {"max_iter": 1}}}
+    methods = {"adaptive-kernel": {}, "glm": {"params": {"max_iter": 1}}}
     options = {"splits": "subsample", "train_size": 40, "nominal": "b"}
     run = rsclf.run_benchmark(datasets="t.csv", methods=methods, **options, **QUICK)
     assert "iteration-cap" in run.summary.set_index("method")["flags"]["glm"]
