@@ -13,9 +13,6 @@ from rsclf.errors import InputError
 from rsclf.estimators.abilities import ReadsTables, ScalesNumbers, can
 from rsclf.methods.catalogue import Entry
 from rsclf.methods.encoder import Coding, Encoder
-
-from rsclf.methods.encoder import ROWS_TO_RECUR as ROWS_TO_RECUR  # isort: skip
-from rsclf.methods.encoder import id_like_columns as id_like_columns  # isort: skip
 from rsclf.numerics.arrays import Array
 from rsclf.numerics.scaling import Scaling, learn_scaling
 from rsclf.support.paper_settings import PaperSettings

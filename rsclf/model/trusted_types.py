@@ -7,12 +7,13 @@ module, its name and its attributes, or go on accepting the old ones.
 
 _BY_MODULE = {
     "builtins": "frozenset",
+    "collections": "OrderedDict",
     # How new rows are read and prepared.
     "rsclf.data.dataset": "Reading",
     "rsclf.data.kinds": "Date Nominal Numeric Text",
     "rsclf.methods.encoder": "Coding Encoder",
     "rsclf.methods.expansion": "Expander",
-    "rsclf.methods.preprocessing": "AsNumbers",
+    "rsclf.methods.preprocessing": "AsNumbers NumberedCategories",
     "rsclf.methods.relabelled": "Relabelled",
     "rsclf.methods.text_scores": "TextScorer",
     "rsclf.model.steps": "NewLevelsAsGaps RawColumns TypedColumns",
@@ -37,13 +38,18 @@ _BY_MODULE = {
     "rsclf.numerics.adaptive.tree": "Fork Leaf",
     "rsclf.numerics.kernel_ridge": "KernelModel Points",
     "rsclf.numerics.scaling": "Scaling",
-    # Parts of other libraries' classifiers. They are only named here, and never called.
+    # Parts of other libraries' classifiers. skops' files name them by their inner modules.
+    "catboost.core": "CatBoostClassifier",
     "fastrvm._rvc": "RVC",
+    "lightgbm.basic": "Booster",
+    "lightgbm.sklearn": "LGBMClassifier",
     "sklearn.ensemble._hist_gradient_boosting.predictor": "TreePredictor",
     "sklearn.metrics._dist_metrics": "EuclideanDistance64",
     "sklearn.neighbors._kd_tree": "KDTree",
     "sklearn.neural_network._stochastic_optimizers": "AdamOptimizer",
     "sklearn.tree._tree": "Tree",
+    "xgboost.core": "Booster",
+    "xgboost.sklearn": "XGBClassifier",
 }
 
 TRUSTED_TYPES = frozenset(

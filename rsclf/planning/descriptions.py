@@ -11,9 +11,9 @@ from rsclf.data.dataset import Dataset
 from rsclf.data.files.raw import own_labels, raw_frame
 from rsclf.data.problem import Problem
 from rsclf.errors import InputError, suggest
+from rsclf.methods.encoder import ROWS_TO_RECUR, id_like_columns
 from rsclf.methods.method import Method
 from rsclf.methods.pipeline import Setup
-from rsclf.methods.preprocessing import ROWS_TO_RECUR, id_like_columns
 from rsclf.notices import Notice, NoticeKind, log_notices
 from rsclf.planning.config import AUTO
 from rsclf.planning.dataset_list import Loaded
@@ -50,7 +50,7 @@ def describe_all(
     This empties ``loaded`` as it goes, so that no data set is held in memory twice for long.
     """
     one_hot = any(setup and setup.is_coded for setup in setups.values())
-    taking_raw = [method for method in setups if method.spec.preprocessing == "raw"]
+    taking_raw = [m for m, setup in setups.items() if setup and setup.preprocessing.needs_raw]
     described = []
     while loaded:
         dataset, origin = loaded.pop(0)
