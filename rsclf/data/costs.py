@@ -9,7 +9,7 @@ import pandas as pd
 
 from rsclf.data.files.numbers import NUMBER, written_numbers
 from rsclf.data.files.readers import read_table
-from rsclf.data.files.readers.streams import DataFile, on_disk
+from rsclf.data.files.readers.data_file import DataFile, on_disk
 from rsclf.data.files.spellings import as_text
 from rsclf.data.files.table import RawTable
 from rsclf.data.options import FileOptions

@@ -15,7 +15,7 @@ from rsclf.data.dataset import Dataset
 from rsclf.data.downloads import Downloads
 from rsclf.data.files.assembly import assemble
 from rsclf.data.files.readers import read_table
-from rsclf.data.files.readers.streams import TABLE_SUFFIX, DataFile, on_disk
+from rsclf.data.files.readers.data_file import TABLE_SUFFIX, DataFile, on_disk
 from rsclf.data.files.roles import assign_roles
 from rsclf.data.in_memory import from_frame, normalised
 from rsclf.data.openml import sets as openml_sets

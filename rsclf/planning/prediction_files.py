@@ -11,7 +11,7 @@ import pandas as pd
 
 from rsclf.data.files.number_reader import NumberReader
 from rsclf.data.files.readers import read_table
-from rsclf.data.files.readers.streams import DataFile
+from rsclf.data.files.readers.data_file import DataFile
 from rsclf.data.files.spellings import as_text
 from rsclf.data.files.table import RawTable, column_names
 from rsclf.data.kinds import Kind, Nominal, Numeric

@@ -21,6 +21,20 @@ MAX_VALUES = 200_000
 _TELLING = {"extra_forbidden": 2, "value_error": 2, "missing": 1}  # more so than a wrong type
 # Text pasted from a web page has them where YAML needs a plain space, and they look the same.
 _NO_BREAK_SPACE = re.compile(r"(^ *-?|[:,])\xa0", re.MULTILINE)
+# What a value should have been, by the type of pydantic's error.
+_EXPECTED = {
+    **dict.fromkeys(["model_type", "dict_type"], "'key: value' pairs"),
+    **dict.fromkeys(["list_type", "tuple_type"], "a list such as [a, b]"),
+    **dict.fromkeys(["int_type", "int_parsing", "int_from_float"], "a whole number"),
+    **dict.fromkeys(["float_type", "float_parsing", "finite_number"], "a number"),
+    **dict.fromkeys(["bool_type", "bool_parsing"], "true or false"),
+    "string_type": "text",
+    "literal_error": "{expected}",
+    "greater_than": "more than {gt}",
+    "greater_than_equal": "at least {ge}",
+    "less_than": "less than {lt}",
+    "less_than_equal": "at most {le}",
+}
 _TAG = "tag:yaml.org,2002:"
 # The plain values of YAML 1.2. PyYAML's own are 1.1's, where `no` is false and 1e-4 is text.
 _PLAIN_VALUES = {
@@ -178,7 +192,7 @@ def _cause(problem: Mapping[str, Any], alternatives: Sequence[Mapping[str, Any]]
     if problem["type"] == "missing":
         return f"the key {quoted(problem['loc'][-1])} is missing.\nAdd it."
     if problem["type"] == "value_error":
-        cause: str = problem["msg"].removeprefix("Value error, ").rstrip()
+        cause = str(problem["ctx"]["error"]).rstrip()
         return cause if cause.endswith((".", "?")) else f"{cause}."
     wanted = " or ".join(dict.fromkeys(filter(None, map(_wish, alternatives))))
     given = "nothing" if problem["input"] is None else quoted(problem["input"])
@@ -187,12 +201,7 @@ def _cause(problem: Mapping[str, Any], alternatives: Sequence[Mapping[str, Any]]
 
 def _wish(problem: Mapping[str, Any]) -> str:
     """Return what pydantic wanted, in YAML's terms rather than Python's."""
-    if problem["type"] in ("model_type", "dict_type"):
-        return "'key: value' pairs"
-    if problem["type"] in ("list_type", "tuple_type"):
-        return "a list such as [a, b]"
-    wish = re.match(r"Input should be (.*?)(, (unable|got) .*)?$", problem["msg"])
-    return wish[1] if wish else ""
+    return _EXPECTED.get(problem["type"], "").format(**problem.get("ctx", {}))
 
 
 def _keys_in(content: Any, location: Keys) -> Keys:

@@ -258,7 +258,7 @@ def test_blocks_change_no_answer_and_a_late_fault_leaves_no_file(trained, predic
     trained([0.5, 1.5])
     content = "x;n\n" + "".join(f"{i % 2},{i:03};1\n" for i in range(200)) + "99,5;1\n" * 30
     whole = predict(content)
-    monkeypatch.setattr("rsclf.data.files.readers.streams.BLOCK", 200)
+    monkeypatch.setattr("rsclf.data.files.readers.data_file.BLOCK", 200)
     in_blocks = predict(content)
     pd.testing.assert_frame_equal(output_of(in_blocks), output_of(whole))
     assert in_blocks.stderr == whole.stderr

@@ -12,8 +12,8 @@ from pandas.api import types
 from rsclf.data.dataset import Reading
 from rsclf.data.files.number_reader import NumberReader
 from rsclf.data.files.readers import read_tables
+from rsclf.data.files.readers.data_file import DataFile, on_disk
 from rsclf.data.files.readers.libsvm import with_indices
-from rsclf.data.files.readers.streams import DataFile, on_disk
 from rsclf.data.files.spellings import SpeltColumn
 from rsclf.data.files.table import RawTable, column_names, repeated_names
 from rsclf.data.kinds import Kind, Nominal, Numeric

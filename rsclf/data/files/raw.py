@@ -17,7 +17,7 @@ from rsclf.data.files.assembly import assemble
 from rsclf.data.files.labels import has_label
 from rsclf.data.files.numbers import value_of
 from rsclf.data.files.readers import read_table
-from rsclf.data.files.readers.streams import DataFile
+from rsclf.data.files.readers.data_file import DataFile
 from rsclf.data.files.roles import assign_roles
 from rsclf.data.files.table import RawTable
 from rsclf.data.options import WHITESPACE, FileOptions

@@ -17,7 +17,7 @@ from rsclf.data.dataset import Dataset
 from rsclf.data.downloads import SourcesFailedError
 from rsclf.data.files.assembly import assemble
 from rsclf.data.files.readers import read_table
-from rsclf.data.files.readers.streams import DataFile
+from rsclf.data.files.readers.data_file import DataFile
 from rsclf.data.files.roles import Roles
 from rsclf.data.files.table import RawTable, column_names
 from rsclf.data.openml.client import OpenMLClient, RefusalError, reply_field

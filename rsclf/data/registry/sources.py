@@ -9,7 +9,7 @@ from rsclf.data.dataset import Dataset
 from rsclf.data.downloads import Downloads, SourcesFailedError, has_checksum
 from rsclf.data.files.labels import as_labels
 from rsclf.data.files.readers import read_table
-from rsclf.data.files.readers.streams import DataFile
+from rsclf.data.files.readers.data_file import DataFile
 from rsclf.data.files.roles import assign_roles
 from rsclf.data.files.spellings import as_text
 from rsclf.data.files.table import RawTable

@@ -16,7 +16,7 @@ import xopen
 
 from rsclf.data import limits
 from rsclf.data.files.raw import raw_frame
-from rsclf.data.files.readers import streams
+from rsclf.data.files.readers import data_file
 from rsclf.data.load import load_dataset
 from rsclf.errors import InputError
 
@@ -98,7 +98,7 @@ def test_a_real_cell_of_several_lines_is_kept(read):
 
 @pytest.mark.parametrize("block", [2**22, 100])
 def test_points_that_may_mark_thousands_get_a_warning(monkeypatch, read, block):
-    monkeypatch.setattr(streams, "BLOCK", block)
+    monkeypatch.setattr(data_file, "BLOCK", block)
     dataset = case("dot-thousands.tsv")
     assert dataset.X.a[:2].tolist() == [911, 2.062]
     assert "--decimal" in dataset.warnings[0]
@@ -253,7 +253,7 @@ def test_c45_comments():
 
 
 def test_labels_keep_their_spelling_in_a_large_file_whose_last_column_is_dropped(monkeypatch, read):
-    monkeypatch.setattr(streams, "BLOCK", 50)
+    monkeypatch.setattr(data_file, "BLOCK", 50)
     assert set(read("a,y,z\n" + "1.5,01,p\n2.5,1,q\n" * 20, drop="z").y) == {"01", "1"}
 
 

@@ -15,7 +15,7 @@ import pytest
 
 from rsclf import load_dataset
 from rsclf.data.files.readers import read_table
-from rsclf.data.files.readers.streams import DataFile
+from rsclf.data.files.readers.data_file import DataFile
 from rsclf.data.options import FileOptions
 from rsclf.errors import InputError
 
@@ -195,7 +195,7 @@ def test_a_sheets_rows_can_be_skipped(read, refusal):
 
 
 def test_skipping_works_across_blocks_and_keeps_the_line_numbers(read, refusal, monkeypatch):
-    monkeypatch.setattr("rsclf.data.files.readers.streams.BLOCK", 64)
+    monkeypatch.setattr("rsclf.data.files.readers.data_file.BLOCK", 64)
     content = "a,y\n" + "".join(f"{line},{line % 2}\n" for line in range(2, 100))
     kept = read(content, skip_rows="70,3").X.a
     assert set(range(2, 100)) - set(kept) == {3, 70}

@@ -13,7 +13,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from rsclf.data import limits
-from rsclf.data.files.readers import streams
+from rsclf.data.files.readers import data_file
 from rsclf.errors import InputError
 
 CLEAN = """\
@@ -280,7 +280,7 @@ def long_table(n_rows=400):
 )
 @pytest.mark.parametrize("block", [300, 2000, 2**22])
 def test_a_large_file_is_read_exactly_whatever_the_blocks(monkeypatch, read, block, style):
-    monkeypatch.setattr(streams, "BLOCK", block)
+    monkeypatch.setattr(data_file, "BLOCK", block)
     frame = long_table()
     dataset = read(frame.to_csv(index=False, **style))
     expected = frame.drop(columns="y").astype({"text": "category"})
@@ -291,7 +291,7 @@ def test_a_large_file_is_read_exactly_whatever_the_blocks(monkeypatch, read, blo
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
 @pytest.mark.parametrize("block", [40, 44, 48, 52])
 def test_the_whole_file_decides_the_encoding(monkeypatch, read, encoding, block):
-    monkeypatch.setattr(streams, "BLOCK", block)
+    monkeypatch.setattr(data_file, "BLOCK", block)
     content = "a,y\n" + "1,u\n" * 20 + "2,ééé\n" * 20
     assert set(read(content.encode(encoding)).y) == {"u", "ééé"}
 
@@ -301,7 +301,7 @@ def test_a_suffix_does_not_make_a_file_compressed(read):
 
 
 def test_a_late_stray_word_in_a_large_file_gives_its_line(monkeypatch, refusal):
-    monkeypatch.setattr(streams, "BLOCK", 200)
+    monkeypatch.setattr(data_file, "BLOCK", 200)
     content = 'a,t,y\n\n1.5,"two\nlines",u\n' + "2.5,t,v\n" * 300 + "3O,t,u\n"
     assert 'line 305: column "a" holds "3O"' in refusal(content)
 

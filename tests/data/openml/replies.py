@@ -176,3 +176,14 @@ def usual_replies():
         f"{API}study/99": document("study", suite),
         f"{API}study/OpenML-CC18": document("study", suite),
     }
+
+
+def assert_splits_are_those_of(dataset, splits_file):
+    ours = {
+        f"{part},{row},{split.repeat},{split.fold}"
+        for split in dataset.fixed_splits
+        for part, rows in (("TRAIN", split.train), ("TEST", split.test))
+        for row in rows
+    }
+    lines = splits_file.decode().splitlines()
+    assert ours == {line for line in lines if line.startswith(("TRAIN", "TEST"))}

@@ -23,6 +23,7 @@ from tests.data.openml.replies import (
     IRIS_SPLITS,
     PETS,
     api_error,
+    assert_splits_are_those_of,
     cross_validation,
     data_set,
     iris_replies,
@@ -58,14 +59,8 @@ def test_non_ascii_text_passes_its_checksum(site):
 
 @pytest.mark.parametrize("task_id", [59, 31])
 def test_a_task_has_the_official_splits(site, replies, task_id):
-    text = replies[f"/splits/{task_id}.arff"].decode()
-    ours = {
-        f"{part},{row},{split.repeat},{split.fold}"
-        for split in load_dataset(f"openml-task:{task_id}").fixed_splits
-        for part, rows in (("TRAIN", split.train), ("TEST", split.test))
-        for row in rows
-    }
-    assert ours == {line for line in text.splitlines() if line.startswith(("TRAIN", "TEST"))}
+    splits_file = replies[f"/splits/{task_id}.arff"]
+    assert_splits_are_those_of(load_dataset(f"openml-task:{task_id}"), splits_file)
 
 
 def test_a_suite_becomes_its_tasks(site):

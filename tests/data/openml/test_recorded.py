@@ -7,7 +7,7 @@ from rsclf.data.downloads import Downloads
 from rsclf.data.load import Loader, load_dataset
 from rsclf.data.options import SourceOptions
 from rsclf.errors import UnavailableError
-from tests.data.openml.replies import data_set
+from tests.data.openml.replies import assert_splits_are_those_of, data_set
 
 
 @pytest.fixture
@@ -28,14 +28,8 @@ def test_data_sets_load(site, reference, shape, n_nominal):
 @pytest.mark.parametrize(("root", "task"), [("", 59), ("/test-server", 19), ("/test-server", 119)])
 def test_a_task_has_the_official_splits(site, replies, monkeypatch, root, task):
     monkeypatch.setenv("RSCLF_OPENML_SERVER", f"{site.url}{root}/api/v1/xml")
-    text = replies[f"{root}/api_splits/get/{task}/Task_{task}_splits.arff"].decode()
-    ours = {
-        f"{part},{row},{split.repeat},{split.fold}"
-        for split in load_dataset(f"openml-task:{task}").fixed_splits
-        for part, rows in (("TRAIN", split.train), ("TEST", split.test))
-        for row in rows
-    }
-    assert ours == {line for line in text.splitlines() if line.startswith(("TRAIN", "TEST"))}
+    splits_file = replies[f"{root}/api_splits/get/{task}/Task_{task}_splits.arff"]
+    assert_splits_are_those_of(load_dataset(f"openml-task:{task}"), splits_file)
 
 
 def test_openmls_own_parquet_file_gives_the_arff_files_data(site):

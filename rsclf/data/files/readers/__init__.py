@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from rsclf.data.files.readers.arff import read_arff
 from rsclf.data.files.readers.arrow import read_feather, read_parquet
+from rsclf.data.files.readers.data_file import ZIP_MAGIC, DataFile
 from rsclf.data.files.readers.delimited import read_delimited
 from rsclf.data.files.readers.layout import numbered_places
 from rsclf.data.files.readers.libsvm import looks_like_libsvm, read_libsvm
@@ -14,7 +15,6 @@ from rsclf.data.files.readers.other_formats import (
     read_json_lines,
     read_statistics_file,
 )
-from rsclf.data.files.readers.streams import ZIP_MAGIC, DataFile
 from rsclf.data.files.readers.workbook import read_workbook
 from rsclf.data.files.table import RawTable
 from rsclf.errors import InputError

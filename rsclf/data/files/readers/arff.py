@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from rsclf.data import limits
 from rsclf.data.files.numbers import is_number, plain_numbers
 from rsclf.data.files.readers.blocks import Block, frame_from_blocks
-from rsclf.data.files.readers.streams import DataFile
+from rsclf.data.files.readers.data_file import DataFile
 from rsclf.data.files.spellings import SpeltColumn
 from rsclf.data.files.table import RawTable, column_names, find_columns
 from rsclf.errors import InputError

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rsclf.data import limits
+from rsclf.data.files.readers.data_file import DataFile
 from rsclf.data.files.readers.other_formats import nested_column_notice
-from rsclf.data.files.readers.streams import DataFile
 from rsclf.data.files.table import RawTable, column_names
 from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind

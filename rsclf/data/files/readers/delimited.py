@@ -18,9 +18,9 @@ import pyarrow.compute as pc
 
 from rsclf.data.files.numbers import MISSING_NUMBER, TELLING_CELLS, fitting_marks, is_number
 from rsclf.data.files.readers.blocks import Block, frame_from_blocks
+from rsclf.data.files.readers.data_file import DataFile
 from rsclf.data.files.readers.layout import Layout, Row, find_layout, target_position, usual_width
 from rsclf.data.files.readers.separators import detect_separator, first_rows, split_rows
-from rsclf.data.files.readers.streams import DataFile
 from rsclf.data.files.table import RawTable, find_columns
 from rsclf.data.limits import MAX_LINE_CHARACTERS
 from rsclf.data.options import WHITESPACE

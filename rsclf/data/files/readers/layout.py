@@ -17,7 +17,7 @@ import pandas as pd
 
 from rsclf.data import limits
 from rsclf.data.files.numbers import MISSING_NUMBER, is_number
-from rsclf.data.files.readers.streams import DataFile
+from rsclf.data.files.readers.data_file import DataFile
 from rsclf.data.files.table import RawTable, column_names, find_column, find_columns, repeated_names
 from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rsclf.data import limits
-from rsclf.data.files.readers.streams import DataFile
+from rsclf.data.files.readers.data_file import DataFile
 from rsclf.data.files.table import RawTable
 from rsclf.errors import InputError
 from rsclf.support.text import quoted

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from rsclf.data import limits
-from rsclf.data.files.readers.streams import DataFile
+from rsclf.data.files.readers.data_file import DataFile
 from rsclf.data.files.table import RawTable, column_names
 from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind

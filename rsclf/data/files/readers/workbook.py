@@ -9,8 +9,8 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from rsclf.data import limits
+from rsclf.data.files.readers.data_file import DataFile
 from rsclf.data.files.readers.layout import SAMPLE_ROWS, Row, find_layout
-from rsclf.data.files.readers.streams import DataFile
 from rsclf.data.files.spellings import cell_text
 from rsclf.data.files.table import RawTable
 from rsclf.errors import InputError
