@@ -17,6 +17,8 @@ class NoticeKind(StrEnum):
     COLUMN_LEFT_OUT = "column-left-out"
     ROWS_LEFT_OUT = "rows-left-out"
     LEVELS_LEFT_OUT = "levels-left-out"
+    UNUSED_TEXT = "unused-text"  # a column that --text could put to use
+    UNUSED_DATES = "unused-dates"
     NOTE = "note"  # any other, such as one given to Dataset or stored by an older release
 
     # Warnings say what could make the results mislead.
@@ -40,6 +42,8 @@ _NOTES = {
     NoticeKind.COLUMN_LEFT_OUT,
     NoticeKind.ROWS_LEFT_OUT,
     NoticeKind.LEVELS_LEFT_OUT,
+    NoticeKind.UNUSED_TEXT,
+    NoticeKind.UNUSED_DATES,
     NoticeKind.NOTE,
 }
 

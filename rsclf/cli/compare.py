@@ -40,11 +40,13 @@ def compare(
     Examples:
       rsclf compare churn.csv
       rsclf compare churn.csv --target left --metric f1 -m logistic,xgboost:XGBClassifier
+      rsclf compare tickets.csv --text subject,body --dates opened
       rsclf compare churn.csv --config tuned-rivals.yaml
     """
+    from rsclf.cli.summary import with_text_and_dates
     from rsclf.planning.request import compare_request
 
     dry_run = run.pop("dry_run", False)
     options = {**run, **sources, **file, "keep": keep or None}
     request = compare_request(datasets or None, methods or None, options, config)
-    run_and_print(request, dry_run=dry_run)
+    run_and_print(request, dry_run=dry_run, ending=with_text_and_dates)

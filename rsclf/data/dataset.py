@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from rsclf.data.kinds import Kind, kinds_of
+from rsclf.data.kinds import Kind, Text, kinds_of
 from rsclf.notices import Notice, NoticeKind, note_texts, warning_texts
 from rsclf.support.paper_settings import PaperSettings
 from rsclf.support.split import Split
@@ -114,7 +114,12 @@ class Dataset:
         """The kind of each column, by its name."""
         return kinds_of(self.X, self.reading.kinds if self.reading else {})
 
-    def reading_for_a_model(self) -> Reading:
-        """Return what a model that is trained on these rows keeps, in order to read new ones."""
+    def reading_for_a_model(self, *, text_is_a_category: bool = False) -> Reading:
+        """Return what a model that is trained on these rows keeps, in order to read new ones.
+
+        It keeps the training texts only if the model takes each of them for a level.
+        """
         kinds = {name: kind.trained_on(self.X[name]) for name, kind in self.kinds.items()}
+        if not text_is_a_category:
+            kinds |= {n: replace(k, levels=()) for n, k in kinds.items() if isinstance(k, Text)}
         return replace(self.reading or Reading(tuple(kinds), ""), kinds=kinds, path=None)

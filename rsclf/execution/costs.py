@@ -25,7 +25,9 @@ from rsclf.estimators.selection import Candidate, candidate_families
 from rsclf.evaluation.task import Task
 from rsclf.methods.catalogue import Shape
 from rsclf.methods.encoder import Codable, coded_width
+from rsclf.methods.expansion import expanded_outline
 from rsclf.methods.pipeline import Setup
+from rsclf.methods.text_scores import TextCost
 from rsclf.numerics.scaling import learn_scaling
 from rsclf.planning.method_list import select_control
 from rsclf.planning.plan import Cell, Plan
@@ -69,7 +71,8 @@ class CostModel:
     """Estimates the time and memory of any method on one data set, with its splits."""
 
     def __init__(self, problem: Problem) -> None:
-        self._problem = problem
+        self._problem = expanded_outline(problem) if problem.text_and_dates else problem
+        self._text = TextCost.of(problem)
         sizes = [len(list(same)) for _, same in groupby(split.repeat for split in problem.splits)]
         self._repeat_starts = [0, *np.cumsum(sizes).tolist()]
         self._folds = sizes[0]
@@ -86,7 +89,7 @@ class CostModel:
         whole = self._whole_cell(setup, footprints)
         tasks = []
         for members, footprint in zip(families, footprints, strict=True):
-            seconds = self._seconds(setup, footprint)
+            seconds = self._seconds(setup, footprint) + self._tuning_text(setup) / len(families)
             if can(setup.estimator, EstimatesCost):
                 n_parts = self._parts(setup, seconds)
             else:
@@ -95,6 +98,21 @@ class CostModel:
                 share = len(splits) / len(self._problem.splits)
                 tasks.append(Task(setup, splits, tuple(members), seconds * share, whole.bytes))
         return whole, tasks
+
+    @property
+    def shared_seconds(self) -> float:
+        """The time to learn the text of every split, which is spent once for all the methods."""
+        return self._text.counting + self._text.learning * len(self._problem.splits)
+
+    @property
+    def shared_bytes(self) -> float:
+        """The memory for the text, which leaving out a method would not save."""
+        return self._text.bytes
+
+    def _tuning_text(self, setup: Setup) -> float:
+        """Return the time to learn the text of a method's inner fits, for all its candidates."""
+        inner_fits = self._fits(setup) - len(self._problem.splits)
+        return self._text.learning * inner_fits if setup.preprocessing.is_learnt else 0.0
 
     @cached_property
     def _codable(self) -> Codable:
@@ -128,7 +146,7 @@ class CostModel:
     def _can_share(self, setup: Setup) -> bool:
         """Return whether the folds can share one factorisation, in place of a fit for each."""
         has_folds = self._folds > 1 and not self._problem.is_forward
-        return has_folds and can(setup.estimator, ScoresFolds)
+        return has_folds and can(setup.estimator, ScoresFolds) and not self._text.learning
 
     def _unshared(self, setup: Setup) -> float:
         """Return the share of the fits that have to be made on their own."""
@@ -162,16 +180,20 @@ class CostModel:
         values = len(problem.codes) * (copies * self._width(setup) + 4 * len(problem.classes))
         is_one_size = len({one.terms for one in footprints}) == 1 and "order" not in setup.grid
         terms = largest.terms if is_one_size and (largest.terms or 0) <= 2**53 else None
-        return largest._replace(terms=terms, bytes=largest.bytes + 8.0 * values)
+        return largest._replace(terms=terms, bytes=largest.bytes + 8.0 * values + self._text.bytes)
 
-    def _seconds(self, setup: Setup, footprint: Footprint) -> float:
-        """Return the time of one family of candidates on all the splits, with its tuning."""
+    def _fits(self, setup: Setup) -> int:
+        """Return how many times each candidate is fitted, on all the splits and in tuning."""
         fits = len(self._problem.splits)
         if self._tunes_on_siblings(setup):
             fits = ceil(fits * (self._folds + 1) / 2)
         elif len(setup.candidates) > 1:
             fits *= 1 + inner_fold_count(self._problem, setup.inner_folds)
-        unshared = self._unshared(setup)
+        return fits
+
+    def _seconds(self, setup: Setup, footprint: Footprint) -> float:
+        """Return the time of one family of candidates on all the splits, with its tuning."""
+        fits, unshared = self._fits(setup), self._unshared(setup)
         shared = footprint.shared_flops + fits * footprint.fold_flops
         flops = unshared * fits * footprint.fit_flops + (1 - unshared) * shared
         return min(flops / FLOPS_PER_SECOND, 1e9)
@@ -230,7 +252,9 @@ def _too_costly(cell: Cell, model: CostModel) -> str:
     seconds, rows = sum(task.seconds for task in tasks), cell.dataset.rows
     if seconds > max(_SECONDS, _SECONDS_PER_ROW * rows):
         return f"On a table of this shape it would compute for about {duration(seconds)}."
-    if footprint.bytes > max(_BYTES, _BYTES_PER_VALUE * rows * cell.dataset.features):
+    if footprint.bytes - model.shared_bytes > max(
+        _BYTES, _BYTES_PER_VALUE * rows * cell.dataset.features
+    ):
         return f"On a table of this shape it would need about {format_bytes(footprint.bytes)}."
     return ""
 

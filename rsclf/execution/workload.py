@@ -2,8 +2,10 @@
 
 import logging
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
+from rsclf.data.problem import Problem
 from rsclf.errors import TooLargeError
 from rsclf.estimators.base import Footprint
 from rsclf.evaluation.fold_metrics import with_metrics
@@ -41,6 +43,8 @@ class Workload:
                 self.footprints[cell], tasks = models[cell.problem].cost(cell.setup, slots)
                 if cell not in self.outcomes:
                     self._add(cell, tasks, memory)
+        for problem, model in models.items():
+            self._charge_once(problem, model.shared_seconds)
         if n_parts := sum(map(len, self.parts.values())):
             log.info("Reusing %d saved parts of unfinished results.", n_parts)
 
@@ -107,6 +111,14 @@ class Workload:
                 held_back,
             )
         return outcomes
+
+    def _charge_once(self, problem: Problem, seconds: float) -> None:
+        """Add the work that a data set's methods share to the tasks of the first that needs it."""
+        for cell, tasks in self.tasks.items():
+            if cell.problem is problem and tasks[0].setup.preprocessing.expands(problem):
+                share = seconds / len(tasks)
+                self.tasks[cell] = [replace(task, seconds=task.seconds + share) for task in tasks]
+                return
 
     def _add(self, cell: Cell, tasks: list[Task], memory: int) -> None:
         """Queue a cell's unsaved tasks, or skip the cell if it could never fit in memory."""

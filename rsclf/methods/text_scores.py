@@ -11,7 +11,7 @@ import unicodedata
 from collections import OrderedDict
 from dataclasses import dataclass
 from threading import Lock
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 
+from rsclf.data.problem import Problem
 from rsclf.numerics.arrays import Array
 from rsclf.support.split import Rows, divide
 
@@ -164,6 +165,22 @@ def _ridge(X: sparse.csr_array, text_of_row: Rows, targets: Array) -> tuple[Arra
     system = LinearOperator((means.size, means.size), times_system, dtype=np.float64)
     weights = weights_of(cg(system, (root * means).ravel(), rtol=_TOLERANCE, atol=1e-9)[0])
     return weights, -shares @ (X @ weights)
+
+
+class TextCost(NamedTuple):
+    """The estimated seconds to count a table's text and to learn one split's, and the memory."""
+
+    counting: float
+    learning: float
+    bytes: float
+
+    @classmethod
+    def of(cls, problem: Problem) -> "TextCost":
+        size = sum(min(len(text), _LONGEST_TEXT) for kind in problem.texts for text in kind.levels)
+        n_scores = len(problem.classes) if len(problem.classes) > 2 else 1
+        per_column = 0.03 + 5e-6 * len(problem.codes)
+        learning = len(problem.texts) * per_column + size * (3.5e-7 + 8e-8 * n_scores)
+        return cls(7e-7 * size, learning, 100.0 * size)
 
 
 def _digest(*values: Any) -> bytes:

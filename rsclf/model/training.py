@@ -77,7 +77,9 @@ class Refit:
     @cached_property
     def first_step(self) -> TypedColumns | RawColumns:
         """The model's first step, which can read new rows before anything is fitted."""
-        reading, raw = self.dataset.reading_for_a_model(), self.cell.problem.raw
+        raw = self.cell.problem.raw
+        is_unprepared = raw is None and not self.setup.preprocessing.is_learnt
+        reading = self.dataset.reading_for_a_model(text_is_a_category=is_unprepared)
         if raw is None:
             return TypedColumns(reading)
         text = [name for name, dtype in raw.dtypes.items() if types.is_string_dtype(dtype)]

@@ -19,6 +19,7 @@ from rsclf.notices import log_notices
 from rsclf.planning.config import DatasetSpec
 from rsclf.planning.id_columns import columns_to_keep, without_ids
 from rsclf.planning.request import Request
+from rsclf.planning.unused_columns import unused_columns
 from rsclf.runs.records import MissingDataset, Origin
 from rsclf.support.text import printable
 
@@ -52,6 +53,8 @@ def load_datasets(request: Request) -> tuple[list[Loaded], list[MissingDataset]]
     if not loaded:
         raise UnavailableError(describe_missing(sources.missing, 0))
     datasets = [(dataset, _origin(source, request)) for source, dataset in _named_apart(loaded)]
+    if request.config.leaderboard:
+        datasets = [(_with_unused_named(one, origin), origin) for one, origin in datasets]
     if request.config.drop_ids:
         datasets = _without_ids(datasets, request)
     for dataset, _ in datasets:
@@ -148,6 +151,13 @@ def _origin(source: _Wanted | Dataset, request: Request) -> Origin | None:
         else None,
         options=source.options.model_dump(exclude_defaults=True),
     )
+
+
+def _with_unused_named(dataset: Dataset, origin: Origin | None) -> Dataset:
+    """Add the notices on unused text and dates, if the data set is one that takes file options."""
+    if origin and origin.from_run is None:
+        return dataset
+    return dataset.with_notices([*dataset.notices, *unused_columns(dataset)])
 
 
 def _without_ids(datasets: list[Loaded], request: Request) -> list[Loaded]:

@@ -38,7 +38,7 @@ class ColumnTyper(NumberReader):
 
     def as_text(self, column: pd.Series) -> pd.Categorical:
         """Return a column that --text names."""
-        self._declared[column.name] = Text()
+        self._declare(column.name, Text(), "text, from which a score for each class is learnt")
         return Text.cells(column)
 
     def as_dates(self, column: pd.Series) -> Numbers:
@@ -46,8 +46,14 @@ class ColumnTyper(NumberReader):
         seconds, day_first, utc_offset = training_dates(column, self)
         has_times = pd.Series(seconds % DAY).nunique() > 1
         kind = Date(day_first=day_first, utc_offset=utc_offset, has_times=has_times)
-        self._declared[column.name] = kind
+        parts = "month, weekday and hour" if has_times else "month and weekday"
+        self._declare(column.name, kind, f"dates, which give elapsed time, {parts}")
         return seconds
+
+    def _declare(self, name: str, kind: Kind, description: str) -> None:
+        self._declared[name] = kind
+        text = f"Column {quoted(name)} is read as {description}."
+        self.notices.append(Notice(NoticeKind.READING, text, name))
 
     def typed(self, column: pd.Series, *, nominal: bool) -> Typed | None:
         """Return the column as floats or as a categorical, or None if it holds dates."""

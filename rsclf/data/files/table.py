@@ -53,7 +53,7 @@ class RawTable:
             return f"pass {option} {shell_word(column)}"
         return {
             "--nominal": "make the column categorical",
-            "--dates": f"load a table of the data with dates={column!r}",
+            "--dates": f"pass dates={column!r} with a data frame of the whole table",
             "--drop": "remove the column",
         }[option]
 

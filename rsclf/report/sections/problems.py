@@ -10,6 +10,9 @@ from rsclf.runs.records import MergedRun
 from rsclf.runs.run import StoredRun
 from rsclf.support.text import capital, listed, sentence
 
+# The notes that are listed with the report's methods, and not among its problems.
+ROUTINE = {NoticeKind.READING, NoticeKind.UNUSED_TEXT, NoticeKind.UNUSED_DATES}
+
 
 def blocks(run: StoredRun) -> list[Block]:
     """Return a list of the problems, and a table of the notes on single results."""
@@ -42,7 +45,7 @@ def about_the_data(run: StoredRun) -> list[str]:
         for notice in sorted(record.notices, key=lambda notice: not notice.is_warning):
             if notice.is_warning:
                 items.append(f"Warning on {name}: {sentence(notice.text)}")
-            elif notice.kind is not NoticeKind.READING:
+            elif notice.kind not in ROUTINE:
                 items.append(f"{f'{name}: ' * (len(run.datasets) > 1)}{sentence(notice.text)}")
     return items
 

@@ -12,7 +12,7 @@ from rsclf.metrics import METRICS, Answer
 from rsclf.notices import NoticeKind
 from rsclf.report import entries
 from rsclf.report.document import Block, Bullets, Column, Entry, Paragraph, Table
-from rsclf.report.sections import leaderboard
+from rsclf.report.sections import leaderboard, problems
 from rsclf.runs.records import DatasetRecord, MethodRecord
 from rsclf.runs.run import StoredRun
 from rsclf.support.text import (
@@ -54,7 +54,7 @@ def _how_files_were_read(run: StoredRun) -> list[Block]:
     items = [
         f"{name}: {' '.join(notes)}"
         for name, record in run.datasets.items()
-        if (notes := [sentence(n.text) for n in record.notices if n.kind is NoticeKind.READING])
+        if (notes := [sentence(n.text) for n in record.notices if n.kind in problems.ROUTINE])
     ]
     return [Paragraph("How the data was read:"), Bullets(items)] if items else []
 
