@@ -226,7 +226,7 @@ def _variance_between(units: Rows, surplus: Values, standing: Values) -> float:
     """
     sizes = np.bincount(units)
     mean_square = np.sum(np.bincount(units, standing) ** 2 / np.maximum(sizes, 1)) / len(units)
-    n_units = np.count_nonzero(sizes)
+    n_units = int(np.count_nonzero(sizes))
     spread = mean_square * n_units / max(n_units - 1, 1)
     return float(spread * np.sum(np.bincount(units, surplus) ** 2))
 
@@ -244,8 +244,8 @@ def _p_over_units(values: Values, weights: Values, units: Rows, overlap: float =
     without = (values.sum() - values) / (weights.sum() - weights)
     error = sqrt(overlap * (len(sizes) - 1) * without.var())
     # If a few units hold most of the weight, the evidence rests on those few.
-    effective_units = weights.sum() ** 2 / np.sum(weights**2)
-    t = float(values.sum() / weights.sum()) / max(error, _ROUNDING)
+    effective_units = float(weights.sum() ** 2 / np.sum(weights**2))
+    t = np.sum(values) / np.sum(weights) / max(error, _ROUNDING)
     return float(scipy.stats.t.sf(t, max(effective_units - 1, 1)))
 
 

@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from rsclf import Dataset, load_run, run_benchmark
-from rsclf.execution import outcomes
+from rsclf.execution import compute
 from rsclf.execution.worker_process import INLINE_BYTES
 from rsclf.methods.catalogue import CATALOGUE
 from rsclf.planning.config import shipped_configs
@@ -49,7 +49,7 @@ def test_with_no_network_the_built_in_sets_run_and_the_rest_are_named(cli):
 
 
 def test_folds_are_the_same_bytes_for_any_jobs_and_order(cli, mylab, monkeypatch):
-    monkeypatch.setattr(outcomes, "_IN_PROCESS_SECONDS", 0)
+    monkeypatch.setattr(compute, "_IN_PROCESS_SECONDS", 0)
     methods = ["fp-invsig-l", "glm", "mylab:Centroid", "knn", "rm-invsig-s"]
     one = cli(
         "bench", *QUICK, "-d", "wdbc,iris", "-m", ",".join(methods), "--jobs", 1, "--out", "a"
@@ -75,7 +75,7 @@ def test_folds_are_the_same_bytes_for_any_jobs_and_order(cli, mylab, monkeypatch
 
 
 def test_a_floored_kernel_does_not_depend_on_idle_cores(cli, monkeypatch):
-    monkeypatch.setattr(outcomes, "_IN_PROCESS_SECONDS", 0)
+    monkeypatch.setattr(compute, "_IN_PROCESS_SECONDS", 0)
     for jobs in (1, 2):
         cli(
             "bench",
@@ -140,7 +140,7 @@ def test_large_data_is_mapped_from_a_file_with_the_same_result(cli, monkeypatch,
     write_table(tmp_path / "churn.csv")
     arguments = ["bench", *QUICK, "-d", "churn.csv", "-m", "glm,knn", "--out"]
     cli(*arguments, "inline")
-    monkeypatch.setattr(outcomes, "_IN_PROCESS_SECONDS", 0)
+    monkeypatch.setattr(compute, "_IN_PROCESS_SECONDS", 0)
     monkeypatch.setattr("rsclf.execution.workers.INLINE_BYTES", 0)
     assert cli(*arguments, "mapped").exit_code == 0
     assert Path("inline/folds.csv").read_bytes() == Path("mapped/folds.csv").read_bytes()
@@ -151,7 +151,7 @@ def test_large_scores_come_back_by_file_with_the_same_result(monkeypatch, tmp_pa
     datasets = [Dataset("many", *blobs(12_000, 2, 10))]
     methods = {"fm-reg": {"params": {"order": 1}, "preprocessing": "none"}}
     here = run_benchmark(datasets=datasets, methods=methods, out=tmp_path / "here")
-    monkeypatch.setattr(outcomes, "_IN_PROCESS_SECONDS", 0)
+    monkeypatch.setattr(compute, "_IN_PROCESS_SECONDS", 0)
     there = run_benchmark(datasets=datasets, methods=methods, out=tmp_path / "there")
     assert (there.path / "scores.npz").stat().st_size > INLINE_BYTES
     assert there.predictions("many", "fm-reg").equals(here.predictions("many", "fm-reg"))
