@@ -80,6 +80,11 @@ run_options = _flag_group(
     repeats={"type": click.IntRange(min=1), "metavar": "N", "help": "Repeats of the folds."},
     folds={"type": click.IntRange(min=2), "metavar": "K", "help": "Folds in each repeat."},
     splits={"metavar": "KIND", "help": "stratified, grouped, holdout, subsample or forward."},
+    sample={
+        "type": click.IntRange(min=10),
+        "metavar": "N",
+        "help": "Compare on a random sample of N rows. fit and predict still use them all.",
+    },
     seed={"type": click.IntRange(min=0), "metavar": "S", "help": "Seeds folds and methods."},
     metric={
         "metavar": "NAME",

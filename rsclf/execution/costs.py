@@ -30,9 +30,10 @@ from rsclf.methods.pipeline import Setup
 from rsclf.methods.text_scores import TextCost
 from rsclf.numerics.scaling import learn_scaling
 from rsclf.planning.method_list import select_control
-from rsclf.planning.plan import Cell, Plan
+from rsclf.planning.plan import Plan
 from rsclf.planning.splits import inner_fold_count
 from rsclf.support.memory import format_bytes
+from rsclf.support.split import Split
 from rsclf.support.text import duration, printable
 from rsclf.support.threads import blas_threads
 
@@ -72,7 +73,7 @@ class CostModel:
 
     def __init__(self, problem: Problem) -> None:
         self._problem = expanded_outline(problem) if problem.text_and_dates else problem
-        self._text = TextCost.of(problem)
+        self._text, self.shape = TextCost.of(problem), problem.values.shape
         sizes = [len(list(same)) for _, same in groupby(split.repeat for split in problem.splits)]
         self._repeat_starts = [0, *np.cumsum(sizes).tolist()]
         self._folds = sizes[0]
@@ -220,7 +221,10 @@ class CostModel:
 def within_budget(plan: Plan) -> Plan:
     """Return the plan without the cells that would cost too much, which its records then name."""
     models = {problem: CostModel(problem) for problem in plan.problems.values()}
-    reasons = {cell: _too_costly(cell, models[cell.problem]) for cell in plan.cells}
+    reasons = {
+        cell: _over_budget(cell.setup, models[cell.problem]) if cell.setup else ""
+        for cell in plan.cells
+    }
     records = []
     for record in plan.datasets:
         cells = [cell for cell in plan.cells if cell.dataset is record and reasons[cell]]
@@ -244,19 +248,22 @@ def within_budget(plan: Plan) -> Plan:
     return replace(plan, datasets=records, methods=methods, control=control, cells=cells)
 
 
-def _too_costly(cell: Cell, model: CostModel) -> str:
-    """Return the reason for leaving a cell out, or an empty string if it may run."""
-    if cell.setup is None:
-        return ""
-    footprint, tasks = model.cost(cell.setup, slots=1)
-    seconds, rows = sum(task.seconds for task in tasks), cell.dataset.rows
+def _over_budget(setup: Setup, model: CostModel) -> str:
+    """Return the reason that a method would cost too much, or an empty string if it may run."""
+    footprint, tasks = model.cost(setup, slots=1)
+    seconds, (rows, columns) = sum(task.seconds for task in tasks), model.shape
     if seconds > max(_SECONDS, _SECONDS_PER_ROW * rows):
         return f"On a table of this shape it would compute for about {duration(seconds)}."
-    if footprint.bytes - model.shared_bytes > max(
-        _BYTES, _BYTES_PER_VALUE * rows * cell.dataset.features
-    ):
+    if footprint.bytes - model.shared_bytes > max(_BYTES, _BYTES_PER_VALUE * rows * columns):
         return f"On a table of this shape it would need about {format_bytes(footprint.bytes)}."
     return ""
+
+
+def why_not_on_all_rows(problem: Problem, setup: Setup) -> str:
+    """Return the reason that one fit on a whole table would cost too much, or an empty string."""
+    rows = len(problem.codes)
+    everything = Split(rows, (np.empty(0, np.int64),))
+    return _over_budget(setup, CostModel(replace(problem, splits=[everything])))
 
 
 def slowness(slots: int) -> float:

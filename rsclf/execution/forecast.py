@@ -11,6 +11,8 @@ from rsclf.support.text import counted, duration, listed
 log = logging.getLogger(__name__)
 
 _LONG_SECONDS = 30
+# A run that should take longer than this is offered a sample, if some table is large.
+_VERY_LONG_SECONDS, _SAMPLE_SIZES = 300, (50_000, 10_000)
 
 
 def announce(work: Workload) -> None:
@@ -28,7 +30,7 @@ def total(work: Workload) -> str:
     return (
         f"Computing {counted(len(work.tasks), 'result')} should take about "
         f"{duration(work.wall_seconds)} on {counted(work.slots, 'core')}. The costliest: {named}."
-        f"{_quicker_way(work)}"
+        f"{_quicker_way(work)}{_a_sample(work)}"
     )
 
 
@@ -38,6 +40,14 @@ def _quicker_way(work: Workload) -> str:
     if file is None or work.plan.request.config.leaderboard or work.wall_seconds < _LONG_SECONDS:
         return ""
     return f" For a quick answer on your own table, try `rsclf compare {shell_word(file)}`."
+
+
+def _a_sample(work: Workload) -> str:
+    rows = max((record.rows for record in work.plan.datasets if not record.paper), default=0)
+    size = next((size for size in _SAMPLE_SIZES if 2 * size <= rows), None)
+    if size is None or work.wall_seconds < _VERY_LONG_SECONDS:
+        return ""
+    return f" To compare on fewer rows, pass --sample {size}. fit and predict still use them all."
 
 
 def by_method(work: Workload) -> list[list[str]]:

@@ -18,6 +18,7 @@ from rsclf.data.in_memory import normalised
 from rsclf.data.load import Loader
 from rsclf.data.options import FileOptions, SourceOptions
 from rsclf.data.problem import Problem
+from rsclf.data.sampling import sampled
 from rsclf.errors import InputError
 from rsclf.methods.method import Method
 from rsclf.methods.pipeline import Setup
@@ -39,7 +40,20 @@ DataPointer = str | os.PathLike[str] | Dataset | None
 def training_data(
     run: StoredRun, pointer: DataPointer, request: Request | None, sources: Mapping[str, Any]
 ) -> tuple[DatasetRecord, Dataset]:
-    """Return a data set's record and its data, checked to be the data that the run used."""
+    """Return a data set's record, and the rows that the run's splits refer to."""
+    record, dataset = whole_data(run, pointer, request, sources)
+    return record, compared_rows(run, record, dataset)
+
+
+def compared_rows(run: StoredRun, record: DatasetRecord, whole: Dataset) -> Dataset:
+    """Return the sample that the run drew from this data, or the data itself if it drew none."""
+    return sampled(whole, record.sample.size, run.manifest.seed) if record.sample else whole
+
+
+def whole_data(
+    run: StoredRun, pointer: DataPointer, request: Request | None, sources: Mapping[str, Any]
+) -> tuple[DatasetRecord, Dataset]:
+    """Return a data set's record and all its rows, checked to be the data that the run used."""
     registry = sources.get("registry") or _registry(run)
     options = SourceOptions(**{**sources, "registry": registry})
     loader = Loader(request.sources if request else options)
@@ -61,7 +75,7 @@ def _matching(
         except InputError as error:
             faults.append(error)
             continue
-        if Problem.of(dataset, []).fingerprint() == record.fingerprint:
+        if Problem.of(dataset, []).fingerprint() == (record.sample or record).fingerprint:
             return record, replace(dataset, name=record.name)
     if len(faults) == len(records):
         raise faults[0]

@@ -16,24 +16,28 @@ from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
 from rsclf.analysis.rules import method_and_rule
+from rsclf.data.dataset import Dataset
 from rsclf.data.files.raw import own_labels, raw_frame
 from rsclf.data.problem import Problem
 from rsclf.decisions import RuleRequest
 from rsclf.errors import RsclfError
 from rsclf.evaluation.tuning import choose_on_all_rows
+from rsclf.execution.costs import why_not_on_all_rows
 from rsclf.methods.pipeline import model_and_input
 from rsclf.model.card import make_card
 from rsclf.model.fitted import FittedModel
 from rsclf.model.run_inputs import (
     DataPointer,
+    compared_rows,
     require_same,
     stored_method,
     stored_setup,
-    training_data,
+    whole_data,
 )
 from rsclf.model.steps import NewLevelsAsGaps, RawColumns, TypedColumns
 from rsclf.planning.plan import Cell
 from rsclf.planning.request import Request
+from rsclf.runs.records import DatasetRecord
 from rsclf.runs.run import StoredRun
 from rsclf.support.failures import describe_exception
 from rsclf.support.text import counted
@@ -59,27 +63,46 @@ class Refit:
         sources: Mapping[str, Any] | None = None,
         asked: RuleRequest | None = None,
     ) -> None:
-        record, self.dataset = training_data(run, dataset, request, sources or {})
+        record, self._whole = whole_data(run, dataset, request, sources or {})
+        self.dataset = compared_rows(run, record, self._whole)
         asked = asked or RuleRequest()
         label, self._rule = method_and_rule(run, record.name, label, asked)
         method = stored_method(run, record.name, label, request)
         self._own_labels = own_labels(self.dataset)
         self.setup = stored_setup(run, method, record).for_labels(self._own_labels)
-        raw = raw_frame(self.dataset) if self.setup.preprocessing.needs_raw else None
-        problem = Problem.of(self.dataset, [], record.positive)
-        problem = replace(
-            problem, is_forward=record.split_kind == "forward", raw=raw, costs=record.costs
-        )
-        self.cell = Cell(record, problem, method, self.setup)
+        self.cell = Cell(record, self._problem_of(self.dataset, record), method, self.setup)
         require_same(self.cell, run)
         self._run, self._goal = run, asked.goal
+
+    def _problem_of(self, dataset: Dataset, record: DatasetRecord) -> Problem:
+        raw = raw_frame(dataset) if self.setup.preprocessing.needs_raw else None
+        problem = Problem.of(dataset, [], record.positive)
+        return replace(
+            problem, is_forward=record.split_kind == "forward", raw=raw, costs=record.costs
+        )
+
+    @cached_property
+    def _training(self) -> tuple[Dataset, Problem]:
+        """The rows to fit on: all of them, unless the method can cope only with the sample."""
+        if self.dataset is not self._whole:
+            problem = self._problem_of(self._whole, self.cell.dataset)
+            if not (reason := why_not_on_all_rows(problem, self.setup)):
+                return self._whole, problem
+            sizes = f"{len(self.dataset.y):,}", counted(len(problem.codes), "row")
+            log.warning(
+                "%s is fitted on the run's sample of %s, not on all %s. %s Another method, chosen "
+                "with -m, may be able to use them all.",
+                *(self.cell.title, *sizes, reason),
+            )
+        return self.dataset, self.cell.problem
 
     @cached_property
     def first_step(self) -> TypedColumns | RawColumns:
         """The model's first step, which can read new rows before anything is fitted."""
-        raw = self.cell.problem.raw
+        dataset, problem = self._training
+        raw = problem.raw
         is_unprepared = raw is None and not self.setup.preprocessing.is_learnt
-        reading = self.dataset.reading_for_a_model(text_is_a_category=is_unprepared)
+        reading = dataset.reading_for_a_model(text_is_a_category=is_unprepared)
         if raw is None:
             return TypedColumns(reading)
         text = [name for name, dtype in raw.dtypes.items() if types.is_string_dtype(dtype)]
@@ -87,7 +110,9 @@ class Refit:
 
     def fit(self) -> FittedModel:
         """Return the method fitted on all the rows, after tuning it on them if it has a grid."""
-        log.info("Fitting %s, on all %s.", self.cell.title, counted(self.cell.dataset.rows, "row"))
+        dataset, _ = self._training
+        rows = f"{'all ' * (dataset is self._whole)}{counted(len(dataset.y), 'row')}"
+        log.info("Fitting %s, on %s.", self.cell.title, rows)
         try:
             # OpenMP is held to one thread as in a run, where scikit-learn's ties depend on it.
             with redirect_stdout(sys.stderr), threadpool_limits(1, "openmp"):
@@ -100,6 +125,7 @@ class Refit:
                 "Choose another method with -m."
             ) from error
         card = make_card(self._run, self.cell, self.first_step.reading, self._rule, self._goal)
+        card = card.model_copy(update={"rows": len(dataset.y)})
         labels = self.cell.problem.classes.tolist()
         own = [self._own_labels[label] for label in labels]
         return FittedModel(pipeline, labels, own, self._rule, card)
@@ -110,7 +136,7 @@ class Refit:
         return (self.dataset.X if raw is None else raw).head(200)
 
     def _fitted_pipeline(self) -> Pipeline:
-        setup, problem = self.setup, self.cell.problem
+        setup, (_, problem) = self.setup, self._training
         coded = setup.with_fixed_coding(problem)
         with warnings.catch_warnings(action="ignore"):
             candidate = choose_on_all_rows(coded, setup)

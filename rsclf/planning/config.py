@@ -82,6 +82,7 @@ class Config(FileOptions):
     significance: bool = True
     drawings: dict[Text, MethodSpec] = Field(default_factory=dict)
     leaderboard: bool = False
+    sample: Annotated[Whole, Field(ge=10, lt=2**31)] | None = None
     drop_ids: bool = False
     keep: Texts = ()
     skip_costly: bool = False

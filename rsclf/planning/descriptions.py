@@ -10,12 +10,13 @@ import numpy as np
 from rsclf.data.dataset import Dataset
 from rsclf.data.files.raw import own_labels, raw_frame
 from rsclf.data.problem import Problem
+from rsclf.data.sampling import sampled
 from rsclf.errors import InputError, suggest
 from rsclf.methods.encoder import ROWS_TO_RECUR, id_like_columns
 from rsclf.methods.method import Method
 from rsclf.methods.pipeline import Setup
 from rsclf.notices import Notice, NoticeKind, log_notices
-from rsclf.planning.config import AUTO
+from rsclf.planning.config import AUTO, Config
 from rsclf.planning.dataset_list import Loaded
 from rsclf.planning.pitfalls import (
     about_accuracy,
@@ -26,7 +27,7 @@ from rsclf.planning.pitfalls import (
 )
 from rsclf.planning.request import Request
 from rsclf.planning.splits import make_splits, split_fingerprint
-from rsclf.runs.records import DatasetRecord, Origin, SplitKind
+from rsclf.runs.records import DatasetRecord, Origin, Sample, SplitKind
 from rsclf.support.text import listed, printable, quoted
 
 log = logging.getLogger(__name__)
@@ -54,12 +55,25 @@ def describe_all(
     described = []
     while loaded:
         dataset, origin = loaded.pop(0)
+        dataset, sample = _sampled(dataset, request.config)
         record, problem = _describe(dataset, origin, request, one_hot)
+        record = record.model_copy(update={"sample": sample})
         if any(method.applies_to(record.name) for method in taking_raw):
             problem = replace(problem, raw=raw_frame(dataset))
         described.append(Described(record, problem, own_labels(dataset)))
     _check_positive([one.record for one in described], request.config.positive)
     return _with_copies_named(described)
+
+
+def _sampled(dataset: Dataset, config: Config) -> tuple[Dataset, Sample | None]:
+    """Return the rows to compare on and, if they are a sample, what it was drawn from."""
+    if config.sample is None or (sample := sampled(dataset, config.sample, config.seed)) is dataset:
+        return dataset, None
+    log_notices(
+        log, printable(dataset.name), (n for n in sample.notices if n not in dataset.notices)
+    )
+    fingerprint = Problem.of(dataset, []).fingerprint()
+    return sample, Sample(size=config.sample, all_rows=len(dataset.y), fingerprint=fingerprint)
 
 
 def _describe(

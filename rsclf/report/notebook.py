@@ -44,9 +44,10 @@ def as_html(findings: Findings) -> str:
     if len(run.datasets) > leaderboard.MOST_DATASETS:
         blocks = [results.main_table(findings), Bullets(conclusion.sentences(findings, ()))]
     else:
-        blocks = [*leaderboard.blocks(findings), *recommendation.blocks(findings)]
+        blocks = leaderboard.blocks(findings)
         if caveats := problems.missing_results(run) + problems.about_the_data(run):
             blocks.append(Bullets(caveats))
+        blocks += recommendation.blocks(findings)
         blocks += [block for block in curves.blocks(findings) if isinstance(block, Figure)]
     return blocks_as_html(str(run.path), headline(findings), blocks)
 

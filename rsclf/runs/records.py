@@ -37,6 +37,14 @@ class Origin(Record):
     ids: list[str] = []
 
 
+class Sample(Record):
+    """What --sample drew from: the ``size`` asked for, and the whole data's rows and hash."""
+
+    size: int
+    all_rows: int
+    fingerprint: str
+
+
 class DatasetRecord(Record):
     """A data set of a run: its shape, its splits, where it came from and what could mislead."""
 
@@ -67,6 +75,8 @@ class DatasetRecord(Record):
     costs: CostMatrix | None = None
     # None for data that was given in memory.
     origin: Origin | None = None
+    # If only a sample was used. The rest of the record then describes that sample.
+    sample: Sample | None = None
     # An earlier data set of the run that holds the same rows.
     copy_of: str | None = None
     # The default methods of `rsclf compare` that were not run on it, with the reasons.

@@ -46,6 +46,12 @@ class Split:
         is_the_rest = np.array_equal(train, complement(test, n_rows))
         return cls(n_rows, (test,), None if is_the_rest else train, repeat, fold)
 
+    def among(self, kept: NDArray[np.bool_]) -> "Split":
+        """Return the split of a table from which the rows that are not ``kept`` are removed."""
+        position = np.cumsum(kept) - 1
+        train, test = (position[rows[kept[rows]]] for rows in (self.train, self.test))
+        return Split.of(self.repeat, self.fold, int(kept.sum()), train, test)
+
     @property
     def test(self) -> Rows:
         return self.parts[0] if len(self.parts) == 1 else np.concatenate(self.parts)

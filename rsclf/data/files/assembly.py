@@ -38,7 +38,7 @@ def assemble(
     table = replace(table, notices=[*table.notices, *roles.notices])
     if not (labelled := has_label(table.frame[roles.target])).all():
         table = _without_unlabelled(table, labelled, roles.target)
-        splits = tuple(_among(split, labelled) for split in splits) if splits else splits
+        splits = tuple(split.among(labelled) for split in splits) if splits else splits
     target = table.frame[roles.target]
     declared = roles.target in roles.nominal or isinstance(target.dtype, pd.CategoricalDtype)
     y = as_labels(target, table, declared=declared)
@@ -137,10 +137,3 @@ def _groups(table: RawTable, column: str) -> pd.Series:
             "Fill the cell, or remove the row."
         )
     return text.reset_index(drop=True)
-
-
-def _among(split: Split, kept: NDArray[np.bool_]) -> Split:
-    """Return the split without the rows that were dropped, and with the others renumbered."""
-    position = np.cumsum(kept) - 1
-    train, test = (position[rows[kept[rows]]] for rows in (split.train, split.test))
-    return Split.of(split.repeat, split.fold, int(kept.sum()), train, test)

@@ -1,0 +1,118 @@
+"""Drawing the sample of a large data set that ``--sample`` compares the methods on."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.random import RandomState
+
+from rsclf.data.dataset import Dataset
+from rsclf.errors import InputError
+from rsclf.notices import Notice, NoticeKind
+from rsclf.support.split import Rows, by_first_appearance, shuffled_within_classes
+from rsclf.support.text import listed, printable, quoted
+
+# A class keeps this many rows if it has them, since fewer give a very rough score.
+_ROWS_OF_A_RARE_CLASS = 100
+# Enough groups to fill the folds, however large each one is.
+_FEWEST_GROUPS = 10
+# A class is over-represented if its share in the sample is this many times its true share.
+_OVER_REPRESENTED = 1.25
+
+
+def sampled(dataset: Dataset, size: int, seed: int) -> Dataset:
+    """Return about ``size`` rows of a data set, in their own order, with notices that say so.
+
+    The sample depends only on the data and the seed. It keeps each class's share, except that a
+    rare class gets more. With groups it takes whole ones. A data set that has no more rows than
+    that is returned as it is.
+    """
+    if len(dataset.y) <= size:
+        return dataset
+    labels, random = by_first_appearance(dataset.y), RandomState([seed, size])
+    counts = np.bincount(labels)
+    # The rare classes together never take more than half of the sample.
+    least = np.minimum(counts, min(_ROWS_OF_A_RARE_CLASS, max(size // (2 * len(counts)), 1)))
+    if dataset.groups is None:
+        rows = _by_class(labels, _quotas(counts, least, size), random)
+    else:
+        rows = _by_group(labels, by_first_appearance(dataset.groups), least, size, random)
+    if len(rows) == len(labels):
+        return dataset
+    sample = _subset(dataset, rows)
+    return sample.with_notices([*dataset.notices, *_notices(dataset, sample)])
+
+
+def _quotas(counts: Rows, least: Rows, size: int) -> Rows:
+    """Return each class's rows: its share of ``size``, but no fewer than its ``least``."""
+    is_raised = np.zeros(len(counts), bool)
+    while not is_raised.all():
+        room, weights = size - int(least[is_raised].sum()), np.where(is_raised, 0, counts)
+        # Rounding the running total, and not each share, makes the shares add up.
+        shares = np.diff(np.cumsum(weights) * room // weights.sum(), prepend=0)
+        if not (is_short := ~is_raised & (shares < least)).any():
+            return np.where(is_raised, least, shares)
+        is_raised |= is_short
+    return least
+
+
+def _by_class(labels: Rows, quotas: Rows, random: RandomState) -> Rows:
+    ends = np.cumsum(np.bincount(labels))[:-1]
+    classes = np.split(shuffled_within_classes(labels, random), ends)
+    return np.sort(np.concatenate([rows[:n] for rows, n in zip(classes, quotas, strict=True)]))
+
+
+def _by_group(labels: Rows, groups: Rows, least: Rows, size: int, random: RandomState) -> Rows:
+    """Take groups in a random order up to ``size``, and then those that a rare class needs."""
+    turn = random.permutation(int(groups.max()) + 1)[groups]
+    in_order = np.sort(turn)
+    taken = turn <= max(in_order[size - 1], _FEWEST_GROUPS - 1)
+    for label in np.flatnonzero(np.bincount(labels[taken], minlength=len(least)) < least):
+        taken |= np.isin(turn, np.sort(turn[labels == label])[: least[label]])
+    return np.flatnonzero(taken)
+
+
+def _subset(dataset: Dataset, rows: Rows) -> Dataset:
+    def take(values: Any) -> Any:
+        return None if values is None else values.iloc[rows].reset_index(drop=True)
+
+    kept = np.zeros(len(dataset.y), bool)
+    kept[rows] = True
+    splits = tuple(split.among(kept) for split in dataset.fixed_splits or ())
+    if not all(split.n_train and len(split.test) for split in splits):
+        raise InputError(
+            f"{printable(dataset.name)}: the sample leaves one of its own splits with no rows.\n"
+            "Pass a larger --sample."
+        )
+    return replace(
+        dataset,
+        X=take(dataset.X),
+        y=take(dataset.y),
+        groups=take(dataset.groups),
+        dates=take(dataset.dates),
+        given=(take(dataset.given[0]), take(dataset.given[1])) if dataset.given else None,
+        fixed_splits=splits or None,
+        # The paper's settings and results are for all the rows.
+        paper=None,
+    )
+
+
+def _notices(whole: Dataset, sample: Dataset) -> list[Notice]:
+    text = (
+        f"The methods are compared on a random sample of {len(sample.y):,} of its "
+        f"{len(whole.y):,} rows. With all the rows they may score better, and in another order."
+    )
+    notices = [Notice(NoticeKind.ROWS_LEFT_OUT, text)]
+    true, drawn = (one.y.value_counts(normalize=True) for one in (whole, sample))
+    if raised := [label for label in true.index if drawn[label] > _OVER_REPRESENTED * true[label]]:
+        shares = listed(
+            f"{quoted(label)} is {100 * drawn[label]:.2g}% of the sample and "
+            f"{100 * true[label]:.2g}% of all rows"
+            for label in raised
+        )
+        text = (
+            f"The sample keeps extra rows of a rare class: {shares}. ROC AUC allows for that, but "
+            "accuracy, precision, costs and thresholds do not. A larger --sample keeps the shares."
+        )
+        notices.append(Notice(NoticeKind.SPLITS, text))
+    return notices

@@ -1,0 +1,83 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import rsclf
+from rsclf.data.sampling import sampled
+from rsclf.runs.run import StoredRun
+from rsclf.support.split import Split
+from tests.helpers import blobs
+
+
+def table(counts, **keys):
+    y = np.random.RandomState(0).permutation(np.repeat(np.arange(len(counts)), counts))
+    return rsclf.Dataset(
+        "d", pd.DataFrame({"row": np.arange(len(y), dtype=float)}), pd.Series(y), **keys
+    )
+
+
+@pytest.mark.parametrize(
+    ("counts", "expected"),
+    [
+        ([6000, 3000, 1000], [600, 300, 100]),
+        ([9800, 200], [900, 100]),
+        ([9000, 993, 7], [893, 100, 7]),
+    ],
+)
+def test_classes_keep_their_shares_and_a_rare_one_keeps_enough_rows(counts, expected):
+    whole = table(counts)
+    sample = sampled(whole, 1000, seed=0)
+    assert np.bincount(sample.y).tolist() == expected
+    assert sample.X["row"].is_monotonic_increasing
+    assert sample.y.tolist() == whole.y[sample.X["row"]].tolist()
+    assert "sample of 1,000 of its 10,000 rows" in sample.notes[0]
+    assert bool(sample.warnings) == (min(counts) < 1000)
+    assert sample.X.equals(sampled(whole, 1000, seed=0).X)
+    assert not sample.X.equals(sampled(whole, 1000, seed=1).X)
+
+
+def test_groups_are_taken_whole_with_enough_of_a_rare_class():
+    sample = sampled(table([9960, 40], groups=pd.Series(np.arange(10_000) // 10)), 1000, seed=0)
+    assert set(sample.groups.value_counts()) == {10}
+    assert sample.y.sum() == 40
+    assert 1000 <= len(sample.y) <= 1400
+
+
+def test_own_splits_keep_their_sides_and_a_small_table_is_left_alone():
+    whole = table([500, 500], fixed_splits=(Split(1000, (np.arange(700, 1000),)),))
+    sample = sampled(whole, 100, seed=0)
+    (split,) = sample.fixed_splits
+    assert sample.X["row"][split.train].max() < 700 <= sample.X["row"][split.test].min()
+    assert sampled(whole, 1000, seed=0) is whole
+
+
+def test_a_run_compares_on_the_sample_and_predicts_from_all_the_rows(cli, monkeypatch):
+    X, y = blobs(600, 2, 2)
+    pd.DataFrame(X).add_prefix("x").assign(y=y).to_csv("big.csv", index=False)
+    options = ["-m", "logistic", "--repeats", 1, "--folds", 2, "--format", "md", "--out"]
+    assert (
+        "sample of 100 of its 600"
+        in cli("compare", "big.csv", *options, "a", "--sample", 100).stdout
+    )
+    cli("compare", "big.csv", *options, "whole")
+    assert StoredRun(rsclf.load_run("a").path).datasets["big"].rows == 100
+    predicted = cli("predict", "a", "big.csv")
+    assert "on all 600 rows" in predicted.stderr
+    assert predicted.stdout == cli("predict", "whole", "big.csv").stdout
+    cli("export", "a", "--to", "out")
+    rows = pd.read_csv("out/big/predictions.csv").merge(pd.read_csv("out/big/data.csv"), on="row")
+    assert len(rows) == 100
+    assert rows["true"].equals(rows["y"])
+
+    monkeypatch.setattr("rsclf.execution.costs._SECONDS", 0)
+    monkeypatch.setattr("rsclf.execution.costs._SECONDS_PER_ROW", 0)
+    on_the_sample = cli("predict", "a", "big.csv")
+    assert "sample of 100, not on all 600 rows" in on_the_sample.stderr
+    assert on_the_sample.stdout != predicted.stdout
+
+
+def test_a_long_run_is_offered_a_sample(cli):
+    X, y = blobs(100_000, 2, 2)
+    pd.DataFrame(X).add_prefix("x").assign(y=y).to_parquet("big.parquet")
+    said = [cli("compare", "big.parquet", "-m", m, "--dry-run").stdout for m in ("svm-rbf", "glm")]
+    assert ["--sample" in text for text in said] == [True, False]
