@@ -102,6 +102,18 @@ def test_the_parts_that_only_large_or_troubled_fits_have_are_trusted(cli):
         assert (rsclf.load_model("m.rsclf").predict(table) == (table.a > 0)).mean() > 0.9
 
 
+def test_a_model_with_text_and_dates_does_not_hold_the_training_texts(cli):
+    notes = [f"{['please cancel', 'many thanks'][i % 2]} ref{i:03}" for i in range(60)]
+    table = pd.DataFrame({"note": notes, "day": pd.date_range("2024-01-01", periods=60)})
+    table.assign(y=["left", "stayed"] * 30).to_csv("t.csv", index=False)
+    rsclf.run_benchmark(datasets="t.csv", methods="logistic", text="note", dates="day", **QUICK)
+    assert "--trust" not in cli("fit", "run", "--out", "m.rsclf").stdout
+    assert rsclf.load_model("m.rsclf").predict(table).tolist() == ["left", "stayed"] * 30
+    assert cli("predict", "m.rsclf", "t.csv").stdout == cli("predict", "run", "t.csv").stdout
+    with zipfile.ZipFile("m.rsclf") as archive:
+        assert not any(notes[7].encode() in archive.read(one) for one in archive.namelist())
+
+
 def test_a_model_needs_neither_the_run_nor_the_data(cli, new, tmp_path):
     expected = cli("predict", "run", "new.csv", "-m", "logistic")
     cli("fit", "run", "-m", "logistic", "--out", "m.rsclf")
