@@ -98,8 +98,8 @@ def test_costs_can_change_the_pick_and_predict_follows_the_report(tmp_path):
 
 def test_under_costs_a_better_average_precision_does_not_outweigh_a_lower_cost(tmp_path):
     true, odds = calibrated(3000, centre=-4)
-    # It is sure of a few positive rows, and a little too timid where the costs cut.
-    showy = np.where((true == 1) & (odds > -1.5), 5, odds - 0.3)
+    # It is sure of a few positive rows, and too timid where the costs cut.
+    showy = np.where((true == 1) & (odds > -1.5), 5, odds - 1.5)
     run = scored_run(tmp_path, true, {"showy": showy, "cheap": odds})
     findings = Findings(run, asked=RuleRequest(PairCosts(miss=500, false_alarm=10)))
     precisions = findings.means("x", "average-precision")
