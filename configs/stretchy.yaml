@@ -16,8 +16,7 @@ methods:
     sweep: &norms {k: [1.05, 1.1, 1.2, 1.35, 1.5, 1.75, 2], alpha: [0.0001, 10]}
   stretchy-exact: {params: *terms, sweep: *norms}
   ridge:
-    use: stretchy
-    params: {<<: *terms, k: 2}
+    params: *terms
     sweep: {alpha: [0.01, 1, 10, 100, 1000]}
   lasso:
     params: *terms

@@ -181,6 +181,13 @@ CATALOGUE = {
         grid=_NORMS | _RIDGES,
         space=_ANY_NORM | _ANY_RIDGE,
     ),
+    "ridge": Entry(
+        _STRETCHY,
+        "least squares that shrinks all its coefficients, and keeps every term",
+        {"k": 2.0, "alpha": 1.0},
+        grid=_RIDGES,
+        space=_ANY_RIDGE,
+    ),
     "lasso": Entry(
         "rsclf.estimators.stretchy:LassoClassifier",
         "least squares that sets the coefficients of weak terms to exactly zero",

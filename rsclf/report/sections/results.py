@@ -198,4 +198,5 @@ def _terms_table(run: StoredRun) -> Table:
     ]
     columns = [entries.DATASET, entries.METHOD, Column("Terms"), Column("That matter")]
     caption = "Terms counts each class's coefficients. How many matter is a mean over the folds."
-    return Table("coefficients", "Coefficients that matter", columns, rows, (), caption, 2)
+    title, is_long = "Coefficients that matter", len(rows) > 50
+    return Table("coefficients", title, columns, rows, (), caption, 2, is_appendix=is_long)

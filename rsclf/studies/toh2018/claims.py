@@ -103,7 +103,7 @@ CLAIMS = [
     Claim(
         "the least norm",
         "Abstract",
-        "The estimate finds the least ℓ_k norm under an error constraint",
+        "The estimate finds the least k-norm under an error constraint",
         "A conjecture",
         f"Simulated on {PROBLEMS} problems of {WIDE[0]} rows and {WIDE[1]} terms, {_AT_EACH_K}. "
         "Our constraint is to fit every ±1 label exactly. Holds if the closed form's mean norm is "
