@@ -113,13 +113,13 @@ def _draw(paths: list[Path], figure: Canvas) -> None:
         axes = figure.add_subplot(down, across, number)
         for path in paths:
             if path.dataset == dataset:
-                look = canvas.line(names.index(path.name)) | {"markersize": 3}
+                look = canvas.line(names.index(path.name))
                 # A model with no coefficient left is drawn at 1, since the axis is logarithmic.
                 x = [max(step.active, 1.0) for step in path.steps]
                 y = [step.accuracy for step in path.steps]
-                (handles[path.name],) = axes.plot(x, y, **look)
+                (handles[path.name],) = axes.plot(x, y, markersize=3, **look)
                 if path.solver:
-                    axes.plot(x[:1], y[:1], **look | {"markersize": 7})
+                    axes.plot(x[:1], y[:1], markersize=7, **look)
         canvas.log_axis(axes, "x")
         axes.set_title(canvas.label(dataset))
         axes.grid()
