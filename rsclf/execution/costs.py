@@ -24,7 +24,7 @@ from rsclf.estimators.base import Footprint
 from rsclf.estimators.selection import Candidate, candidate_families
 from rsclf.evaluation.task import Task
 from rsclf.methods.catalogue import Shape
-from rsclf.methods.encoder import Codable, coded_width
+from rsclf.methods.encoder import Codable, coded_width, is_better_sparse
 from rsclf.methods.expansion import expanded_outline
 from rsclf.methods.pipeline import Setup
 from rsclf.methods.text_scores import TextCost
@@ -137,7 +137,14 @@ class CostModel:
         return (len(learnt) - 1) / max(len(sample) - 1, 1)
 
     def _width(self, setup: Setup) -> int:
-        return self._coded_width if setup.preprocessing.is_learnt else len(self._problem.columns)
+        """Return the columns that a method computes with."""
+        columns, rows = len(self._problem.columns), self._problem.splits[-1].n_train
+        if not setup.preprocessing.is_learnt:
+            return columns
+        takes_sparse = setup.entry is not None and setup.entry.takes_sparse
+        if takes_sparse and is_better_sparse(rows, columns, self._coded_width):
+            return 2 * columns  # A stored value needs its position too.
+        return self._coded_width
 
     def _tunes_on_siblings(self, setup: Setup) -> bool:
         """Return whether a grid is tuned on the other folds of the same repeat."""

@@ -40,6 +40,8 @@ class Entry:
     baseline: bool = False
     # Whether it is a boosting library's, which gets categories and gaps and no one-hot coding.
     native_categories: bool = False
+    # Whether a sparse matrix gives it the same model as an array does, up to round-off.
+    takes_sparse: bool = False
     # The optional install that it needs.
     extra: str | None = None
     # About how long a fit and its predictions take on one core, from measurements.
@@ -259,6 +261,7 @@ CATALOGUE = {
         space={"C": log(1e-3, 1e3)},
         baseline=True,
         seconds=lambda t: 0.005 + 1.2e-7 * t.rows * t.width * t.outputs**0.5,
+        takes_sparse=True,
         adapt=_c_as_alpha,
     ),
     "majority": Entry(
@@ -266,6 +269,7 @@ CATALOGUE = {
         "a baseline that always guesses the commonest class",
         {"strategy": "prior"},
         baseline=True,
+        takes_sparse=True,
         seconds=lambda _: 0.0,
     ),
     "mlp": Entry(

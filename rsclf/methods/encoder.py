@@ -15,6 +15,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import StandardScaler
 
@@ -27,6 +29,8 @@ from rsclf.support.split import Rows
 # column, only the levels that recur are coded.
 _MANY_LEVELS = 50
 ROWS_TO_RECUR = 5
+# The number of coded values, 128 MB of them, from which a sparse matrix is worth making.
+_SPARSE_FROM = 2**24
 
 
 @dataclass(frozen=True)
@@ -125,21 +129,51 @@ class Codable:
 
     def coded(self, coding: Coding, scaler: StandardScaler | None = None) -> Array:
         """Return all the rows as numbers. A level that the coding lacks gets no indicator."""
-        numbers = self.filled(coding)
-        if scaler is not None:
-            numbers = scaler.transform(numbers)
+        numbers = self._scaled(coding, scaler)
         if not self._nominal:
             return numbers
-        X, start = np.zeros((len(numbers), coding.width)), numbers.shape[1]
-        X[:, :start] = numbers
-        for column, levels in zip(self._nominal, coding.levels, strict=True):
-            place_of = {level: place for place, level in enumerate(levels, start)}
-            places = np.array([place_of.get(level, -1) for level in column.levels])
-            places = places[column.positions]
+        X = np.zeros((len(numbers), coding.width))
+        X[:, : numbers.shape[1]] = numbers
+        for places in self._indicators(coding):
             rows = np.flatnonzero(places >= 0)
             X[rows, places[rows]] = 1.0
-            start += len(levels)
         return X
+
+    def coded_sparsely(self, coding: Coding, scaler: StandardScaler | None = None) -> csr_array:
+        """Return the same matrix as ``coded``, without storing the indicators that are 0."""
+        n_rows, n_numeric = self._numbers.shape
+        shape = n_rows, n_numeric + len(self._nominal)
+        values, places = np.ones(shape), np.empty(shape, np.int32)
+        values[:, :n_numeric], places[:, :n_numeric] = (
+            self._scaled(coding, scaler),
+            range(n_numeric),
+        )
+        for at, column in enumerate(self._indicators(coding), n_numeric):
+            # A level with no indicator is stored as a 0 in the first column, which adds nothing.
+            values[:, at], places[:, at] = column >= 0, np.maximum(column, 0)
+        starts = np.arange(
+            0, values.size + 1, shape[1], np.int32 if values.size < 2**31 else np.int64
+        )
+        X = csr_array((values.ravel(), places.ravel(), starts), (n_rows, coding.width))
+        X.eliminate_zeros()
+        return X
+
+    def _scaled(self, coding: Coding, scaler: StandardScaler | None) -> Array:
+        numbers = self.filled(coding)
+        return numbers if scaler is None else np.asarray(scaler.transform(numbers))
+
+    def _indicators(self, coding: Coding) -> Iterator[Rows]:
+        """Yield, for each nominal column, the place of each row's indicator, or −1 for none."""
+        start = self._numbers.shape[1]
+        for column, levels in zip(self._nominal, coding.levels, strict=True):
+            place_of = {level: place for place, level in enumerate(levels, start)}
+            yield np.array([place_of.get(level, -1) for level in column.levels])[column.positions]
+            start += len(levels)
+
+
+def is_better_sparse(n_rows: int, n_columns: int, width: int) -> bool:
+    """Return whether a table that is coded to this width is large, and mostly zeros."""
+    return n_rows * width >= _SPARSE_FROM and n_columns <= width / 4
 
 
 def _are_nominal(frame: pd.DataFrame) -> NDArray[np.bool_]:
@@ -151,18 +185,23 @@ class Encoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     It equals scikit-learn's ``SimpleImputer``, ``StandardScaler`` (if ``standardise``) and
     ``OneHotEncoder``, except that an id-like column loses its rare levels. It works on the
-    categories' codes, which is many times quicker than on their text.
+    categories' codes, which is many times quicker than on their text. If ``may_be_sparse``, a large
+    table that is mostly indicators becomes a sparse matrix.
     """
 
-    def __init__(self, standardise: bool = False) -> None:
+    # For a pickle from before this parameter.
+    may_be_sparse = False
+
+    def __init__(self, standardise: bool = False, may_be_sparse: bool = False) -> None:
         self.standardise = standardise
+        self.may_be_sparse = may_be_sparse
 
     def fit(self, X: pd.DataFrame, y: object = None) -> Self:
         self._fit(X)
         return self
 
-    def fit_transform(self, X: pd.DataFrame, y: object = None) -> Array:
-        return self._fit(X).coded(self.coding_, self.scaler_)
+    def fit_transform(self, X: pd.DataFrame, y: object = None) -> Any:
+        return self._coded(self._fit(X), *X.shape)
 
     def _fit(self, X: pd.DataFrame) -> Codable:
         table, is_nominal = Codable.of_frame(X), _are_nominal(X)
@@ -174,8 +213,15 @@ class Encoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             self.scaler_.fit(table.filled(self.coding_))
         return table
 
-    def transform(self, X: pd.DataFrame) -> Array:
-        return Codable.of_frame(X).coded(self.coding_, self.scaler_)
+    def transform(self, X: pd.DataFrame) -> Any:
+        return self._coded(Codable.of_frame(X), *X.shape)
+
+    def _coded(self, table: Codable, n_rows: int, n_columns: int) -> Any:
+        # scikit-learn cannot wrap a sparse matrix in a data frame, if it is set to do that.
+        is_allowed = self.may_be_sparse and get_config()["transform_output"] == "default"
+        if is_allowed and is_better_sparse(n_rows, n_columns, self.coding_.width):
+            return table.coded_sparsely(self.coding_, self.scaler_)
+        return table.coded(self.coding_, self.scaler_)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[Any]:
         """Return the numeric columns' names, and then COLUMN_LEVEL for each indicator."""

@@ -81,6 +81,7 @@ class Train(Preprocessing):
     scales: bool = False
     # Whether its categories must be in the plain form that the boosting libraries all take.
     numbers_categories: bool = False
+    takes_sparse: bool = False
 
     @property
     def encodes(self) -> bool:
@@ -95,7 +96,7 @@ class Train(Preprocessing):
             return [("prepare", NumberedCategories())]
         if isinstance(table, np.ndarray) or not self.encodes:
             return []
-        return [("prepare", Encoder(standardise=not self.scales))]
+        return [("prepare", Encoder(not self.scales, may_be_sparse=self.takes_sparse))]
 
     def for_new_rows(self, problem: Problem, table: Any) -> tuple[Any, Steps]:
         # New rows may have gaps although these have none, so the encoder is never skipped.
@@ -154,6 +155,7 @@ def preprocessing_for(
         reads_tables=can(estimator, ReadsTables) or is_library,
         scales=can(estimator, ScalesNumbers),
         numbers_categories=is_library,
+        takes_sparse=entry is not None and entry.takes_sparse,
     )
     is_rival = entry is not None and entry.baseline
     return {

@@ -61,8 +61,10 @@ def learn_scaling(kind: str | None, X: Array, rows: Rows, weights: Array | None 
 def _ranges(X: Array, rows: Rows) -> tuple[Array, Array]:
     low, high = np.full(X.shape[1], np.inf), np.full(X.shape[1], -np.inf)
     for block in blocks(rows, block_rows(X.shape[1]) // 4 + 1):
+        # take is the quicker, but would copy the whole of X for each block if X lay by columns.
+        chosen = X.take(block, axis=0) if X.flags.c_contiguous else X[block]
         # NumPy reduces fastest along the contiguous axis.
-        columns = X.take(block, axis=0).T.copy()
+        columns = chosen.T.copy()
         np.minimum(low, columns.min(axis=1), out=low)
         np.maximum(high, columns.max(axis=1), out=high)
     return low, high

@@ -73,14 +73,19 @@ def computing_files() -> set[Path]:
     found, waiting = {_PACKAGE / "execution" / "costs.py"}, list(_COMPUTING_MODULES)
     # The catalogue imports an estimator only when it is used, by its public name.
     waiting += [f"rsclf.estimators.{path.stem}" for path in _PACKAGE.glob("estimators/*.py")]
+    modules = {_module_name(path): path for path in _PACKAGE.rglob("*.py")}
+    del modules["rsclf"]  # It names everything public, and computes nothing.
     while waiting:
-        stem = _PACKAGE.joinpath(*waiting.pop().split(".")[1:])
-        for path in (stem.with_suffix(".py"), stem / "__init__.py"):
-            if path not in found and stem != _PACKAGE and path.is_file():
-                found.add(path)
-                for module, names in _IMPORT.findall(path.read_text(encoding="utf-8")):
-                    waiting += [module, *(f"{module}.{name}" for name in re.findall(r"\w+", names))]
+        if (path := modules.get(waiting.pop())) and path not in found:
+            found.add(path)
+            for module, names in _IMPORT.findall(path.read_text(encoding="utf-8")):
+                waiting += [module, *(f"{module}.{name}" for name in re.findall(r"\w+", names))]
     return found
+
+
+def _module_name(path: Path) -> str:
+    parts = path.relative_to(_PACKAGE.parent).with_suffix("").parts
+    return ".".join(parts).removesuffix(".__init__")
 
 
 def _hash_of_files(paths: Iterable[Path]) -> str:

@@ -117,3 +117,19 @@ def test_the_papers_coding_counts_from_one_and_divides_by_the_largest():
     coded = Paper().applied(Problem.of(board, [])).values
     expected = board.X.iloc[:, 0].map({"x": 1 / 3, "o": 2 / 3, "b": 1.0}).astype(float)
     np.testing.assert_allclose(coded[:, 0], expected)
+
+
+@pytest.mark.parametrize("numeric", [["x"], []])
+def test_a_sparse_coding_equals_the_dense_one(monkeypatch, numeric):
+    monkeypatch.setattr("rsclf.methods.encoder._SPARSE_FROM", 0)
+    random = np.random.RandomState(0)
+    table = pd.DataFrame({name: random.randint(12, size=200).astype(str) for name in "ab"})
+    table = table.mask(random.rand(200, 2) < 0.1).astype("category")
+    table = table.assign(x=np.where(random.rand(200) < 0.1, np.nan, random.randn(200)))
+    table = table[["a", *numeric, "b"]]
+    train = table[table["a"] != "3"]
+    sparse, dense = (
+        Encoder(True, may_be_sparse).fit(train).transform(table) for may_be_sparse in (True, False)
+    )
+    assert sparse.has_canonical_format
+    np.testing.assert_array_equal(sparse.toarray(), dense)

@@ -220,7 +220,8 @@ class _DataRows:
         irregular = pc.match_substring_regex(text, rf"^([\s\"{re.escape(self.sep)}]*$|\s*#)")
         if pc.any(irregular).as_py() or (np.diff(rows.offsets.to_numpy()) != self.width).any():
             return None
-        if any('"' in line or "'" in line for line in lines):
+        whole = "".join(lines)
+        if '"' in whole or "'" in whole:
             simple = pc.match_substring_regex(rows.values, r"""^([^"']*|"[^"]*"\n?)$""")
             if not pc.all(simple).as_py():
                 return None
