@@ -51,6 +51,11 @@ class NumberReader:
             column = column.astype(object)
         if types.is_any_real_numeric_dtype(column.dtype) or types.is_bool_dtype(column.dtype):
             return self.finite(column, column.to_numpy("float64", na_value=np.nan))
+        if isinstance(column.dtype, pd.StringDtype):
+            # Bare numbers are converted at once, which is much quicker than spelling by spelling.
+            mark = self.decimal or self.marks.get(column.name)
+            if (bare := numbers.plain_numbers(pa.array(column), mark)) is not None:
+                return self.finite(column, bare)
         if column.dtype != object:
             return self.finite(column, self._from_numeric_text(SpeltColumn(column)))
         # A number is never spelt and parsed again, which could turn 1.125 into 1125.
