@@ -11,11 +11,13 @@ from scipy.stats import rankdata
 
 from rsclf.data.dataset import Dataset
 from rsclf.data.files.table import column_names
-from rsclf.data.kinds import Date, Kind, Nominal, Numeric
+from rsclf.data.kinds import Kind, Nominal, Numeric
 from rsclf.data.load import Loader
 from rsclf.data.options import FileOptions, SourceOptions
 from rsclf.errors import InputError, suggest
+from rsclf.model.run_inputs import compared_rows
 from rsclf.numerics.arrays import Array
+from rsclf.runs.run import StoredRun
 from rsclf.support.split import Rows
 from rsclf.support.text import listed, printable, quoted
 
@@ -64,10 +66,10 @@ class Column:
             commonest = np.argsort(-counts, kind="stable")[:_MOST_TYPICAL]
             firsts = firsts[np.sort(commonest[counts[commonest] >= _ROWS_TO_BE_TYPICAL])]
         elif len(distinct) > _MOST_TYPICAL:
-            # Half of the quantiles are of the distinct values, since most rows may share one value.
             shares = np.linspace(0.05, 0.95, _MOST_TYPICAL)
             chosen = np.unique(np.quantile(self.values[known], shares, method="nearest"))
             if len(chosen) < _MOST_TYPICAL // 2:
+                # Most rows share one value, so the quantiles would miss the others.
                 chosen = np.union1d(chosen, np.quantile(distinct, shares[::2], method="nearest"))
             firsts = firsts[np.searchsorted(distinct, chosen)]
         gaps = np.flatnonzero(is_gap)[: int(is_gap.mean() >= 0.01)]
@@ -107,10 +109,6 @@ class Column:
         directions, lengths, _ = np.linalg.svd(coded - coded.mean(axis=0), full_matrices=False)
         return np.asarray(directions[:, lengths > 1e-6])
 
-    @property
-    def is_date(self) -> bool:
-        return isinstance(self.kind, Date)
-
 
 def input_columns(dataset: Dataset, raw: pd.DataFrame | None) -> list[Column]:
     """Return the columns that a method is given, in order. ``raw`` is its table, if it takes it."""
@@ -123,7 +121,7 @@ def input_columns(dataset: Dataset, raw: pd.DataFrame | None) -> list[Column]:
     ]
 
 
-def columns_named(dataset: Dataset, given: Sequence[str]) -> list[Column]:
+def columns_named(run: StoredRun, dataset: Dataset, given: Sequence[str]) -> list[Column]:
     """Return the columns that --by names. They may be any of the file's, features or not."""
     reading = dataset.reading
     known = list(reading.columns if reading else dataset.X)
@@ -133,39 +131,44 @@ def columns_named(dataset: Dataset, given: Sequence[str]) -> list[Column]:
             name = " ".join(part.split())
             by_position = name not in known and name.isdecimal() and 0 < int(name) <= len(known)
             names.append(known[int(name) - 1] if by_position else name)
-    return [_column_named(dataset, name, known) for name in dict.fromkeys(names) if name]
+    return [_column_named(run, dataset, name, known) for name in dict.fromkeys(names) if name]
 
 
-def _column_named(dataset: Dataset, name: str, known: list[str]) -> Column:
-    if name in dataset.X:
-        return Column.of(name, dataset.X[name], dataset.kinds[name])
+def _column_named(run: StoredRun, dataset: Dataset, name: str, known: list[str]) -> Column:
+    if name not in known:
+        raise InputError(
+            f"{printable(dataset.name)} has no column {quoted(name)}, which --by names."
+            f"{suggest(name, known)}\nIts columns are {printable(listed(known, 12))}."
+        )
     for labels in (dataset.y, dataset.groups):
         if labels is not None and labels.name == name:
             return Column.of(name, labels, Nominal())
-    reading = dataset.reading
-    if reading and reading.path and name in known:
-        # The run left it out, so the file is read again with it.
-        options = FileOptions(**reading.options)
-        kept = {name, reading.target, *dataset.X}
-        is_date = dataset.dates is not None and name in dataset.dates
-        changes = {
-            "target": reading.target,
-            "groups": None,
-            "drop": tuple(other for other in known if other not in kept),
-            "nominal": (),
-            "dates": (*options.dates, *[name] * is_date),
-        }
-        whole = Loader(SourceOptions()).load(reading.path, options.model_copy(update=changes))
-        if name in whole.X and len(whole.X) == len(dataset.X):
-            return Column.of(name, whole.X[name], whole.kinds[name])
-        raise InputError(
-            f"Column {quoted(name)} is empty, or holds dates that the run did not read.\n"
-            "Give --by another column."
-        )
+    if name not in dataset.X:
+        dataset = _read_again_with(run, dataset, name)
+    if name in dataset.X:
+        return Column.of(name, dataset.X[name], dataset.kinds[name])
     raise InputError(
-        f"{printable(dataset.name)} has no column {quoted(name)}, which --by names."
-        f"{suggest(name, known)}\nIts columns are {printable(listed(known, 12))}."
+        f"Column {quoted(name)} is empty, or was left out of data that is not in a file.\n"
+        "Give --by another column, or run the comparison with this one kept."
     )
+
+
+def _read_again_with(run: StoredRun, dataset: Dataset, name: str) -> Dataset:
+    """Return the same rows with a column that the run left out, if they come from a file."""
+    reading = dataset.reading
+    if not (reading and reading.path):
+        return dataset
+    options = FileOptions(**reading.options)
+    kept = {name, reading.target, getattr(dataset.groups, "name", None), *dataset.X}
+    is_date = dataset.dates is not None and name in dataset.dates
+    changes = {
+        "target": reading.target,
+        "drop": tuple(other for other in reading.columns if other not in kept),
+        "nominal": (),
+        "dates": (*options.dates, *[name] * is_date),
+    }
+    whole = Loader(SourceOptions()).load(reading.path, options.model_copy(update=changes))
+    return compared_rows(run, run.datasets[dataset.name], whole)
 
 
 def overlaps(columns: Sequence[Column], of: Sequence[int]) -> dict[int, list[str]]:

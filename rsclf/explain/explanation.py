@@ -122,16 +122,15 @@ def _explain(
     key = cell.dataset.name, cell.method.label
     if not run.cells[key].answer.covers(metric.needs):
         raise _no_value(cell, metric, run.why_no_value(key, metric))
-    slicers, columns = (
-        columns_named(refit.dataset, by),
-        input_columns(refit.dataset, cell.problem.raw),
-    )
+    slicers = columns_named(run, refit.dataset, by)
+    columns = input_columns(refit.dataset, cell.problem.raw)
     effort = plan_effort(require_truth(run, cell.dataset.name)[1], len(columns))
     log.info("Explaining %s, on %s.", cell.title, counted(len(effort.splits), "fold"))
 
     random, started = np.random.RandomState(0), time.monotonic()
     models: list[FoldModel] = []
-    measured, by_fold = [], []
+    measured: list[int] = []
+    by_fold = []
     n_folds = len(effort.splits)
     for done, model in enumerate(fit_on_folds(run, cell, effort.splits), 1):
         measured = measured or columns_to_measure(model, random)

@@ -55,7 +55,7 @@ class FoldModel:
         columns, donors = list(change.columns), change.donors
         if isinstance(self.table, np.ndarray):
             copy = self.table[rows]
-            copy[:, columns] = self.table[np.ix_(donors, columns)]
+            copy[:, columns] = self.table[donors[:, None], columns]
             return copy
         others = np.setdiff1d(np.arange(self.table.shape[1]), columns)
         parts = (self.table.iloc[rows, others], self.table.iloc[donors, columns])

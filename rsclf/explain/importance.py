@@ -58,7 +58,8 @@ def sample_of_test_rows(model: FoldModel, size: int) -> Rows:
     if len(test) <= size:
         return test
     by_class = shuffled_within_classes(model.cell.problem.codes[test], RandomState(0))
-    return test[np.sort(by_class[np.linspace(0, len(test) - 1, size).astype(int)])]
+    evenly = np.linspace(0, len(test) - 1, size).astype(int)
+    return np.asarray(test[np.sort(by_class[evenly])])
 
 
 def _donors(model: FoldModel, rows: Rows, random: RandomState) -> Rows:
@@ -102,7 +103,7 @@ def losses(
     changes = [Alteration([column], donors) for donors in shuffles for column in columns]
     plain = score(metric, record, true, model.predict(rows))
     altered = [score(metric, record, true, one) for one in model.predict_altered(rows, changes)]
-    return metric.direction * (plain - np.reshape(altered, (effort.shuffles, len(columns))))
+    return np.reshape(metric.direction * (plain - np.array(altered)), (effort.shuffles, -1))
 
 
 def effect(models: Sequence[FoldModel], position: int, column: Column) -> Effect | None:

@@ -54,7 +54,16 @@ class HeldOut:
         return self.cell.problem.codes[self.rows]
 
     def score(self, positions: Rows, true: Rows) -> float:
-        return score(self.metric, self.cell.dataset, true, of_rows(self.found, positions))
+        """Return the metric of the predictions at these positions, or NaN if it has no value."""
+        found, positive = of_rows(self.found, positions), self.cell.dataset.positive_position
+        # A whole run counts 0/0 as 0, but that would rank a slice last for lacking a class.
+        divisors = {"recall": [true], "precision": [found.classes], "f1": [true, found.classes]}
+        counted = divisors.get(self.metric.name, []) if positive is not None else []
+        if counted and not any(positive in classes for classes in counted):
+            return np.nan
+        if self.metric.name == "mcc" and not np.ptp(true):
+            return np.nan
+        return score(self.metric, self.cell.dataset, true, found)
 
     @cached_property
     def _by_predicted_class(self) -> list[Rows]:

@@ -120,10 +120,6 @@ def _importance_table(record: ExplanationRecord, suffix: str, most: int) -> Tabl
     leading = record.importances[:most]
     columns = [Column("Column", is_text=True), Column(f"Loss in {METRICS[record.metric].title}")]
     rows = [[Entry(i.column), replace(entries.number(i.loss), deviation=i.std)] for i in leading]
-    if any(one.overlaps for one in leading):
-        columns.append(Column("Overlaps with", is_text=True))
-        for row, one in zip(rows, leading, strict=True):
-            row.append(Entry(listed(one.overlaps, 3) if one.overlaps else ""))
     caption = (
         f"{_about_loss(record, most)} Each column was shuffled {counted(record.shuffles, 'time')} "
         f"in each of {counted(record.folds, 'fold')}, with {counted(record.rows, 'test row')} in "
@@ -147,12 +143,18 @@ def _about_loss(record: ExplanationRecord, most: int) -> str:
 
 
 def _overlap_remark(record: ExplanationRecord, most: int) -> list[str]:
-    if not any(one.overlaps for one in record.importances[:most]):
-        return []
-    return [
-        "Columns that overlap hold much the same information. Each can stand in for the other, so "
-        "together they may matter more than their losses suggest."
-    ]
+    """Return a sentence that names each overlap of the leading columns once, if there is any."""
+    named: set[str] = set()
+    overlaps = []
+    for one in record.importances[:most]:
+        if others := [name for name in one.overlaps if name not in named]:
+            overlaps.append(printable(f"{one.column} with {listed(others, 4)}"))
+        named.add(one.column)
+    text = (
+        f"Some columns share much of their information: {'; '.join(overlaps)}. One can stand in "
+        "for another, so together they may matter more than their losses suggest."
+    )
+    return [text] if overlaps else []
 
 
 def _quantity(record: ExplanationRecord, label: str | None) -> str:
@@ -200,15 +202,18 @@ def _verdicts(record: ExplanationRecord, slices: Sequence[Slice]) -> str:
     """Return a caption that names only the slices which differ by more than chance."""
     metric = METRICS[record.metric].title
     sentences = ["Low and High bound a 95% interval."]
-    for verdict in ("worse", "better"):
+    n_scored = sum(one.score is not None for one in slices)
+    # Of two slices, it is enough to say which is worse.
+    for verdict in ("worse", "better") if n_scored > 2 else ("worse",):
         if values := [quoted(one.value) for one in slices if one.verdict == verdict]:
-            sentences.append(f"The {metric} is {verdict} for {listed(values)} than for the rest.")
-    if any(one.verdict for one in slices):
-        sentences += [] if all(one.verdict for one in slices) else ["No other value stands out."]
-    else:
+            where = f"where {printable(slices[0].column)} is {listed(values, word='or')}"
+            sentences.append(f"The {metric} is {verdict} {where} than elsewhere.")
+    if not any(one.verdict for one in slices):
         sentences.append("No value stands out from the rest by more than chance could explain.")
-    if any(one.score is None for one in slices):
-        sentences.append(f"n/a marks rows that are all of one class, and so have no {metric}.")
+    elif sum(one.verdict is not None for one in slices) < n_scored:
+        sentences.append("No other value stands out.")
+    if n_scored < len(slices):
+        sentences.append(f"n/a marks rows that lack a class which the {metric} needs.")
     return " ".join(sentences)
 
 
@@ -251,10 +256,10 @@ def _draw_effect(axes: Axes, effect: Effect) -> list[Any]:
         places = [*on_axis, on_axis[-1] + 0.3 * span][: len(effect.values)]
         ticks = [0]
         for at, place in enumerate(places):
-            ticks += [at] * (place - places[ticks[-1]] >= 0.2 * span)
+            ticks += [at] * (place - places[ticks[-1]] >= 0.26 * span)
     marks = []
     for number, shares in enumerate(effect.predictions.values()):
-        axes.plot(on_axis, shares[: len(on_axis)], **canvas.line(number) | {"marker": ""})
+        axes.plot(on_axis, shares[: len(on_axis)], markersize=0, **canvas.line(number))
         marks += axes.plot(places, shares, linestyle="", **canvas.marker(number))
     names = [shorten(canvas.label(effect.values[at]), 20) for at in ticks]
     is_crowded = max(map(len, names)) * len(names) > 32
