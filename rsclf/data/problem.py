@@ -15,7 +15,8 @@ from rsclf.data.kinds import Date, Kind, Nominal, Text, kinds_of
 from rsclf.decisions import CostMatrix
 from rsclf.metrics import usual_positive
 from rsclf.numerics.arrays import Array
-from rsclf.support.split import Rows, Split, by_first_appearance
+from rsclf.support.folds import by_first_appearance
+from rsclf.support.split import Rows, Split
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,8 @@ from numpy.random import RandomState
 from rsclf.data.dataset import Dataset
 from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind
-from rsclf.support.split import Rows, by_first_appearance, shuffled_within_classes
+from rsclf.support.folds import by_first_appearance, shuffled_within_classes
+from rsclf.support.split import Rows
 from rsclf.support.text import listed, printable, quoted
 
 # A class keeps this many rows if it has them, since fewer give a very rough score.

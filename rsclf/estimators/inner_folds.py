@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_consistent_length, column_or_1d
 
-from rsclf.support.split import Rows, Split, by_first_appearance, divide
+from rsclf.support.folds import by_first_appearance, divide
+from rsclf.support.split import Rows, Split
 
 N_FOLDS = 4
 

@@ -16,7 +16,8 @@ from rsclf.metrics import Metric, Values
 from rsclf.runs.explanations import Effect
 from rsclf.runs.predictions import Predictions
 from rsclf.runs.records import DatasetRecord
-from rsclf.support.split import Rows, Split, shuffled_within_classes
+from rsclf.support.folds import shuffled_within_classes
+from rsclf.support.split import Rows, Split
 
 MOST_COLUMNS = 100
 # The altered rows that are predicted for the importances, over all folds. A table wider than

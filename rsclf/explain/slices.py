@@ -19,7 +19,8 @@ from rsclf.metrics import Metric, Values
 from rsclf.planning.plan import Cell
 from rsclf.runs.explanations import Slice
 from rsclf.runs.predictions import Predictions
-from rsclf.support.split import Rows, by_first_appearance
+from rsclf.support.folds import by_first_appearance
+from rsclf.support.split import Rows
 
 _DRAWS = 500
 # A larger slice is resampled at this size, and the spread is scaled down to its own.

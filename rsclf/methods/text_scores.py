@@ -22,7 +22,8 @@ from sklearn.preprocessing import normalize
 
 from rsclf.data.problem import Problem
 from rsclf.numerics.arrays import Array
-from rsclf.support.split import Rows, divide
+from rsclf.support.folds import divide
+from rsclf.support.split import Rows
 
 INNER_FOLDS = 5
 _PENALTY = 3.0

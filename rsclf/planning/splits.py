@@ -13,17 +13,15 @@ from rsclf.errors import InputError
 from rsclf.planning.automatic import fold_count, repeat_count
 from rsclf.planning.config import Config
 from rsclf.runs.records import SplitKind
-from rsclf.support.split import (
-    Rows,
-    Split,
+from rsclf.support.folds import (
     by_first_appearance,
-    complement,
     divide,
     draw_folds,
     fold_members,
     forward_splits,
     shuffled_within_classes,
 )
+from rsclf.support.split import Rows, Split, complement
 from rsclf.support.text import printable
 
 log = logging.getLogger(__name__)

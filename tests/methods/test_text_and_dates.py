@@ -20,7 +20,7 @@ from rsclf.methods.expansion import Expander, expand_training_rows
 from rsclf.methods.method import Method
 from rsclf.methods.spec import MethodSpec
 from rsclf.methods.text_scores import learn_text
-from rsclf.support.split import divide
+from rsclf.support.folds import divide
 
 CUES = ["refund", "thanks", "invoice"]
 

@@ -10,7 +10,7 @@ from rsclf import Dataset, load_dataset
 from rsclf.errors import InputError
 from rsclf.planning.config import Config
 from rsclf.planning.splits import make_splits, split_fingerprint
-from rsclf.support.split import stratified_folds
+from rsclf.support.folds import stratified_folds
 
 
 def dataset(labels, groups=None):

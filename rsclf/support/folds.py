@@ -1,0 +1,105 @@
+"""The ways to draw folds: stratified, by groups, and forward in time.
+
+Folds depend only on the seed and the data. Classes and groups are numbered by first appearance,
+so their spelling plays no part, and ``RandomState``'s stream is the same in every NumPy.
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.random import RandomState
+
+from rsclf.errors import InputError
+from rsclf.support.split import Rows, Split
+
+
+def by_first_appearance(values: Any) -> Rows:
+    """Return a number for each value, counting from 0 in the order that they first appear."""
+    return np.asarray(pd.factorize(values, use_na_sentinel=False)[0])
+
+
+def divide(
+    labels: Rows,
+    n_folds: int,
+    groups: Rows | None = None,
+    *,
+    in_time_order: bool = False,
+    seed: int = 0,
+) -> list[Split]:
+    """Return up to ``n_folds`` splits of some training rows, for tuning or stacking inside them.
+
+    The folds are stratified, and keep each group whole. Rows that are in time order get forward
+    splits, so their earliest rows are never tested.
+    """
+    n_rows = len(labels)
+    units = n_rows if groups is None or in_time_order else len(np.unique(groups))
+    if units < 2:
+        raise ValueError("Inner folds need at least two rows or groups in the training part.")
+    if in_time_order:
+        return forward_splits(n_rows, groups, min(n_folds, n_rows - 1))
+    n_folds = min(n_folds, units)
+    folds = draw_folds(labels, groups, n_folds, RandomState([seed, 0]))
+    return [Split(n_rows, (test,)) for test in fold_members(folds, n_folds)]
+
+
+def shuffled_within_classes(labels: Rows, random: RandomState) -> Rows:
+    shuffled = random.permutation(len(labels))
+    return shuffled[np.argsort(by_first_appearance(labels)[shuffled], kind="stable")]
+
+
+def stratified_folds(labels: Rows, n_folds: int, random: RandomState) -> Rows:
+    """Return each row's fold. Rows are dealt like cards, class after class, to even out both."""
+    folds = np.empty(len(labels), dtype=np.int64)
+    folds[shuffled_within_classes(labels, random)] = np.arange(len(labels)) % n_folds
+    return folds
+
+
+def grouped_folds(labels: Rows, groups: Rows, n_folds: int, random: RandomState) -> Rows:
+    """Return each row's fold. A group goes whole to the fold that has least of its classes."""
+    labels, groups = by_first_appearance(labels), by_first_appearance(groups)
+    counts = np.zeros((groups.max() + 1, labels.max() + 1), dtype=np.int64)
+    np.add.at(counts, (groups, labels), 1)
+    # Large groups tend to go first, which evens the folds; the jitter makes repeats differ.
+    order = np.argsort(-counts.sum(axis=1) * random.randint(250, 1000, len(counts)), kind="stable")
+    # Whole numbers, so that no rounding can differ between machines.
+    rarity = len(labels) // counts.sum(axis=0)
+    held = np.zeros((n_folds, counts.shape[1]), dtype=np.int64)
+    fold_of_group = np.empty(len(counts), dtype=np.int64)
+    for position, group in enumerate(order):
+        crowding = held @ (counts[group] * rarity)
+        least = np.lexsort((held.sum(axis=1), crowding))[0]
+        fold_of_group[group] = position if position < n_folds else least
+        held[fold_of_group[group]] += counts[group]
+    return fold_of_group[groups]
+
+
+def draw_folds(labels: Rows, groups: Rows | None, n_folds: int, random: RandomState) -> Rows:
+    if groups is None:
+        return stratified_folds(labels, n_folds, random)
+    return grouped_folds(labels, groups, n_folds, random)
+
+
+def fold_members(folds: Rows, n_folds: int) -> list[Rows]:
+    order = np.argsort(folds, kind="stable").astype(np.int32)
+    return np.split(order, np.cumsum(np.bincount(folds, minlength=n_folds))[:-1])
+
+
+def forward_splits(n_rows: int, groups: Rows | None, n_folds: int) -> list[Split]:
+    """Return scikit-learn's TimeSeriesSplit, less the training rows of a group that is tested."""
+    size = n_rows // (n_folds + 1)
+    if not size:
+        fix = f"Pass --folds {n_rows - 1} or fewer." if n_rows > 2 else "Give it more rows."
+        raise InputError(f"{n_rows} rows cannot fill {n_folds} forward folds.\n{fix}")
+    rows, splits = np.arange(n_rows, dtype=np.int32), []
+    for fold, start in enumerate(range(n_rows - n_folds * size, n_rows, size)):
+        train, test = rows[:start], rows[start : start + size]
+        if groups is not None:
+            train = train[~np.isin(groups[train], groups[test])]
+        if not len(train):
+            raise InputError(
+                "every group in the earlier rows recurs in a later fold, and a group is never on "
+                "both sides.\nLeave out --groups or --splits forward."
+            )
+        splits.append(Split(n_rows, (test,), train, fold=fold))
+    return splits
