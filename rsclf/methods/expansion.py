@@ -20,9 +20,6 @@ from rsclf.support.split import Rows, Split
 
 # The level of any text that does not recur.
 _RARE = "(rare)"
-_MONTHS = [f"{month:02}" for month in range(1, 13)]
-_WEEKDAYS = ["1 Mon", "2 Tue", "3 Wed", "4 Thu", "5 Fri", "6 Sat", "7 Sun"]
-_HOURS = [f"{hour:02}" for hour in range(24)]
 
 # New columns, each after the ending that its name gets.
 Parts = Iterator[tuple[str, Array | pd.Categorical]]
@@ -32,8 +29,8 @@ class Expander(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """The pipeline step that replaces each column of text or dates by features.
 
     Text gives a score for each class, and a category of the texts that recur. A date gives the
-    days since 1970, and categories for its month, its weekday and its hour. The training rows'
-    text scores come from inner folds, so ``fit_transform`` differs from ``fit`` and ``transform``.
+    days since 1970, its month, its weekday (Monday is 1) and its hour. The training rows' text
+    scores come from inner folds, so ``fit_transform`` differs from ``fit`` and ``transform``.
 
     Parameters
     ----------
@@ -41,18 +38,23 @@ class Expander(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         The names of the text columns, which are categoricals.
     dates
         For each date column, whether it has times of day. It holds seconds since 1970.
+    one_hot
+        Whether month, weekday and hour are categories, which a linear model needs. Otherwise they
+        are numbers, which trees overfit less.
     """
 
-    def __init__(self, text: list[str], dates: dict[str, bool]) -> None:
+    def __init__(self, text: list[str], dates: dict[str, bool], one_hot: bool = True) -> None:
         self.text = text
         self.dates = dates
+        self.one_hot = one_hot
 
     @classmethod
-    def of(cls, problem: Problem) -> Self:
+    def of(cls, problem: Problem, *, one_hot: bool = True) -> Self:
         kinds = problem.text_and_dates.items()
         return cls(
             [name for name, kind in kinds if isinstance(kind, Text)],
             {name: kind.has_times for name, kind in kinds if isinstance(kind, Date)},
+            one_hot,
         )
 
     def fit(self, X: pd.DataFrame, y: Any, **how_to_fold: Any) -> Self:
@@ -86,7 +88,7 @@ class Expander(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _expanded(self, X: pd.DataFrame, scores: dict[str, Array]) -> pd.DataFrame:
         """Return the other columns as they are, followed by the new ones."""
         parts = {name: self._text_parts(X[name], scores[name]) for name in self.text}
-        parts |= {name: _date_parts(X[name].to_numpy(), self.dates[name]) for name in self.dates}
+        parts |= {name: self._date_parts(X[name]) for name in self.dates}
         new = [(f"{name}_{ending}", values) for name in parts for ending, values in parts[name]]
         others = X.drop(columns=list(parts))
         names = column_names([*others, *(name for name, _ in new)])[others.shape[1] :]
@@ -101,6 +103,25 @@ class Expander(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             category[category.isna() & column.notna().to_numpy()] = _RARE
             yield "text", category
 
+    def _date_parts(self, column: pd.Series) -> Parts:
+        seconds, is_gap = column.to_numpy(), column.isna().to_numpy()
+        whole = np.floor(np.where(is_gap, 0, seconds)).astype(np.int64)
+        months = whole.astype("datetime64[s]").astype("datetime64[M]").astype(np.int64)
+
+        def cycle(count: Rows, values: range) -> Array | pd.Categorical:
+            positions = count % len(values)
+            if self.one_hot:
+                return pd.Categorical.from_codes(
+                    np.where(is_gap, -1, positions), [*map(str, values)]
+                )
+            return np.where(is_gap, np.nan, values.start + positions)
+
+        yield "days", seconds / DAY
+        yield "month", cycle(months, range(1, 13))
+        yield "weekday", cycle(whole // DAY + calendar.THURSDAY, range(1, 8))  # as 1970 began
+        if self.dates[column.name]:
+            yield "hour", cycle(whole // 3600, range(24))
+
 
 def _recurring(column: pd.Categorical) -> list[str]:
     """Return the levels of a text column's category, or none if all rows would have one level."""
@@ -109,26 +130,12 @@ def _recurring(column: pd.Categorical) -> list[str]:
     return list(dict.fromkeys([*levels, _RARE])) if levels or column.isna().any() else []
 
 
-def _date_parts(seconds: Array, has_times: bool) -> Parts:
-    is_gap = np.isnan(seconds)
-    whole = np.floor(np.where(is_gap, 0, seconds)).astype(np.int64)
-    months = whole.astype("datetime64[s]").astype("datetime64[M]").astype(np.int64)
-
-    def cycle(count: Rows, levels: list[str]) -> pd.Categorical:
-        return pd.Categorical.from_codes(np.where(is_gap, -1, count % len(levels)), levels)
-
-    yield "days", seconds / DAY
-    yield "month", cycle(months, _MONTHS)
-    yield "weekday", cycle(whole // DAY + calendar.THURSDAY, _WEEKDAYS)  # as 1970 began
-    if has_times:
-        yield "hour", cycle(whole // 3600, _HOURS)
-
-
 def expand_training_rows(
-    problem: Problem, frame: pd.DataFrame, rows: Rows
+    problem: Problem, frame: pd.DataFrame, rows: Rows, *, one_hot: bool = True
 ) -> tuple[Expander, pd.DataFrame]:
     """Return the step that these rows of the problem's frame teach, and the rows expanded."""
-    step, groups = Expander.of(problem), None if problem.groups is None else problem.groups[rows]
+    step = Expander.of(problem, one_hot=one_hot)
+    groups = None if problem.groups is None else problem.groups[rows]
     labels = problem.classes[problem.codes[rows]]
     return step, step.fit_transform(
         frame.take(rows), labels, groups=groups, in_time_order=problem.is_forward

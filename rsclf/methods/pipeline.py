@@ -80,7 +80,7 @@ class Setup:
         groups = None if problem.groups is None else problem.groups[rows]
         steps = []
         if self.preprocessing.expands(problem):
-            expander, X = expand_training_rows(problem, table, rows)
+            expander, X = expand_training_rows(problem, table, rows, one_hot=self.is_coded)
             steps.append(("expand", expander))
         for name, step in self.preprocessing.steps(table):
             X = step.fit_transform(X, y)

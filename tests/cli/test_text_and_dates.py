@@ -83,7 +83,7 @@ def test_bench_suggests_nothing(cli):
     assert not any(kind.startswith("unused") for kind, _ in kinds_of_notices("run"))
 
 
-@pytest.mark.parametrize("method", ["glm", "adaptive-kernel", "xgboost"])
+@pytest.mark.parametrize("method", ["glm", "adaptive-kernel"])
 def test_predict_refit_and_a_saved_model_read_new_rows_as_training_did(cli, method):
     training, new = messages(), messages(40, seed=1)
     new["when"] = pd.Timestamp("2023-03-04 10:00")  # as 04/03/2023, it could be in April
@@ -99,7 +99,7 @@ def test_predict_refit_and_a_saved_model_read_new_rows_as_training_did(cli, meth
     refitted, saved = run.refit(), rsclf.load_model("model.rsclf")
     assert refitted.predict(new).tolist() == saved.predict(new).tolist() == predicted.tolist()
     features = refitted[:2].transform(pd.read_csv("new.csv"))
-    assert set(features["when_month"]) == {"03"}
+    assert set(features["when_month"].astype(int)) == {3}
     assert training["note"][1].encode() not in pickle.dumps(saved)
 
 

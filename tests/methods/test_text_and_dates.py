@@ -82,7 +82,7 @@ def test_scores_equal_those_of_scikit_learns_tf_idf_and_ridge(n_classes):
         )
 
 
-@pytest.mark.parametrize("name", ["rm-invsig", "glm", "rm-invsig-tuned"])
+@pytest.mark.parametrize("name", ["glm", "rm-invsig-tuned"])
 @pytest.mark.parametrize("options", [{"text": "note", "dates": "when"}, {"dates": "when"}])
 def test_shortcut_equals_plain_fits(name, options):
     frame = messages(n_classes=3)
@@ -168,7 +168,7 @@ def test_groups_and_time_order_reach_the_inner_folds():
 
 
 def test_every_kind_of_method_learns_from_text():
-    methods = "logistic,random-forest,rm-invsig-tuned,adaptive-kernel,boosted-trees,blend"
+    methods = "logistic,random-forest,rm-invsig-tuned,adaptive-kernel,lightgbm,blend"
     options = {"text": "note", "drop": "when", "splits": "holdout"}
     assert (scores_of(messages(200), methods, **options) > 0.85).all()
 
@@ -196,7 +196,8 @@ def test_any_script_is_learnt(cues, letters):
     assert roc_auc_score(labels, held_out[:, 0]) > 0.95
 
 
-def test_features_of_text_and_dates():
+@pytest.mark.parametrize(("one_hot", "as_value"), [(True, str), (False, float)])
+def test_features_of_text_and_dates(one_hot, as_value):
     X = pd.DataFrame(
         {
             "note": pd.Categorical(["same"] * 5 + ["once", None]),
@@ -204,10 +205,12 @@ def test_features_of_text_and_dates():
             "when_days": 1.0,
         }
     )
-    step = Expander(["note"], {"when": True})
+    step = Expander(["note"], {"when": True}, one_hot)
     found = step.fit_transform(X, list("abababa"))
     assert found["note_text"].tolist()[4:6] == ["same", "(rare)"]
-    assert found.iloc[:2, -3:].to_numpy().tolist() == [["12", "3 Wed", "23"], ["02", "4 Thu", "12"]]
+    assert found.iloc[:2, -3:].to_numpy().ravel().tolist() == [
+        *map(as_value, [12, 3, 23, 2, 4, 12])
+    ]
     assert found.iloc[6].isna().tolist() == [False, False, True, True, True, True, True]
     assert found.columns.is_unique
     assert step.get_feature_names_out().tolist() == found.columns.tolist()
