@@ -152,7 +152,7 @@ class Codable:
             # A level with no indicator is stored as a 0 in the first column, which adds nothing.
             values[:, at], places[:, at] = column >= 0, np.maximum(column, 0)
         starts = np.arange(
-            0, values.size + 1, shape[1], np.int32 if values.size < 2**31 else np.int64
+            0, values.size + 1, shape[1], dtype=np.int32 if values.size < 2**31 else np.int64
         )
         X = csr_array((values.ravel(), places.ravel(), starts), (n_rows, coding.width))
         X.eliminate_zeros()
