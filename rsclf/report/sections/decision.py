@@ -31,7 +31,10 @@ _LOW_SHOWN = [0.001, 0.002, 0.005, 0.01, 0.02]
 def conclusions(findings: Findings) -> list[str]:
     """Return a paragraph on the rule for each of the first few data sets, if there is a rule."""
     names = list(findings.run.datasets)[:MOST_DATASETS]
-    return [text for name in names if (text := " ".join(sentences(findings, name)))]
+    found = [text for name in names if (text := " ".join(sentences(findings, name)))]
+    if found and len(findings.run.datasets) > MOST_DATASETS:
+        found.append(f"The rule is described for the first {MOST_DATASETS} data sets only.")
+    return found
 
 
 def sentences(findings: Findings, dataset: str) -> Iterator[str]:

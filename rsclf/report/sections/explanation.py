@@ -33,6 +33,8 @@ def blocks(run: StoredRun) -> list[Block]:
     """Return each stored explanation, and the CSV files that hold them all."""
     records = read_explanations(run)
     found: list[Block] = [Paragraph(_NOT_CAUSE)] if records else []
+    if any(record.metric == "cost" for record in records):
+        found.append(Paragraph("Here the cost is by the costs that the run was made with."))
     for number, record in enumerate(records, 1):
         found += _blocks(record, f"-{number}" if number > 1 else "")
     for name, headings, rows_of in [

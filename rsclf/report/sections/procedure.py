@@ -107,6 +107,8 @@ def _design(findings: Findings) -> Iterator[str]:
         f"We computed {findings.metric_name} {how}, and report its mean and standard deviation "
         "over the repeats (dividing by their number)."
     )
+    if findings.scores.metric == "cost":
+        yield "For the cost, each row got the class of least expected cost under its probabilities."
     if len(run.datasets) == 1:
         yield from leaderboard.positive_class(*run.datasets.values())
     if given := [label for label, method in run.methods.items() if method.predictions is not None]:
