@@ -74,7 +74,7 @@ def columns_to_measure(model: FoldModel, random: RandomState) -> list[int]:
     """Return every column's position or, in a wide table, those that move the predictions most.
 
     Blocks of columns are shuffled together, and the half that change least are dropped, until few
-    enough are left. No label is used, so the choice does not flatter the importances.
+    enough are left. Unlike a test of each column alone, this keeps those that act only together.
     """
     columns = np.arange(model.table.shape[1])
     rows = sample_of_test_rows(model, _FEWEST_ROWS)
