@@ -10,7 +10,7 @@ import pandas as pd
 from rsclf.data.dataset import Dataset
 from rsclf.data.files.table import column_names
 from rsclf.errors import InputError, RsclfError
-from rsclf.metrics import Answer
+from rsclf.metrics import OutputKind
 from rsclf.model.run_inputs import training_data
 from rsclf.runs.frames import PREFIXES, predictions_frame, require_truth, split_keys
 from rsclf.runs.run import StoredRun
@@ -100,24 +100,24 @@ def _write_predictions(run: StoredRun, dataset: str, into: Path) -> None:
     cells = [c for c in run.manifest.cells if c.dataset == dataset and c.status == "ok"]
     classes = run.datasets[dataset].classes
 
-    def frames(methods: list[str], answer: Answer, names: list[str]) -> Iterator[pd.DataFrame]:
+    def frames(methods: list[str], answer: OutputKind, names: list[str]) -> Iterator[pd.DataFrame]:
         columns = [*_ANSWERS, *(PREFIXES[answer] + name for name in names)]
         yield pd.DataFrame(columns=columns)
         for method in methods:
             frame = predictions_frame(run, dataset, method)
             yield frame.assign(method=method).reindex(columns=columns)
 
-    def giving(answer: Answer) -> list[str]:
+    def giving(answer: OutputKind) -> list[str]:
         return [cell.method for cell in cells if cell.scores_kept and cell.answer is answer]
 
-    with_probabilities = classes if giving(Answer.PROBABILITIES) else []
+    with_probabilities = classes if giving(OutputKind.PROBABILITIES) else []
     everyone = [cell.method for cell in cells]
-    _write(into / "predictions.csv", frames(everyone, Answer.PROBABILITIES, with_probabilities))
+    _write(into / "predictions.csv", frames(everyone, OutputKind.PROBABILITIES, with_probabilities))
     path = into / "decision_values.csv"
     path.unlink(missing_ok=True)
-    if deciding := giving(Answer.DECISION_VALUES):
+    if deciding := giving(OutputKind.DECISION_VALUES):
         names = classes if len(classes) > 2 else classes[1:]
-        _write(path, frames(deciding, Answer.DECISION_VALUES, names))
+        _write(path, frames(deciding, OutputKind.DECISION_VALUES, names))
 
 
 def _write(path: Path, frames: Iterable[pd.DataFrame]) -> None:

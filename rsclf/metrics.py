@@ -25,15 +25,15 @@ Ratios = tuple[NDArray[Any], NDArray[Any]]
 _LEAST_PROBABILITY = float(np.finfo(np.float64).eps)
 
 
-class Answer(StrEnum):
+class OutputKind(StrEnum):
     """What a method says about a row, from least to most. The values are stored in runs."""
 
     LABELS = "labels"
     DECISION_VALUES = "decision values"
     PROBABILITIES = "probabilities"
 
-    def covers(self, needed: "Answer") -> bool:
-        return list(Answer).index(self) >= list(Answer).index(needed)
+    def covers(self, needed: "OutputKind") -> bool:
+        return list(OutputKind).index(self) >= list(OutputKind).index(needed)
 
 
 class Totals(NamedTuple):
@@ -69,7 +69,7 @@ class Totals(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Scored:
+class ScoredRows:
     """``scores`` is (..., classes, rows), and ``true`` broadcasts to (..., rows).
 
     Decision values for two classes are a single row, which is positive for the second.
@@ -113,12 +113,12 @@ class Scored:
 
 @dataclass(frozen=True)
 class Metric:
-    """``function`` takes ``Totals`` if it needs only labels, and otherwise ``Scored``."""
+    """``function`` takes ``Totals`` if it needs only labels, and otherwise ``ScoredRows``."""
 
     name: str
     title: str
     function: Callable[[Any], Ratios]
-    needs: Answer = Answer.LABELS
+    needs: OutputKind = OutputKind.LABELS
     lower_is_better: bool = False
 
     @property
@@ -137,7 +137,7 @@ class Metric:
             for tops, bottoms in zip(above, below, strict=True)
         ]
 
-    def each(self, batch: Totals | Scored) -> Values:
+    def each(self, batch: Totals | ScoredRows) -> Values:
         """In floating point, with NaN for a fold where it is not defined."""
         above, below = self.function(batch)
         ratios = np.where(below > 0, above / np.maximum(below, 1), 0.0)
@@ -150,7 +150,7 @@ class Metric:
         The scores of different fitted models are not on one scale, so their rankings are never
         pooled. Probabilities are, so every row weighs the same.
         """
-        weights = ~np.isnan(values) * (sizes if self.needs is Answer.PROBABILITIES else 1)
+        weights = ~np.isnan(values) * (sizes if self.needs is OutputKind.PROBABILITIES else 1)
         sums = np.add.reduceat(np.nan_to_num(values) * weights, starts)
         with np.errstate(invalid="ignore"):
             return np.asarray(sums / np.add.reduceat(weights, starts))
@@ -199,7 +199,7 @@ def _mcc(totals: Totals) -> Ratios:
     return covariance / np.sqrt(np.maximum(spreads, 1)), np.ones(rows.shape, dtype=np.int64)
 
 
-def _roc_auc(scored: Scored) -> Ratios:
+def _roc_auc(scored: ScoredRows) -> Ratios:
     members, first, last = scored.ranked
     inside = members.sum(axis=-1)
     outside = members.shape[-1] - inside
@@ -208,7 +208,7 @@ def _roc_auc(scored: Scored) -> Ratios:
     return inside * outside - wrong, inside * outside
 
 
-def _average_precision(scored: Scored) -> Ratios:
+def _average_precision(scored: ScoredRows) -> Ratios:
     members, _, last = scored.ranked
     found = np.cumsum(members, axis=-1, dtype=np.int32)
     precisions = np.take_along_axis(found, last, axis=-1) / (last + 1)
@@ -220,25 +220,25 @@ def _mean_over_rows(losses: Values) -> Ratios:
     return _summed(losses), np.full((*losses.shape[:-1], 1), losses.shape[-1])
 
 
-def _log_loss(scored: Scored) -> Ratios:
+def _log_loss(scored: ScoredRows) -> Ratios:
     right = scored.of_true_class().clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
     return _mean_over_rows(-np.log(right))
 
 
-def _brier(scored: Scored) -> Ratios:
+def _brier(scored: ScoredRows) -> Ratios:
     n_classes = scored.scores.shape[-2]
     errors = scored.scores - (scored.true[..., None, :] == np.arange(n_classes)[:, None])
     return _mean_over_rows((errors**2).sum(axis=-2) / (2 if n_classes == 2 else 1))
 
 
-def _cost(scored: Scored) -> Ratios:
+def _cost(scored: ScoredRows) -> Ratios:
     assert scored.costs is not None
     decided = DecisionRule.least_cost(scored.costs, scored.positive).classes(scored.scores)
     return _mean_over_rows(np.array(scored.costs)[scored.true, decided])
 
 
 # The mean cost of a row, when each gets the class of least expected cost. It needs --costs.
-COST = Metric("cost", "cost", _cost, Answer.PROBABILITIES, lower_is_better=True)
+COST = Metric("cost", "cost", _cost, OutputKind.PROBABILITIES, lower_is_better=True)
 METRICS = {
     metric.name: metric
     for metric in [
@@ -249,17 +249,17 @@ METRICS = {
         Metric("precision", "precision", _precision),
         Metric("recall", "recall", _recall),
         Metric("f1", "F1", _f1),
-        Metric("roc-auc", "ROC AUC", _roc_auc, Answer.DECISION_VALUES),
+        Metric("roc-auc", "ROC AUC", _roc_auc, OutputKind.DECISION_VALUES),
         Metric(
-            "average-precision", "average precision", _average_precision, Answer.DECISION_VALUES
+            "average-precision", "average precision", _average_precision, OutputKind.DECISION_VALUES
         ),
-        Metric("log-loss", "log loss", _log_loss, Answer.PROBABILITIES, lower_is_better=True),
-        Metric("brier", "Brier score", _brier, Answer.PROBABILITIES, lower_is_better=True),
+        Metric("log-loss", "log loss", _log_loss, OutputKind.PROBABILITIES, lower_is_better=True),
+        Metric("brier", "Brier score", _brier, OutputKind.PROBABILITIES, lower_is_better=True),
         COST,
     ]
 }
-OF_LABELS = [metric for metric in METRICS.values() if metric.needs is Answer.LABELS]
-OF_SCORES = [metric for metric in METRICS.values() if metric.needs is not Answer.LABELS]
+OF_LABELS = [metric for metric in METRICS.values() if metric.needs is OutputKind.LABELS]
+OF_SCORES = [metric for metric in METRICS.values() if metric.needs is not OutputKind.LABELS]
 
 
 def metrics_with(costs: CostMatrix | None) -> list[Metric]:

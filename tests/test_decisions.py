@@ -17,7 +17,7 @@ from rsclf.decisions import (
     threshold_text,
 )
 from rsclf.errors import InputError
-from rsclf.metrics import COST, Scored
+from rsclf.metrics import COST, ScoredRows
 
 CHURN = PairCosts(miss=200, false_alarm=20, hit=20)
 
@@ -51,7 +51,7 @@ def test_the_cost_is_that_of_the_class_of_least_expected_cost(n_classes, positiv
         for fold in zip(true, p, strict=True)
     ]
     costs = tuple(map(tuple, matrix.tolist()))
-    found = COST.each(Scored(true, p.transpose(0, 2, 1), positive, costs))
+    found = COST.each(ScoredRows(true, p.transpose(0, 2, 1), positive, costs))
     np.testing.assert_allclose(found, expected)
 
 

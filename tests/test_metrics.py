@@ -9,7 +9,7 @@ from rsclf.metrics import (
     METRICS,
     OF_LABELS,
     OF_SCORES,
-    Scored,
+    ScoredRows,
     Totals,
     metric_named,
     usual_positive,
@@ -71,7 +71,7 @@ def test_metrics_of_scores_equal_scikit_learns_with_ties_and_zeros(
     votes = random.multinomial(4, np.full(n_classes, 1 / n_classes), size=(3, 60)) / 4
     votes[0] = 1 / n_classes
     expected = [of_scores(metric.name, *fold, positive) for fold in zip(true, votes, strict=True)]
-    found = metric.each(Scored(true, votes.transpose(0, 2, 1), positive))
+    found = metric.each(ScoredRows(true, votes.transpose(0, 2, 1), positive))
     np.testing.assert_allclose(found, expected, rtol=1e-12)
 
 
@@ -79,7 +79,7 @@ def test_metrics_of_scores_equal_scikit_learns_with_ties_and_zeros(
 def test_one_decision_value_ranks_either_class(positive):
     true, values = np.array([0, 1, 1, 0, 1]), np.array([-2.0, 0.5, -1.0, 0.5, 3.0])
     expected = sk.average_precision_score(true == positive, values if positive else -values)
-    found = METRICS["average-precision"].each(Scored(true, values[None], positive))
+    found = METRICS["average-precision"].each(ScoredRows(true, values[None], positive))
     assert found == pytest.approx(expected)
 
 
@@ -87,7 +87,7 @@ def test_one_decision_value_ranks_either_class(positive):
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_a_fold_of_one_class_has_no_ranking_and_is_passed_over(name, n_classes):
     metric, scores = METRICS[name], np.random.RandomState(0).rand(n_classes, 6)
-    assert np.isnan(metric.each(Scored(np.ones(6, dtype=int), scores, 1)))
+    assert np.isnan(metric.each(ScoredRows(np.ones(6, dtype=int), scores, 1)))
     by_repeat = metric.over_folds(
         np.array([0.5, np.nan, 1, np.nan]), np.array([9, 5, 1, 5]), [0, 3]
     )

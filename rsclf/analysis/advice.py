@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rsclf.analysis.findings import Findings
 from rsclf.errors import InputError
-from rsclf.metrics import COST, Answer
+from rsclf.metrics import COST, OutputKind
 from rsclf.runs.folder import private_folder
 from rsclf.runs.records import DatasetRecord
 from rsclf.runs.run import StoredRun
@@ -59,7 +59,7 @@ def advise(findings: Findings, dataset: str) -> Advice | None:
         return Advice(best, best, is_recommended=False)
 
     def has_probabilities(method: str) -> bool:
-        return run.cells[dataset, method].answer is Answer.PROBABILITIES
+        return run.cells[dataset, method].answer is OutputKind.PROBABILITIES
 
     precisions = {}
     # Costs already say what a rare class is worth, so nothing else needs to stand in for that.

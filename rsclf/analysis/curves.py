@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rsclf.analysis.advice import has_rare_class
-from rsclf.metrics import Answer, Counts, Scored, Values
+from rsclf.metrics import Counts, OutputKind, ScoredRows, Values
 from rsclf.runs.records import DatasetRecord
 from rsclf.runs.run import StoredRun
 
@@ -38,7 +38,7 @@ def curves_of(run: StoredRun, dataset: str, method: str) -> Curves | None:
     found = (run.predictions(dataset, method, with_scores=True) or [])[: record.folds]
     step = 1 + sum(one.scores.size for *_, one in found if one.scores is not None) // MOST_SCORES
     folds = [
-        Scored(true[::step], one.scores[:, ::step], record.positive_position)
+        ScoredRows(true[::step], one.scores[:, ::step], record.positive_position)
         for _, true, one in found
         if one.scores is not None
     ]
@@ -46,7 +46,7 @@ def curves_of(run: StoredRun, dataset: str, method: str) -> Curves | None:
     if not by_fold:
         return None
     rates, precisions = np.mean(by_fold, axis=0)
-    has_probabilities = run.cells[dataset, method].answer is Answer.PROBABILITIES
+    has_probabilities = run.cells[dataset, method].answer is OutputKind.PROBABILITIES
     calibration = _calibration(folds, has_rare_positive(record)) if has_probabilities else None
     return Curves(rates, precisions, calibration)
 
@@ -56,7 +56,7 @@ def has_rare_positive(record: DatasetRecord) -> bool:
     return record.positive_position is not None and has_rare_class(record)
 
 
-def _by_class(fold: Scored) -> list[tuple[Values, Values]]:
+def _by_class(fold: ScoredRows) -> list[tuple[Values, Values]]:
     """Return the true positive rates and the precisions of each class that the fold can rank."""
     curves = []
     for members, _, last_ties in zip(*fold.ranked, strict=True):
@@ -71,7 +71,7 @@ def _by_class(fold: Scored) -> list[tuple[Values, Values]]:
     return curves
 
 
-def _calibration(folds: list[Scored], is_rare: bool) -> tuple[Values, Values]:
+def _calibration(folds: list[ScoredRows], is_rare: bool) -> tuple[Values, Values]:
     """Return each bin's mean probability, and the share of its rows for which that came true.
 
     The probability is that of the positive class or, without one, of the likeliest. Rows with equal

@@ -17,7 +17,7 @@ import scipy
 from rsclf.analysis.scores import Scores
 from rsclf.analysis.significance import LEVEL
 from rsclf.analysis.within_dataset import Untestable, related_rows, shares_test_rows
-from rsclf.metrics import METRICS, OF_LABELS, Answer, Scored, Totals, Values
+from rsclf.metrics import METRICS, OF_LABELS, OutputKind, ScoredRows, Totals, Values
 from rsclf.support.split import Rows
 
 # The metrics that are a mean over the rows. By these a method can know something about the
@@ -100,7 +100,7 @@ class GuessingTest:
         folds = self._run.predictions(self._record.name, method, with_scores=needs_scores)
         if folds is None or (needs_scores and folds[0][2].scores is None):
             raise Untestable("the run folder lacks each row's scores or predictions")
-        by_fold = self._metric.needs is Answer.DECISION_VALUES
+        by_fold = self._metric.needs is OutputKind.DECISION_VALUES
         for _, members in groupby(folds, lambda one: (one[0].repeat, one[0].fold * by_fold)):
             splits, true, found = zip(*members, strict=True)
             yield _Batch(
@@ -191,7 +191,7 @@ class GuessingTest:
         true = batch.true[:, None]
         if self._metric not in OF_LABELS and batch.scores is not None:
             positive, costs = self._record.positive_position, self._record.costs
-            return self._metric.each(Scored(true, batch.scores.T[:, :, None], positive, costs))
+            return self._metric.each(ScoredRows(true, batch.scores.T[:, :, None], positive, costs))
         return np.asarray(batch.predicted == batch.true, dtype=float)
 
     def _p_from_folds(self, method: str, lead: float, reason: Untestable) -> float:
@@ -267,4 +267,4 @@ def score_from_class_counts(scores: Scores, dataset: str) -> float | None:
     kept = min(1, _MOST_GUESSES / len(counts) / tested.sum())
     true = np.repeat(classes, np.ceil(kept * tested).astype(int))
     shares = np.repeat(counts[:, None] / counts.sum(), len(true), axis=1)
-    return float(metric.each(Scored(true, shares, positive, record.costs)))
+    return float(metric.each(ScoredRows(true, shares, positive, record.costs)))

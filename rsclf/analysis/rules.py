@@ -10,7 +10,7 @@ from rsclf.analysis.findings import Findings
 from rsclf.analysis.outcomes import Outcome
 from rsclf.decisions import Cutoffs, DecisionRule, RuleRequest
 from rsclf.errors import InputError
-from rsclf.metrics import Answer
+from rsclf.metrics import OutputKind
 from rsclf.runs.frames import require_result
 from rsclf.runs.recosted import with_costs
 from rsclf.runs.run import StoredRun
@@ -91,7 +91,7 @@ def _able_method(findings: Findings, dataset: str, first: str) -> tuple[str, str
 def rule_for(run: StoredRun, dataset: str, method: str, asked: RuleRequest) -> DecisionRule:
     """Return the rule for one method: the one asked for, or else that of the run's own costs."""
     record, default = run.datasets[dataset], DecisionRule()
-    if run.cells[dataset, method].answer is not Answer.PROBABILITIES:
+    if run.cells[dataset, method].answer is not OutputKind.PROBABILITIES:
         if asked.option is None:
             return default
         fix = "Run it again with a method that gives them, such as logistic."
@@ -114,7 +114,7 @@ def with_probabilities(run: StoredRun, dataset: str, methods: list[str]) -> list
     return [
         cell.method
         for cell in cells
-        if cell and cell.answer is Answer.PROBABILITIES and cell.use != "majority"
+        if cell and cell.answer is OutputKind.PROBABILITIES and cell.use != "majority"
     ]
 
 

@@ -13,7 +13,7 @@ from rsclf.analysis.integrity import Key
 from rsclf.analysis.scores import Scores, sign
 from rsclf.analysis.significance import LEVEL, corrected_t_test, holm, sign_test
 from rsclf.decisions import worst_mistake
-from rsclf.metrics import COST, METRICS, OF_LABELS, Scored, Totals, Values
+from rsclf.metrics import COST, METRICS, OF_LABELS, ScoredRows, Totals, Values
 from rsclf.runs.records import DatasetRecord
 from rsclf.runs.run import StoredRun
 from rsclf.support.split import Rows
@@ -166,7 +166,7 @@ class PairTest:
 
         def score(rows: NDArray[np.bool_]) -> float:
             if needs_scores and found.scores is not None:
-                scored = Scored(true[rows], found.scores[:, rows], positive, record.costs)
+                scored = ScoredRows(true[rows], found.scores[:, rows], positive, record.costs)
                 return float(metric.each(scored))
             totals = Totals.of(true[rows], found.classes[rows], len(record.classes), positive)
             return float(metric.each(totals))

@@ -11,7 +11,7 @@ from rsclf.errors import InputError
 from rsclf.estimators.abilities import FlagsItsFit, ReadsTables, WeighsMembers, can
 from rsclf.estimators.base import over_all_classes
 from rsclf.methods.pipeline import model_and_input
-from rsclf.metrics import Answer, Values
+from rsclf.metrics import OutputKind, Values
 from rsclf.runs.predictions import Predictions
 from rsclf.support.failures import describe_exception
 from rsclf.support.split import Rows
@@ -35,7 +35,7 @@ def predict(pipeline: Any, rows: Any, labels: pd.Index, trained_on: Rows) -> Pre
         # Its labels still count.
         cause = error if isinstance(error, InputError) else describe_exception(error)
         warnings.warn(f"It gives no scores. {cause}", stacklevel=1)
-        answer, scores = Answer.LABELS, None
+        answer, scores = OutputKind.LABELS, None
     if scores is not None and type(model) is SVC and _signs_decide(scores):
         # Its predict would work out all the kernels a second time.
         classes: Rows = (scores > 0).astype(np.uint8)
@@ -76,7 +76,7 @@ def _as_classes(predictions: Any, labels: pd.Index, n_rows: int) -> Rows:
 
 def _scores(
     model: Any, test: Any, labels: pd.Index, trained_on: Rows
-) -> tuple[Answer, Values | None]:
+) -> tuple[OutputKind, Values | None]:
     if hasattr(model, "classes_"):
         present = _as_classes(model.classes_, labels, len(model.classes_))
     else:
@@ -87,14 +87,14 @@ def _scores(
             raise InputError("predict_proba returned values that are negative or do not sum to 1.")
         probabilities = np.zeros((len(labels), len(test)))
         probabilities[present] = found
-        return Answer.PROBABILITIES, probabilities
+        return OutputKind.PROBABILITIES, probabilities
     if not hasattr(model, "decision_function"):
-        return Answer.LABELS, None
+        return OutputKind.LABELS, None
     if len(present) > 2 and getattr(model, "decision_function_shape", None) == "ovo":
         raise InputError("Its decision values are for pairs of classes. Use the shape 'ovr'.")
     width = len(present) if len(present) > 2 else 1
     found = _columns(model.decision_function(test), len(test), width, "decision_function")
-    return Answer.DECISION_VALUES, over_all_classes(found, present, len(labels))
+    return OutputKind.DECISION_VALUES, over_all_classes(found, present, len(labels))
 
 
 def _columns(returned: Any, n_rows: int, width: int, name: str) -> Values:

@@ -8,7 +8,7 @@ import numpy as np
 
 from rsclf.data.problem import Problem
 from rsclf.methods.method import Method
-from rsclf.methods.pipeline import Setup, model_and_input
+from rsclf.methods.pipeline import MethodSetup, model_and_input
 from rsclf.numerics.arrays import Array
 from rsclf.planning.method_list import expand_specs
 from rsclf.planning.plan import Plan
@@ -24,13 +24,13 @@ _POINTS = 120
 _MARGIN = 0.05
 
 
-def drawn_methods(plan: Plan) -> dict[Method, Setup]:
+def drawn_methods(plan: Plan) -> dict[Method, MethodSetup]:
     request, config = plan.request, plan.request.config
     methods = expand_specs(config.drawings, request, request.where)
     return {m: m.set_up(None, config.seed, config.metric) for m in methods if not m.missing_extra}
 
 
-def score_grids(plan: Plan, setups: dict[Method, Setup]) -> ScoreGrids | None:
+def score_grids(plan: Plan, setups: dict[Method, MethodSetup]) -> ScoreGrids | None:
     """Return each method's scores over a mesh of points, or None if nothing can be drawn.
 
     The methods are fitted on the first split of the first data set with two features and classes.
@@ -76,7 +76,7 @@ def _is_drawable(record: DatasetRecord) -> bool:
     return shape == (2, 2, 0, 0)
 
 
-def _scores(setup: Setup, problem: Problem, holdout: Split) -> Array:
+def _scores(setup: MethodSetup, problem: Problem, holdout: Split) -> Array:
     if setup.grid:
         raise ValueError(f"Give fixed params for {', '.join(setup.grid)}.")
     with warnings.catch_warnings():

@@ -19,7 +19,7 @@ from rsclf.evaluation.predictor import predict_splits
 from rsclf.evaluation.task import Outcome, Task
 from rsclf.evaluation.tuning import tune
 from rsclf.methods.expansion import expand_training_rows
-from rsclf.methods.pipeline import Setup
+from rsclf.methods.pipeline import MethodSetup
 from rsclf.planning.fingerprints import plain
 from rsclf.runs.predictions import Predictions
 from rsclf.support.failures import describe_warning
@@ -75,7 +75,7 @@ def _without_tuning(problem: Problem, task: Task) -> Outcome:
     return Outcome(predictions)
 
 
-def combine(setup: Setup, n_splits: int, parts: Sequence[Outcome]) -> Outcome:
+def combine(setup: MethodSetup, n_splits: int, parts: Sequence[Outcome]) -> Outcome:
     """Return a whole result from its tasks' outcomes, whatever their division and order."""
     seconds = round(sum(part.seconds for part in parts), 4)
     for part in parts:

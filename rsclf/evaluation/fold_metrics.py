@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from rsclf.data.problem import Problem
-from rsclf.metrics import OF_SCORES, Answer, Scored, metrics_with
+from rsclf.metrics import OF_SCORES, OutputKind, ScoredRows, metrics_with
 from rsclf.runs.predictions import Predictions
 
 # Folds of one size are scored together, up to this many values: a call costs more than a row.
@@ -18,7 +18,7 @@ def with_metrics(
     problem: Problem, predictions: Mapping[int, Predictions], *, keep_scores: bool
 ) -> dict[int, Predictions]:
     """Return each split's predictions with their metrics, and their scores only if kept."""
-    alike: dict[tuple[Answer, tuple[int, ...]], list[int]] = defaultdict(list)
+    alike: dict[tuple[OutputKind, tuple[int, ...]], list[int]] = defaultdict(list)
     for at, one in predictions.items():
         if one.scores is not None:
             alike[one.answer, one.scores.shape].append(at)
@@ -29,7 +29,7 @@ def with_metrics(
         for batch in (members[start : start + step] for start in range(0, len(members), step)):
             true = problem.codes[np.stack([problem.splits[at].test for at in batch])]
             scores = np.stack([np.asarray(predictions[at].scores) for at in batch])
-            scored = Scored(true, scores, problem.positive, problem.costs)
+            scored = ScoredRows(true, scores, problem.positive, problem.costs)
             values = {m.name: m.each(scored).tolist() for m in wanted if answer.covers(m.needs)}
             for place, at in enumerate(batch):
                 metrics = {name: each[place] for name, each in values.items()}

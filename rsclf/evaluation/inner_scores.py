@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rsclf.data.problem import Problem
 from rsclf.evaluation.fold_metrics import BATCH_VALUES
-from rsclf.metrics import METRICS, Answer, Metric, Scored, Totals, Values
+from rsclf.metrics import METRICS, Metric, OutputKind, ScoredRows, Totals, Values
 from rsclf.runs.predictions import Predictions
 from rsclf.support.split import Rows, Split
 
@@ -26,7 +26,7 @@ class InnerScores:
     def __init__(self, problem: Problem, metric: Metric, n_splits: int, n_candidates: int) -> None:
         self._n_classes, self._positive = len(problem.classes), problem.positive
         self._costs = problem.costs
-        self._metrics = [metric] if metric.needs is Answer.LABELS else [metric, FALLBACK]
+        self._metrics = [metric] if metric.needs is OutputKind.LABELS else [metric, FALLBACK]
         self._sums = np.zeros((len(self._metrics), n_splits, n_candidates))
         self._folds = np.zeros(self._sums.shape)
         # By the metric and the fold's true classes: the splits and candidates, and their answers.
@@ -44,7 +44,7 @@ class InnerScores:
     ) -> None:
         """Credit the score on each of the fit's test parts to the split that the part serves."""
         for number, metric in enumerate(self._metrics):
-            answers = found.classes if metric.needs is Answer.LABELS else found.scores
+            answers = found.classes if metric.needs is OutputKind.LABELS else found.scores
             if answers is None or not found.answer.covers(metric.needs):
                 continue
             start = 0
@@ -85,8 +85,8 @@ class InnerScores:
         if len({part.shape[1:] for part in parts}) > 1:
             return np.concatenate([self._score(metric, true, [part]) for part in parts])
         answers = np.concatenate(parts)
-        if metric.needs is Answer.LABELS:
+        if metric.needs is OutputKind.LABELS:
             values = metric.each(Totals.of(true, answers, self._n_classes, self._positive))
         else:
-            values = metric.each(Scored(true, answers, self._positive, self._costs))
+            values = metric.each(ScoredRows(true, answers, self._positive, self._costs))
         return metric.direction * values

@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from rsclf.evaluation.inner_scores import FALLBACK
 from rsclf.evaluation.task import Outcome
 from rsclf.flags import Flag
-from rsclf.methods.pipeline import Setup
+from rsclf.methods.pipeline import MethodSetup
 from rsclf.metrics import METRICS
 from rsclf.planning.fingerprints import plain
 
 _MAX_NOTES = 5
 
 
-def flags_of(outcome: Outcome, setup: Setup) -> list[str]:
+def flags_of(outcome: Outcome, setup: MethodSetup) -> list[str]:
     flags = set().union(*(one.flags for one in outcome.predictions.values()))
     raised = [
         (Flag.GRID_EDGE, _edge_notes(outcome, setup)),
@@ -22,7 +22,7 @@ def flags_of(outcome: Outcome, setup: Setup) -> list[str]:
     return sorted(map(str, flags | {flag for flag, cause in raised if cause}))
 
 
-def notes_of(outcome: Outcome, setup: Setup) -> list[str]:
+def notes_of(outcome: Outcome, setup: MethodSetup) -> list[str]:
     routine = {at: why for at, why in outcome.left_out.items() if why == Flag.ILL_CONDITIONED}
     notes = [*_edge_notes(outcome, setup), *left_out_notes(routine, setup)]
     if any(one.inner_score.is_fallback for one in outcome.predictions.values()):
@@ -33,13 +33,13 @@ def notes_of(outcome: Outcome, setup: Setup) -> list[str]:
     return notes
 
 
-def warnings_of(outcome: Outcome, setup: Setup) -> list[str]:
+def warnings_of(outcome: Outcome, setup: MethodSetup) -> list[str]:
     """Return the notes that are also printed while the run goes on."""
     failed = {at: why for at, why in outcome.left_out.items() if why != Flag.ILL_CONDITIONED}
     return [*left_out_notes(failed, setup), *outcome.warnings[:_MAX_NOTES]]
 
 
-def _edge_notes(outcome: Outcome, setup: Setup) -> list[str]:
+def _edge_notes(outcome: Outcome, setup: MethodSetup) -> list[str]:
     notes = []
     # Draws need not include the largest value, and seldom land on the end of a range.
     for name, values in setup.grid.items() if setup.trials is None else ():
@@ -55,7 +55,7 @@ def _edge_notes(outcome: Outcome, setup: Setup) -> list[str]:
     return notes
 
 
-def left_out_notes(left_out: Mapping[int, str], setup: Setup) -> list[str]:
+def left_out_notes(left_out: Mapping[int, str], setup: MethodSetup) -> list[str]:
     """Return a note for each reason that candidates were left out of the tuning."""
     by_reason: dict[str, list[int]] = {}
     for candidate, reason in left_out.items():

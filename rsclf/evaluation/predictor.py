@@ -14,8 +14,8 @@ from rsclf.evaluation.answers import predict
 from rsclf.flags import Flag
 from rsclf.methods.encoder import Codable, Coding
 from rsclf.methods.expansion import expanded_problems
-from rsclf.methods.pipeline import Setup
-from rsclf.metrics import Answer
+from rsclf.methods.pipeline import MethodSetup
+from rsclf.metrics import OutputKind
 from rsclf.runs.predictions import Predictions
 from rsclf.support.split import Split
 
@@ -24,7 +24,7 @@ Predicted = tuple[Split, Sequence[int], Predictions | str]
 
 
 def predict_splits(
-    setup: Setup,
+    setup: MethodSetup,
     problem: Problem,
     splits: Sequence[Split],
     candidates: Sequence[Candidate] = ({},),
@@ -70,14 +70,14 @@ def _by_shortcut(
             if scores is None:
                 yield split, positions, Flag.ILL_CONDITIONED
                 continue
-            classes, answer = winners(scores, tolerance), Answer.DECISION_VALUES
+            classes, answer = winners(scores, tolerance), OutputKind.DECISION_VALUES
             if with_probabilities is not None:
-                scores, answer = with_probabilities._probabilities(scores), Answer.PROBABILITIES
+                scores, answer = with_probabilities._probabilities(scores), OutputKind.PROBABILITIES
             yield split, positions, Predictions(classes, scores, answer, flags, condition=condition)
 
 
 def _fit_by_fit(
-    setup: Setup,
+    setup: MethodSetup,
     problem: Problem,
     splits: Sequence[Split],
     candidates: Sequence[Candidate],

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
-from rsclf.methods.pipeline import Setup
-from rsclf.metrics import Answer
+from rsclf.methods.pipeline import MethodSetup
+from rsclf.metrics import OutputKind
 from rsclf.runs.predictions import Predictions
 from rsclf.runs.records import Status
 
@@ -12,7 +12,7 @@ from rsclf.runs.records import Status
 class Task:
     """A worker's unit of work: some splits with some candidates, and their estimated cost."""
 
-    setup: Setup
+    setup: MethodSetup
     splits: range
     candidates: tuple[int, ...]
     seconds: float = 0.0
@@ -37,16 +37,16 @@ class Outcome:
     reason: str = ""
 
     @property
-    def answer(self) -> Answer:
+    def answer(self) -> OutputKind:
         """The richest kind of answer that the method gave in every fold."""
         given = {one.answer for one in self.predictions.values()}
-        return min(given, key=list(Answer).index, default=Answer.LABELS)
+        return min(given, key=list(OutputKind).index, default=OutputKind.LABELS)
 
     @property
     def is_uniform(self) -> bool:
         """Whether every fold has scores of one kind, which can be stored together."""
         given = {one.answer for one in self.predictions.values()}
-        return len(given) == 1 and self.answer is not Answer.LABELS
+        return len(given) == 1 and self.answer is not OutputKind.LABELS
 
     def without_scores(self) -> "Outcome":
         light = {at: replace(one, scores=None) for at, one in self.predictions.items()}

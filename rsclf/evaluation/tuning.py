@@ -20,7 +20,7 @@ from rsclf.evaluation.inner_scores import InnerScores
 from rsclf.evaluation.predictor import predict_splits
 from rsclf.evaluation.task import Outcome, Task
 from rsclf.flags import Flag
-from rsclf.methods.pipeline import Setup
+from rsclf.methods.pipeline import MethodSetup
 from rsclf.metrics import METRICS
 from rsclf.numerics.arrays import Array
 from rsclf.planning.fingerprints import plain
@@ -54,7 +54,7 @@ def tune(problem: Problem, task: Task) -> Outcome:
     return Outcome(predictions, {task.candidates[at]: why for at, why in search.left_out.items()})
 
 
-def choose_on_all_rows(problem: Problem, setup: Setup) -> Candidate:
+def choose_on_all_rows(problem: Problem, setup: MethodSetup) -> Candidate:
     """Return the candidate that tuning chooses when every row is a training row."""
     if len(setup.candidates) == 1:
         return setup.candidates[0]
@@ -118,7 +118,7 @@ class _Search:
 
 
 def _inner_fits(
-    problem: Problem, outer: Sequence[Split], setup: Setup
+    problem: Problem, outer: Sequence[Split], setup: MethodSetup
 ) -> Iterator[tuple[Problem, InnerFits]]:
     """Yield fits with the rows that they divide. The last are those on the problem's own rows."""
     pairs: InnerFits = {}

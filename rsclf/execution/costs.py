@@ -26,7 +26,7 @@ from rsclf.evaluation.task import Task
 from rsclf.methods.catalogue import Shape
 from rsclf.methods.encoder import Codable, coded_width, is_better_sparse
 from rsclf.methods.expansion import expanded_outline
-from rsclf.methods.pipeline import Setup
+from rsclf.methods.pipeline import MethodSetup
 from rsclf.methods.text_scores import TextCost
 from rsclf.numerics.scaling import learn_scaling
 from rsclf.planning.method_list import select_control
@@ -61,7 +61,7 @@ def _unknown_seconds(table: Shape) -> float:
     return 0.005 + 1e-6 * table.rows * (table.width + 10) * sqrt(table.outputs)
 
 
-def _preparing_seconds(setup: Setup, table: Shape) -> float:
+def _preparing_seconds(setup: MethodSetup, table: Shape) -> float:
     """Return the time that preprocessing adds to one fit."""
     if not setup.preprocessing.is_learnt:
         return 0.002
@@ -78,7 +78,7 @@ class CostModel:
         self._repeat_starts = [0, *np.cumsum(sizes).tolist()]
         self._folds = sizes[0]
 
-    def cost(self, setup: Setup, slots: int) -> tuple[Footprint, list[Task]]:
+    def cost(self, setup: MethodSetup, slots: int) -> tuple[Footprint, list[Task]]:
         """Return the footprint of a whole cell, and the tasks that it is divided into."""
         estimator = setup.estimator
         nested = estimator._nested_parameter if can(estimator, ScoresFolds) else None
@@ -110,7 +110,7 @@ class CostModel:
         """The memory for the text, which leaving out a method would not save."""
         return self._text.bytes
 
-    def _tuning_text(self, setup: Setup) -> float:
+    def _tuning_text(self, setup: MethodSetup) -> float:
         """Return the time to learn the text of a method's inner fits, for all its candidates."""
         inner_fits = self._fits(setup) - len(self._problem.splits)
         return self._text.learning * inner_fits if setup.preprocessing.is_learnt else 0.0
@@ -136,7 +136,7 @@ class CostModel:
         }
         return (len(learnt) - 1) / max(len(sample) - 1, 1)
 
-    def _width(self, setup: Setup) -> int:
+    def _width(self, setup: MethodSetup) -> int:
         """Return the columns that a method computes with."""
         columns, rows = len(self._problem.columns), self._problem.splits[-1].n_train
         if not setup.preprocessing.is_learnt:
@@ -146,24 +146,24 @@ class CostModel:
             return 2 * columns  # A stored value needs its position too.
         return self._coded_width
 
-    def _tunes_on_siblings(self, setup: Setup) -> bool:
+    def _tunes_on_siblings(self, setup: MethodSetup) -> bool:
         """Return whether a grid is tuned on the other folds of the same repeat."""
         has_siblings = self._folds > 2 and not self._problem.is_forward
         return len(setup.candidates) > 1 and has_siblings and setup.inner_folds is None
 
-    def _can_share(self, setup: Setup) -> bool:
+    def _can_share(self, setup: MethodSetup) -> bool:
         """Return whether the folds can share one factorisation, in place of a fit for each."""
         has_folds = self._folds > 1 and not self._problem.is_forward
         return has_folds and can(setup.estimator, ScoresFolds) and not self._text.learning
 
-    def _unshared(self, setup: Setup) -> float:
+    def _unshared(self, setup: MethodSetup) -> float:
         """Return the share of the fits that have to be made on their own."""
         if not self._can_share(setup):
             return 1.0
         learns = setup.preprocessing.is_learnt or setup.estimator.scaling
         return self._share_learning_apart if learns else 0.0
 
-    def _footprint(self, setup: Setup, candidate: Candidate) -> Footprint:
+    def _footprint(self, setup: MethodSetup, candidate: Candidate) -> Footprint:
         """Return the cost of one candidate of the grid."""
         problem, width = self._problem, self._width(setup)
         rows = len(problem.codes) if self._can_share(setup) else problem.splits[-1].n_train
@@ -180,7 +180,7 @@ class CostModel:
         subject = f"A table of {rows:,} rows and {width:,} coded columns"
         return Footprint(None, subject, 8.0 * rows * width, flops, 0.0, flops)
 
-    def _whole_cell(self, setup: Setup, footprints: list[Footprint]) -> Footprint:
+    def _whole_cell(self, setup: MethodSetup, footprints: list[Footprint]) -> Footprint:
         """Return the largest candidate's footprint, with the memory for copies of the data."""
         problem = self._problem
         largest = max(footprints, key=lambda footprint: footprint.bytes)
@@ -190,7 +190,7 @@ class CostModel:
         terms = largest.terms if is_one_size and (largest.terms or 0) <= 2**53 else None
         return largest._replace(terms=terms, bytes=largest.bytes + 8.0 * values + self._text.bytes)
 
-    def _fits(self, setup: Setup) -> int:
+    def _fits(self, setup: MethodSetup) -> int:
         """Return how many times each candidate is fitted, on all the splits and in tuning."""
         fits = len(self._problem.splits)
         if self._tunes_on_siblings(setup):
@@ -199,14 +199,14 @@ class CostModel:
             fits *= 1 + inner_fold_count(self._problem, setup.inner_folds)
         return fits
 
-    def _seconds(self, setup: Setup, footprint: Footprint) -> float:
+    def _seconds(self, setup: MethodSetup, footprint: Footprint) -> float:
         """Return the time of one family of candidates on all the splits, with its tuning."""
         fits, unshared = self._fits(setup), self._unshared(setup)
         shared = footprint.shared_flops + fits * footprint.fold_flops
         flops = unshared * fits * footprint.fit_flops + (1 - unshared) * shared
         return min(flops / FLOPS_PER_SECOND, 1e9)
 
-    def _parts(self, setup: Setup, seconds: float) -> int:
+    def _parts(self, setup: MethodSetup, seconds: float) -> int:
         """Return how many tasks to make of one family of candidates.
 
         The number is the same on any machine, because the choice of the folds that share a
@@ -255,7 +255,7 @@ def within_budget(plan: Plan) -> Plan:
     return replace(plan, datasets=records, methods=methods, control=control, cells=cells)
 
 
-def _over_budget(setup: Setup, model: CostModel) -> str:
+def _over_budget(setup: MethodSetup, model: CostModel) -> str:
     """Return the reason that a method would cost too much, or an empty string if it may run."""
     footprint, tasks = model.cost(setup, slots=1)
     seconds, (rows, columns) = sum(task.seconds for task in tasks), model.shape
@@ -266,7 +266,7 @@ def _over_budget(setup: Setup, model: CostModel) -> str:
     return ""
 
 
-def why_not_on_all_rows(problem: Problem, setup: Setup) -> str:
+def why_not_on_all_rows(problem: Problem, setup: MethodSetup) -> str:
     """Return the reason that one fit on a whole table would cost too much, or an empty string."""
     rows = len(problem.codes)
     everything = Split(rows, (np.empty(0, np.int64),))

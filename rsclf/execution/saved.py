@@ -12,7 +12,7 @@ import numpy as np
 from rsclf.errors import InputError
 from rsclf.evaluation.task import Outcome, Task
 from rsclf.flags import Flag
-from rsclf.metrics import Answer
+from rsclf.metrics import OutputKind
 from rsclf.planning.fingerprints import digest
 from rsclf.runs.arrays import open_arrays, write_arrays
 from rsclf.runs.folder import private_folder
@@ -106,7 +106,7 @@ def _read(path: Path) -> Outcome | None:
         split["classes"], classes = classes[:n_rows], classes[n_rows:]
         split["scores"] = scores[: width * n_rows].reshape(width, n_rows) if width else None
         scores = scores[width * n_rows :]
-        split["answer"] = Answer(split["answer"])
+        split["answer"] = OutputKind(split["answer"])
         split["inner_score"] = InnerScore(*split["inner_score"])
         split["flags"] = frozenset(map(Flag, split["flags"]))
         predictions[at] = Predictions(**split)

@@ -25,7 +25,7 @@ from rsclf.explain.importance import (
     sample_of_test_rows,
 )
 from rsclf.explain.slices import HeldOut, slices_by
-from rsclf.metrics import METRICS, Answer, Metric
+from rsclf.metrics import METRICS, Metric, OutputKind
 from rsclf.model.run_inputs import DataPointer
 from rsclf.model.training import Refit
 from rsclf.planning.plan import Cell
@@ -167,7 +167,7 @@ def _explain(
         columns=len(columns),
         importances=[importances[at] for at in order],
         has_probabilities=models[0].predict(models[0].split.test[:1]).answer
-        is Answer.PROBABILITIES,
+        is OutputKind.PROBABILITIES,
         effects=[one for one in effects if one],
         slices=slices,
     )

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rsclf.evaluation import answers
-from rsclf.metrics import Answer, Metric, Scored, Totals, Values
+from rsclf.metrics import Metric, OutputKind, ScoredRows, Totals, Values
 from rsclf.planning.fingerprints import plain
 from rsclf.planning.plan import Cell
 from rsclf.runs.predictions import Predictions
@@ -94,16 +94,16 @@ def of_rows(found: Predictions, rows: Rows | slice) -> Predictions:
 def score(metric: Metric, record: DatasetRecord, true: Rows, found: Predictions) -> float:
     """Return the metric of some predictions, or NaN where it has no value."""
     true, positive = true.astype(np.intp), record.positive_position
-    if metric.needs is Answer.LABELS:
+    if metric.needs is OutputKind.LABELS:
         totals = Totals.of(true, found.classes.astype(np.intp), len(record.classes), positive)
         return float(metric.each(totals))
     if found.scores is None:
         return np.nan
-    return float(metric.each(Scored(true, found.scores, positive, record.costs)))
+    return float(metric.each(ScoredRows(true, found.scores, positive, record.costs)))
 
 
 def class_shares(found: Predictions, n_classes: int) -> Values:
     """Return each class's mean probability or, without those, its share of the predictions."""
-    if found.answer is Answer.PROBABILITIES and found.scores is not None:
+    if found.answer is OutputKind.PROBABILITIES and found.scores is not None:
         return np.asarray(found.scores.mean(axis=1))
     return np.bincount(found.classes, minlength=n_classes) / len(found.classes)

@@ -20,7 +20,7 @@ from rsclf.methods.building import (
     unfitted_copy,
 )
 from rsclf.methods.catalogue import CATALOGUE, DEFAULT_GRID, PAPER, PAPER_RETUNED, Entry
-from rsclf.methods.pipeline import Setup
+from rsclf.methods.pipeline import MethodSetup
 from rsclf.methods.preprocessing import preprocessing_for
 from rsclf.methods.provenance import Provenance, library_versions, provenance_of
 from rsclf.methods.search_space import Space
@@ -85,7 +85,7 @@ class Method:
     def applies_to(self, dataset: str) -> bool:
         return self.spec.datasets is None or dataset in self.spec.datasets
 
-    def set_up(self, paper: PaperSettings | None, seed: int, metric: str) -> Setup:
+    def set_up(self, paper: PaperSettings | None, seed: int, metric: str) -> MethodSetup:
         """Return the method ready to fit, with the paper's settings if the data set has them."""
         params, grid = _resolve_paper_values(self.params, paper)
         grid |= self.grid
@@ -98,7 +98,9 @@ class Method:
             if scales_by_default and not preprocessing.is_learnt:
                 estimator.set_params(scaling=None)
             trials = self.spec.trials if grid else None
-            setup = Setup(estimator, grid, preprocessing, self.entry, seed, metric, trials=trials)
+            setup = MethodSetup(
+                estimator, grid, preprocessing, self.entry, seed, metric, trials=trials
+            )
             _check_grid(setup)
         except InputError as error:
             place = f"{self.where}, method" if self.where else "Method"
@@ -142,7 +144,7 @@ def _resolve_paper_values(
     return fixed, grid
 
 
-def _check_grid(setup: Setup) -> None:
+def _check_grid(setup: MethodSetup) -> None:
     """Refuse a grid that is too large or that the estimator cannot take, before anything runs."""
     estimator = setup.estimator
     lists = {name: values for name, values in setup.grid.items() if isinstance(values, list)}

@@ -26,7 +26,7 @@ from rsclf.support.split import Rows
 
 
 @dataclass(frozen=True, eq=False)
-class Setup:
+class MethodSetup:
     """A method made ready for one data set. It holds all that a worker needs to fit it."""
 
     estimator: Any
@@ -116,7 +116,7 @@ class Setup:
             change_keyed_params(model, lambda old: {k: old[k] for k in old if k not in absent})
         return model
 
-    def for_labels(self, own_labels: Mapping[Any, Any]) -> "Setup":
+    def for_labels(self, own_labels: Mapping[Any, Any]) -> "MethodSetup":
         """Return this setup with each class's weight keyed by our spelling of its label."""
         estimator = change_keyed_params(
             unfitted_copy(self.estimator), lambda weights: rekeyed(weights, own_labels)

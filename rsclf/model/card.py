@@ -7,7 +7,7 @@ from rsclf.analysis.rules import held_out_cutoffs
 from rsclf.data.dataset import Reading
 from rsclf.decisions import Cutoffs, DecisionRule, Goal, RuleRequest
 from rsclf.errors import InputError
-from rsclf.metrics import COST, METRICS, OF_SCORES, Answer
+from rsclf.metrics import COST, METRICS, OF_SCORES, OutputKind
 from rsclf.planning.fingerprints import environment
 from rsclf.planning.plan import Cell
 from rsclf.runs.records import MetricName, Record
@@ -103,7 +103,7 @@ def make_card(
         target=reading.target,
         classes=record.classes,
         positive=None if position is None else record.classes[position],
-        gives_probabilities=run.cells[record.name, method].answer is Answer.PROBABILITIES,
+        gives_probabilities=run.cells[record.name, method].answer is OutputKind.PROBABILITIES,
         decision=rule.describe(record.classes),
         rule=rule,
         metric=run.manifest.metric,
@@ -123,7 +123,7 @@ def _whatever_the_rule(scores: dict[str, float]) -> dict[str, float]:
 
 def scores_of_rule(confusion: Confusion, rule: DecisionRule, metric: str) -> dict[str, float]:
     """Return the scores of a rule's classes, with the run's ``metric`` if that is of classes."""
-    names = [metric] if METRICS[metric].needs is Answer.LABELS else []
+    names = [metric] if METRICS[metric].needs is OutputKind.LABELS else []
     names += ["precision", "recall"] if rule.threshold is not None else []
     scores = {name: confusion.score(METRICS[name]) for name in names}
     return scores | ({COST.name: confusion.cost(rule.costs)} if rule.costs else {})

@@ -17,7 +17,7 @@ from rsclf.data.files.spellings import as_text
 from rsclf.data.files.table import RawTable, find_columns
 from rsclf.data.options import FileOptions
 from rsclf.errors import InputError, RsclfError
-from rsclf.metrics import Answer
+from rsclf.metrics import OutputKind
 from rsclf.model.fitted import FittedModel
 from rsclf.model.scoring import Scorer
 from rsclf.model.steps import RawColumns, TypedColumns
@@ -104,7 +104,7 @@ class _Writer:
 
     def write(self, kept: pd.DataFrame, found: Predictions) -> None:
         columns = {"predicted": self._shown[found.classes]}
-        if found.scores is not None and found.answer is Answer.PROBABILITIES:
+        if found.scores is not None and found.answer is OutputKind.PROBABILITIES:
             columns |= zip((f"p:{label}" for label in self._labels), found.scores, strict=True)
         if clash := [name for name in kept if name in columns]:
             raise InputError(

@@ -21,7 +21,7 @@ from rsclf.data.problem import Problem
 from rsclf.data.sampling import sampled
 from rsclf.errors import InputError
 from rsclf.methods.method import Method
-from rsclf.methods.pipeline import Setup
+from rsclf.methods.pipeline import MethodSetup
 from rsclf.methods.spec import MethodSpec
 from rsclf.notices import NoticeKind
 from rsclf.planning.id_columns import without_columns
@@ -180,7 +180,7 @@ def _settings(run: StoredRun, dataset: str, label: str) -> dict[str, Any]:
     return {"params": params, "grid": record.grid}
 
 
-def stored_setup(run: StoredRun, method: Method, dataset: DatasetRecord) -> Setup:
+def stored_setup(run: StoredRun, method: Method, dataset: DatasetRecord) -> MethodSetup:
     """Return the method ready to fit. It tunes on as many inner folds as it did in the run."""
     manifest = run.manifest
     try:

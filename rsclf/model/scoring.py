@@ -6,7 +6,7 @@ from rsclf.analysis.outcomes import Confusion
 from rsclf.data.files.number_reader import NumberReader
 from rsclf.data.files.table import RawTable
 from rsclf.data.kinds import Nominal
-from rsclf.metrics import COST, METRICS, Answer, Scored, Values
+from rsclf.metrics import COST, METRICS, OutputKind, ScoredRows, Values
 from rsclf.model.card import ModelCard, scores_of_rule
 from rsclf.runs.predictions import Predictions
 from rsclf.support.split import Rows
@@ -68,9 +68,9 @@ class Scorer:
         counts = np.bincount(true * n_classes + predicted, minlength=n_classes**2)
         confusion = Confusion(counts.reshape(n_classes, n_classes), card.positive_position)
         scores, metric = {}, METRICS[card.metric]
-        is_of_scores = metric.needs is not Answer.LABELS and metric is not COST
+        is_of_scores = metric.needs is not OutputKind.LABELS and metric is not COST
         if is_of_scores and metric.name in card.expected and len(self._scores) == len(self._true):
-            scored = Scored(true, np.concatenate(self._scores, axis=1), card.positive_position)
+            scored = ScoredRows(true, np.concatenate(self._scores, axis=1), card.positive_position)
             scores[metric.name] = float(metric.each(scored))
         found = scores | scores_of_rule(confusion, card.rule, card.metric)
         return found or scores_of_rule(confusion, card.rule, "accuracy")

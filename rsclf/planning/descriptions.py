@@ -14,7 +14,7 @@ from rsclf.data.sampling import sampled
 from rsclf.errors import InputError, suggest
 from rsclf.methods.encoder import ROWS_TO_RECUR, id_like_columns
 from rsclf.methods.method import Method
-from rsclf.methods.pipeline import Setup
+from rsclf.methods.pipeline import MethodSetup
 from rsclf.notices import Notice, NoticeKind, log_notices
 from rsclf.planning.config import AUTO, Config
 from rsclf.planning.dataset_list import Loaded
@@ -44,7 +44,7 @@ class Described:
 
 
 def describe_all(
-    loaded: list[Loaded], request: Request, setups: Mapping[Method, Setup | None]
+    loaded: list[Loaded], request: Request, setups: Mapping[Method, MethodSetup | None]
 ) -> list[Described]:
     """Split each data set, and warn of what could mislead.
 

@@ -12,7 +12,7 @@ from rsclf.data.problem import Problem
 from rsclf.data.registry.entries import read_registries
 from rsclf.errors import InputError, suggest
 from rsclf.methods.method import Method
-from rsclf.methods.pipeline import Setup
+from rsclf.methods.pipeline import MethodSetup
 from rsclf.planning.automatic import chosen_metric
 from rsclf.planning.config import AUTO, Config
 from rsclf.planning.dataset_list import load_datasets
@@ -47,7 +47,7 @@ class Cell:
     dataset: DatasetRecord
     problem: Problem
     method: Method
-    setup: Setup | None
+    setup: MethodSetup | None
     given: dict[int, Predictions] | None = None
 
     @property
@@ -126,7 +126,7 @@ def make_plan(request: Request) -> Plan:
 
 
 def _cells(
-    described: list[Described], setups: dict[Method, Setup | None], request: Request
+    described: list[Described], setups: dict[Method, MethodSetup | None], request: Request
 ) -> Iterator[Cell]:
     config, folders = request.config, folder_names(one.record.name for one in described)
     for one in described:
@@ -138,15 +138,15 @@ def _cells(
             yield Cell(record, one.problem, method, setup, given)
 
 
-def _set_up(method: Method, paper: PaperSettings | None, config: Config) -> Setup | None:
+def _set_up(method: Method, paper: PaperSettings | None, config: Config) -> MethodSetup | None:
     if method.missing_extra or method.spec.predictions is not None:
         return None
     return method.set_up(paper, config.seed, config.metric)
 
 
 def _for_the_data(
-    setup: Setup, record: DatasetRecord, labels: dict[Any, Any], config: Config
-) -> Setup:
+    setup: MethodSetup, record: DatasetRecord, labels: dict[Any, Any], config: Config
+) -> MethodSetup:
     """Return a setup with the settings that had to wait until the data was known."""
     n_scores = len(record.classes) * record.mean_test_rows * record.repeats * record.folds
     return replace(

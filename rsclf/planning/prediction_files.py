@@ -18,7 +18,7 @@ from rsclf.data.kinds import Kind, Nominal, Numeric
 from rsclf.data.options import FileOptions
 from rsclf.data.problem import Problem
 from rsclf.errors import InputError, suggest
-from rsclf.metrics import Answer, Values
+from rsclf.metrics import OutputKind, Values
 from rsclf.runs.frames import PREFIXES, split_keys
 from rsclf.runs.predictions import Predictions
 from rsclf.support.split import Rows
@@ -133,7 +133,7 @@ def contradictions(given: Mapping[int, Predictions]) -> list[str]:
     ]
 
 
-def _score_columns(table: RawTable, classes: list[str]) -> tuple[Answer, dict[str, str]]:
+def _score_columns(table: RawTable, classes: list[str]) -> tuple[OutputKind, dict[str, str]]:
     """Return the column of each class that has one. Columns that are wholly empty do not count."""
     for answer, prefix in PREFIXES.items():
         titled = [name for name in table.frame if name.startswith(prefix)]
@@ -144,7 +144,7 @@ def _score_columns(table: RawTable, classes: list[str]) -> tuple[Answer, dict[st
             f"{table.source}: the column {quoted(mangled[0])} is probably meant as "
             f"{quoted('p:' + mangled[0][2:])}.\nRename it. In R, pass check.names = FALSE."
         )
-    return Answer.LABELS, {}
+    return OutputKind.LABELS, {}
 
 
 def _class_of(title: str, prefix: str, classes: list[str], table: RawTable) -> str:
@@ -230,7 +230,11 @@ def _classes(predicted: pd.Series, classes: list[str], table: RawTable) -> Rows:
 
 
 def _scores(
-    frame: pd.DataFrame, titles: dict[str, str], answer: Answer, classes: list[str], table: RawTable
+    frame: pd.DataFrame,
+    titles: dict[str, str],
+    answer: OutputKind,
+    classes: list[str],
+    table: RawTable,
 ) -> Values | None:
     """Return the scores, with a row for each class, or None if the file has none."""
     if not titles:
@@ -243,7 +247,7 @@ def _scores(
             "have scores.\nFill it. A class that a model never saw has the probability 0."
         )
     given = given.set_axis(list(titles), axis=1)
-    if answer is Answer.PROBABILITIES:
+    if answer is OutputKind.PROBABILITIES:
         _check_probabilities(given, classes, table)
         return np.asarray(given.reindex(columns=classes, fill_value=0.0).to_numpy().T)
     needed = classes if len(classes) > 2 else classes[1:]

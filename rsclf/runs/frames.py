@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from rsclf.errors import InputError, suggest
-from rsclf.metrics import Answer
+from rsclf.metrics import OutputKind
 from rsclf.runs import arrays
 from rsclf.runs.run import StoredRun
 from rsclf.support.split import Rows, Split
 from rsclf.support.text import listed, printable, quoted
 
 # A column of scores is named by one of these and its class.
-PREFIXES = {Answer.PROBABILITIES: "p:", Answer.DECISION_VALUES: "d:"}
+PREFIXES = {OutputKind.PROBABILITIES: "p:", OutputKind.DECISION_VALUES: "d:"}
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from rsclf.decisions import DecisionRule
 from rsclf.flags import Flag
-from rsclf.metrics import Answer, Values
+from rsclf.metrics import OutputKind, Values
 from rsclf.support.split import Rows
 
 
@@ -33,7 +33,7 @@ class Predictions:
 
     classes: Rows
     scores: Values | None = None
-    answer: Answer = Answer.LABELS
+    answer: OutputKind = OutputKind.LABELS
     flags: frozenset[Flag] = frozenset()
     active_terms: float | None = None
     metrics: dict[str, float] = field(default_factory=dict)
@@ -45,7 +45,7 @@ class Predictions:
 
     def decided_by(self, rule: DecisionRule) -> "Predictions":
         """Return these predictions with the classes that the rule chooses from their scores."""
-        probabilities = self.scores if self.answer is Answer.PROBABILITIES else None
+        probabilities = self.scores if self.answer is OutputKind.PROBABILITIES else None
         classes = rule.decide(self.classes, probabilities)
         return self if classes is self.classes else replace(self, classes=classes)
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, computed_field
 
 from rsclf.decisions import CostMatrix
-from rsclf.metrics import Answer, metric_named, usual_positive
+from rsclf.metrics import OutputKind, metric_named, usual_positive
 from rsclf.notices import Notice, note_texts, warning_texts
 from rsclf.support.paper_settings import PaperSettings
 
@@ -161,7 +161,7 @@ class CellRecord(Record):
     flags: list[str] = []
     notes: list[str] = []
     # What it gave in every fold, and whether scores.npz holds that.
-    answer: Answer = Answer.LABELS
+    answer: OutputKind = OutputKind.LABELS
     scores_kept: bool = False
     # Whether it gave a single class wherever the test rows had several. None if unknown.
     one_class: bool | None = None

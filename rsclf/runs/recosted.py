@@ -9,7 +9,7 @@ import pandas as pd
 
 from rsclf.decisions import Costs
 from rsclf.errors import InputError
-from rsclf.metrics import COST, Answer, Scored
+from rsclf.metrics import COST, OutputKind, ScoredRows
 from rsclf.runs import tables
 from rsclf.runs.records import DatasetRecord
 from rsclf.runs.run import StoredRun
@@ -24,7 +24,7 @@ def with_costs(run: StoredRun, costs: Costs | None) -> StoredRun:
     if costs is None:
         return run
     with_probabilities = [
-        key for key, cell in run.cells.items() if cell.answer is Answer.PROBABILITIES
+        key for key, cell in run.cells.items() if cell.answer is OutputKind.PROBABILITIES
     ]
     if not with_probabilities:
         first = next(iter(run.cells))
@@ -71,7 +71,10 @@ def _score(
         )
     key = {"dataset": record.name, "method": method}
     values = np.array(
-        [COST.each(Scored(true, p, record.positive_position, record.costs)) for _, true, p in folds]
+        [
+            COST.each(ScoredRows(true, p, record.positive_position, record.costs))
+            for _, true, p in folds
+        ]
     )
     starts = np.arange(0, len(folds), record.folds)
     repeats = COST.over_folds(values, np.array([len(true) for _, true, _ in folds]), starts)

@@ -10,7 +10,7 @@ import pandas as pd
 from pydantic import ValidationError
 
 from rsclf.errors import InputError
-from rsclf.metrics import OF_LABELS, Answer, Metric, Spread, Totals, Values
+from rsclf.metrics import OF_LABELS, Metric, OutputKind, Spread, Totals, Values
 from rsclf.runs import arrays, tables
 from rsclf.runs.folder import MANIFEST, unfinished_marker
 from rsclf.runs.predictions import Predictions
@@ -114,7 +114,7 @@ class StoredRun:
             return "the run is in format version 1, which holds no scores"
         if self.cells[key].answer.covers(metric.needs):
             return "no test fold holds two classes"
-        if metric.needs is Answer.PROBABILITIES:
+        if metric.needs is OutputKind.PROBABILITIES:
             return "it gives no probabilities"
         return "it gives neither probabilities nor decision values"
 
@@ -161,7 +161,7 @@ class StoredRun:
 
     def probabilities(self, dataset: str, method: str) -> list[tuple[Split, Rows, Values]] | None:
         """Return each split, with its test rows' true classes and probabilities, if stored."""
-        if self.cells[dataset, method].answer is not Answer.PROBABILITIES:
+        if self.cells[dataset, method].answer is not OutputKind.PROBABILITIES:
             return None
         folds = self.predictions(dataset, method, with_scores=True) or []
         kept = [(split, true, one.scores) for split, true, one in folds if one.scores is not None]

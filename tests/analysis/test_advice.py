@@ -11,13 +11,13 @@ from scipy import stats
 
 from rsclf.analysis.advice import advise, method_to_fit
 from rsclf.analysis.findings import Findings
-from rsclf.metrics import Answer
+from rsclf.metrics import OutputKind
 from rsclf.report.build import write_report
 from rsclf.report.terminal import terminal_summary
 from rsclf.runs.run import StoredRun
 from tests.report.synthetic import read_table, report_text, scored_run
 
-DECISIONS = Answer.DECISION_VALUES
+DECISIONS = OutputKind.DECISION_VALUES
 
 
 def labels(n_rows, share=0.5):

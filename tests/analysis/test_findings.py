@@ -12,7 +12,7 @@ from rsclf.analysis.across_datasets import alike_groups
 from rsclf.analysis.findings import Findings
 from rsclf.analysis.scores import Tally
 from rsclf.errors import InputError
-from rsclf.metrics import METRICS, OF_SCORES, Answer
+from rsclf.metrics import METRICS, OF_SCORES, OutputKind
 from rsclf.runs.run import StoredRun
 from tests.report.scenarios import nested_run, sweep_run
 from tests.report.synthetic import make_run
@@ -182,7 +182,7 @@ def test_ranks_and_tests_follow_each_metrics_direction(tmp_path, metric):
     # "mute" gives only labels, so it has no value of a metric of scores.
     row = {"bad": 40, "good": 2} | ({"mute": 1} if METRICS[metric] in OF_SCORES else {})
     errors = {f"d{n}": row for n in range(7)}
-    answers = dict.fromkeys(["bad", "good"], Answer.PROBABILITIES)
+    answers = dict.fromkeys(["bad", "good"], OutputKind.PROBABILITIES)
     own = {"metric": metric} if metric == "cost" else {}
     findings = Findings(make_run(tmp_path, errors, answers=answers, **own), metric=metric)
     assert findings.ranking.best_mean == list(findings.ranking.standings)[:1] == ["good"]
@@ -214,7 +214,7 @@ def test_the_jackknife_of_a_single_split_holds_its_level_and_finds_a_gap(tmp_pat
     counts = np.random.RandomState(0).binomial(400, 0.2, 30)
     equal = {f"m{wrong}": int(wrong) for wrong in counts}
     errors = {"x": equal | {"good": 20}}
-    answers = dict.fromkeys(errors["x"], Answer.PROBABILITIES)
+    answers = dict.fromkeys(errors["x"], OutputKind.PROBABILITIES)
     run = make_run(tmp_path, errors, datasets={"x": FIXED | {"rows": 800}}, answers=answers)
     test = Findings(run, metric=metric).pair_tests["x"]
     assert test.name == "jackknife t"

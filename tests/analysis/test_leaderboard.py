@@ -13,7 +13,7 @@ from rsclf.analysis.guessing import score_from_class_counts
 from rsclf.analysis.leaderboard import find_leaders
 from rsclf.analysis.significance import LEVEL
 from rsclf.analysis.within_dataset import PairTest
-from rsclf.metrics import METRICS, Answer
+from rsclf.metrics import METRICS, OutputKind
 from rsclf.runs.run import StoredRun
 from tests.report.synthetic import make_run
 
@@ -108,7 +108,7 @@ def test_the_areas_under_the_curves_are_the_metrics(real):
 
 
 def test_calibration_and_confusion_equal_scikit_learns(tmp_path):
-    run = make_run(tmp_path, {"x": {"a": 20}}, answers={"a": Answer.PROBABILITIES})
+    run = make_run(tmp_path, {"x": {"a": 20}}, answers={"a": OutputKind.PROBABILITIES})
     folds = run.predictions("x", "a", with_scores=True)
     true = np.concatenate([true for _, true, _ in folds])
     predicted = np.concatenate([one.classes for *_, one in folds])

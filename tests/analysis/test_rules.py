@@ -13,7 +13,7 @@ from rsclf.analysis.outcomes import outcome_of
 from rsclf.analysis.rules import decision_on, method_and_rule
 from rsclf.decisions import THRESHOLDS, DecisionRule, Goal, PairCosts, RuleRequest
 from rsclf.errors import InputError
-from rsclf.metrics import Answer
+from rsclf.metrics import OutputKind
 from rsclf.report.terminal import terminal_summary
 from tests.report.synthetic import scored_run
 
@@ -75,7 +75,7 @@ def test_a_precision_that_luck_reached_is_not_claimed(tmp_path):
 def test_a_rule_passes_over_a_method_that_cannot_follow_it(tmp_path, caplog):
     true, odds = calibrated(600)
     noisy = odds + 2 * calibrated(600, 0, 1, seed=1)[1]
-    answers = {"decides": Answer.DECISION_VALUES}
+    answers = {"decides": OutputKind.DECISION_VALUES}
     run = scored_run(tmp_path, true, {"decides": odds, "noisy": noisy}, answers=answers)
     assert method_and_rule(run, "x", None, RuleRequest()) == ("decides", DecisionRule())
     with caplog.at_level(logging.INFO):

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from rsclf.metrics import METRICS, Answer
+from rsclf.metrics import METRICS, OutputKind
 from tests.report.scenarios import HOSTILE
 from tests.report.synthetic import ENVIRONMENT, make_run
 
@@ -247,7 +247,7 @@ def test_confusion_counts_tell_a_version_1_run_that_gives_one_class(cli):
 def test_every_metric_is_gated_in_its_own_direction(cli, metric):
     own = {"metric": metric} if metric == "cost" else {}
     for name, wrong in ("good", 2), ("bad", 40):
-        make_run(Path(name), {"x": {"a": wrong}}, answers={"a": Answer.PROBABILITIES}, **own)
+        make_run(Path(name), {"x": {"a": wrong}}, answers={"a": OutputKind.PROBABILITIES}, **own)
     fell = cli("check", "bad", "--baseline", "good", "--metric", metric)
     rose = cli("check", "good", "--baseline", "bad", "--metric", metric)
     assert (fell.exit_code, "1 fell" in fell.stdout) == (1, True)
@@ -256,9 +256,9 @@ def test_every_metric_is_gated_in_its_own_direction(cli, metric):
 
 def test_a_metric_may_be_absent_but_not_lost(cli):
     errors, both = {"x": {"a": 5, "b": 5}}, ["--metric", "roc-auc", "--metric", "brier"]
-    make_run(Path("old"), errors, answers={"a": Answer.PROBABILITIES})
-    make_run(Path("same"), errors, answers={"a": Answer.PROBABILITIES})
-    make_run(Path("new"), errors, answers={"a": Answer.DECISION_VALUES})
+    make_run(Path("old"), errors, answers={"a": OutputKind.PROBABILITIES})
+    make_run(Path("same"), errors, answers={"a": OutputKind.PROBABILITIES})
+    make_run(Path("new"), errors, answers={"a": OutputKind.DECISION_VALUES})
     same = cli("check", "same", "--baseline", "old", *both)
     assert (same.exit_code, "over 2 metrics: 2 no value" in same.stdout) == (0, True)
     lost = cli("check", "new", "--baseline", "old", *both, "--junit", "gate.xml")
@@ -306,7 +306,7 @@ def test_accepting_refuses_failed_cells_and_a_strangers_files(check, cli):
 
 def test_a_fall_in_another_metric_is_named_but_passes(cli):
     for name in ("old", "new"):
-        make_run(Path(name), {"x": {"a": 5}}, answers={"a": Answer.PROBABILITIES})
+        make_run(Path(name), {"x": {"a": 5}}, answers={"a": OutputKind.PROBABILITIES})
     command = ["check", "new", "--baseline", "old"]
     assert "Warning" not in cli(*command).stdout
     path = Path("new/metrics.csv")

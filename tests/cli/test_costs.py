@@ -15,7 +15,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 
 from rsclf import load_run, run_benchmark
-from rsclf.metrics import Answer
+from rsclf.metrics import OutputKind
 from tests.report.synthetic import make_run
 
 COSTS = "miss=200,false-alarm=20,hit=20"
@@ -214,7 +214,7 @@ def test_the_gate_allows_a_few_mistakes_whatever_the_currency(cli):
     def check(wrong, price, *options, new_price=None):
         for name, n, each in ("old", 50, price), ("new", wrong, new_price or price):
             fields = {"rows": 2000, "repeats": 1, "costs": ((0, each), (each, 0))}
-            settings = {"datasets": {"x": fields}, "answers": {"a": Answer.PROBABILITIES}}
+            settings = {"datasets": {"x": fields}, "answers": {"a": OutputKind.PROBABILITIES}}
             make_run(Path(name), {"x": {"a": n}}, metric="cost", **settings)
         return cli("check", "new", "--baseline", "old", *options)
 

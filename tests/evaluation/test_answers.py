@@ -8,7 +8,7 @@ from sklearn.svm import SVC
 import rsclf
 from rsclf.estimators.base import NEVER
 from rsclf.evaluation import predictor
-from rsclf.metrics import Answer
+from rsclf.metrics import OutputKind
 from rsclf.planning import plan
 from tests.helpers import blobs, cells_of, outcome_of, plan_of, write_table
 
@@ -33,7 +33,7 @@ def test_the_shortcuts_scores_are_a_plain_refits(method, n_classes):
     fast = outcome_of(cell).predictions
     plain = predictor._fit_by_fit(setup, problem, problem.splits, [{}], False)
     for at, (_, _, expected) in enumerate(plain):
-        assert fast[at].answer is expected.answer is not Answer.LABELS
+        assert fast[at].answer is expected.answer is not OutputKind.LABELS
         np.testing.assert_array_equal(fast[at].classes, expected.classes[0])
         np.testing.assert_allclose(fast[at].scores, expected.scores[0], atol=1e-6, rtol=1e-6)
 
@@ -54,7 +54,7 @@ def test_scores_that_are_no_probabilities_cost_only_their_metrics():
             return 2 * super().predict_proba(X)
 
     outcome = outcome_of(plan_of("iris", Overconfident()).cells[0])
-    assert (outcome.status, outcome.answer) == ("ok", Answer.LABELS)
+    assert (outcome.status, outcome.answer) == ("ok", OutputKind.LABELS)
     assert "do not sum to 1" in outcome.warnings[0]
 
 

@@ -15,7 +15,7 @@ from rsclf.evaluation.evaluate import combine, evaluate
 from rsclf.evaluation.notes import flags_of, notes_of, warnings_of
 from rsclf.evaluation.task import Task
 from rsclf.methods.catalogue import Entry
-from rsclf.methods.pipeline import Setup
+from rsclf.methods.pipeline import MethodSetup
 from rsclf.methods.preprocessing import preprocessing_for
 from rsclf.metrics import METRICS, Totals
 from rsclf.planning.config import Config
@@ -36,7 +36,7 @@ def problem_of(dataset, **keys):
 
 def setup_of(model, grid, preprocessing, **more):
     entry = Entry("", "")
-    return Setup(model, grid, preprocessing_for(preprocessing, model, entry), entry, **more)
+    return MethodSetup(model, grid, preprocessing_for(preprocessing, model, entry), entry, **more)
 
 
 def run_cell(problem, setup, parts=None):

@@ -14,7 +14,7 @@ from rsclf.data.problem import Problem
 from rsclf.evaluation.predictor import predict_splits
 from rsclf.methods.catalogue import CATALOGUE
 from rsclf.methods.encoder import Codable, Encoder
-from rsclf.methods.pipeline import Setup
+from rsclf.methods.pipeline import MethodSetup
 from rsclf.methods.preprocessing import Paper, preprocessing_for
 from tests.helpers import holdouts_for, write_table
 
@@ -91,7 +91,7 @@ def with_a_changed_row(problem, row):
 
 @pytest.mark.parametrize("model", [LogisticRegression(), StretchyClassifier()], ids=repr)
 def test_changing_a_test_row_never_changes_the_fitted_model(problem, model):
-    setup = Setup(model, {}, preprocessing_for("train", model), CATALOGUE["rm2"])
+    setup = MethodSetup(model, {}, preprocessing_for("train", model), CATALOGUE["rm2"])
     for holdout in holdouts_for(60, repeats=1):
         before, after = (
             setup.fit(one, setup.table(one), holdout.train, {})[-1]
@@ -102,7 +102,7 @@ def test_changing_a_test_row_never_changes_the_fitted_model(problem, model):
 
 def test_nor_does_it_change_the_shortcuts_other_predictions(problem):
     model = ReciprocalSigmoidClassifier()
-    setup = Setup(model, {}, preprocessing_for("train", model))
+    setup = MethodSetup(model, {}, preprocessing_for("train", model))
     holdouts = holdouts_for(60)
     for holdout in holdouts:
         before, after = (

@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from rsclf.data.problem import Problem
 from rsclf.evaluation.fold_metrics import with_metrics
-from rsclf.metrics import Answer
+from rsclf.metrics import OutputKind
 from rsclf.runs.predictions import Predictions
 from rsclf.runs.records import CellRecord, DatasetRecord, Environment, Manifest, MethodRecord
 from rsclf.runs.run import StoredRun
@@ -58,7 +58,7 @@ def make_run(folder, errors, *, datasets=None, methods=None, cells=None, tuned=N
                 "seconds": 0.5 + labels.index(label),
                 "status": wrong if wrong in ("failed", "skipped") else "ok",
                 "reason": "It broke" if wrong in ("failed", "skipped") else "",
-                "answer": answers.get(label, Answer.LABELS),
+                "answer": answers.get(label, OutputKind.LABELS),
                 "scores_kept": label in answers and wrong not in ("failed", "skipped"),
                 "one_class": wrong == "one class",
             }
@@ -100,8 +100,8 @@ def scored_run(folder, true, scores, *, folds=5, groups=None, answers=(), second
     problem = replace(problem, codes=true, splits=splits, groups=groups)
     cells, predictions = [], {}
     for method, odds in scores.items():
-        answer = dict(answers).get(method, Answer.PROBABILITIES)
-        given = expit([-odds, odds]) if answer is Answer.PROBABILITIES else odds[None]
+        answer = dict(answers).get(method, OutputKind.PROBABILITIES)
+        given = expit([-odds, odds]) if answer is OutputKind.PROBABILITIES else odds[None]
         found = [
             Predictions((odds[test] > 0).astype(int), given[:, test], answer) for test in tests
         ]
@@ -155,10 +155,10 @@ def _dataset(name, overrides):
 
 
 def _scores(classes, answer, seed):
-    if answer is Answer.LABELS:
+    if answer is OutputKind.LABELS:
         return None, answer
     yes = (classes + np.random.RandomState(seed % 2**32).uniform(0.05, 0.95, len(classes))) / 2
-    return np.array([1 - yes, yes] if answer is Answer.PROBABILITIES else [yes - 0.5]), answer
+    return np.array([1 - yes, yes] if answer is OutputKind.PROBABILITIES else [yes - 0.5]), answer
 
 
 def _predict(problem, wrong, seed):

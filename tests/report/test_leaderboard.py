@@ -4,7 +4,7 @@ from itertools import cycle
 import pytest
 
 from rsclf.analysis.findings import Findings
-from rsclf.metrics import METRICS, Answer
+from rsclf.metrics import METRICS, OutputKind
 from rsclf.report.build import write_report
 from rsclf.report.outline import compose
 from rsclf.report.terminal import terminal_summary
@@ -15,7 +15,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 # In this order the methods take 0.5, 1.5, 2.5 and 3.5 seconds.
 ERRORS = {"poor": 24, "quick": 3, "best": 2, "broken": "failed"}
-ANSWERS = {"quick": Answer.DECISION_VALUES, "best": Answer.PROBABILITIES}
+ANSWERS = {"quick": OutputKind.DECISION_VALUES, "best": OutputKind.PROBABILITIES}
 
 
 def compared(folder, errors=None, **options):
@@ -54,7 +54,7 @@ def test_the_advice_opens_the_report_and_ends_the_summary(tmp_path):
 
 def test_predictions_from_a_file_are_never_the_quickest(tmp_path):
     errors = {"x": {"quick": 3, "best": 2}}
-    answers = dict.fromkeys(errors["x"], Answer.PROBABILITIES)
+    answers = dict.fromkeys(errors["x"], OutputKind.PROBABILITIES)
     assert words(compared(tmp_path, errors, answers=answers)).endswith(
         "If time matters, quick is statistically tied with it and quicker (0.9700, in 0.50 s)."
     )

@@ -19,7 +19,7 @@ from rsclf.analysis.curves import (
 from rsclf.analysis.findings import Findings
 from rsclf.analysis.rules import decision_on
 from rsclf.decisions import threshold_text
-from rsclf.metrics import Answer, Counts
+from rsclf.metrics import Counts, OutputKind
 from rsclf.report import canvas, entries
 from rsclf.report.canvas import Axes, Canvas
 from rsclf.report.document import Block, Column, Entry, Figure, Paragraph, Table
@@ -87,7 +87,7 @@ def _curves(
     caption = f"{ranking} A curve is the mean of the folds' curves, and higher is better. {source}"
     title = f"ROC and precision-recall curves on {name}"
     yield Figure(f"curves{suffix}", title, caption, partial(roc_and_precision, curves))
-    if any(cell.answer is Answer.PROBABILITIES for cell in kept):
+    if any(cell.answer is OutputKind.PROBABILITIES for cell in kept):
         share, bins = None, "about equally many rows"
         if has_rare_positive(record):
             share = record.class_counts[record.positive_position or 0] / record.rows

@@ -8,7 +8,7 @@ from rsclf.analysis.findings import Findings
 from rsclf.analysis.significance import LEVEL
 from rsclf.analysis.tuning import value_text
 from rsclf.analysis.within_dataset import BLOCK_T, CORRECTED_T, JACKKNIFE, MCNEMAR
-from rsclf.metrics import METRICS, Answer
+from rsclf.metrics import METRICS, OutputKind
 from rsclf.notices import NoticeKind
 from rsclf.report import entries
 from rsclf.report.document import Block, Bullets, Column, Entry, Paragraph, Table
@@ -101,7 +101,7 @@ def _design(findings: Findings) -> Iterator[str]:
     if len(run.methods) > 1:
         yield "All methods had the same splits."
     how = "from the pooled test predictions of each repeat"
-    if METRICS[findings.scores.metric].needs is Answer.DECISION_VALUES:
+    if METRICS[findings.scores.metric].needs is OutputKind.DECISION_VALUES:
         how = "in each test fold, averaged it over each repeat"
     yield (
         f"We computed {findings.metric_name} {how}, and report its mean and standard deviation "

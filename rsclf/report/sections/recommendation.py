@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rsclf.analysis.advice import Advice, advise
 from rsclf.analysis.curves import confusion_matrix
 from rsclf.analysis.findings import Findings
-from rsclf.metrics import Answer
+from rsclf.metrics import OutputKind
 from rsclf.notices import NoticeKind
 from rsclf.report import entries
 from rsclf.report.document import Block, Bullets, Paragraph
@@ -90,7 +90,7 @@ def _choice(findings: Findings, dataset: str, advice: Advice) -> Iterator[str]:
     elif method == best:
         yield f"{opening} it has the best {metric}, {score}."
         cell = findings.run.cells[dataset, method]
-        if cell.answer is not Answer.PROBABILITIES and not cell.predates_scores:
+        if cell.answer is not OutputKind.PROBABILITIES and not cell.predates_scores:
             yield "It gives no probabilities."
     else:
         yield (
