@@ -100,9 +100,14 @@ def matmul_rate():
 
 def run_command(*arguments):
     """Run rsclf. Returns seconds, and the peak memory of all its processes together, in GB."""
-    started, peak = time.perf_counter(), 0
-    command = [sys.executable, "-m", "rsclf", *map(str, arguments)]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return run_program([sys.executable, "-m", "rsclf", *arguments])
+
+
+def run_program(command, **options):
+    """Run any command, with the options of Popen. Returns what run_command does."""
+    started, peak, command = time.perf_counter(), 0, list(map(str, command))
+    quiet = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
+    process = subprocess.Popen(command, **quiet, **options)
     while process.poll() is None:
         try:
             family = [psutil.Process(process.pid)]

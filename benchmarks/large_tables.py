@@ -6,16 +6,13 @@ user waits for, with the CPU time of all the processes beside them.
 """
 
 import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import psutil
-from common import show, start
+from common import run_program, show, start
 
 PEER_SCRIPT = Path(__file__).with_name("peers") / "logistic_script.py"
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -31,26 +28,10 @@ def write_table(path, adult, n_rows):
 
 def measure(name, command, folder, environment):
     """Run a command. Return its times, and the peak memory of all its processes together."""
-    before, started, peak = os.times(), time.perf_counter(), 0
-    process = psutil.Popen(
-        list(map(str, command)),
-        cwd=folder,
-        env=environment,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    )
-    while process.poll() is None:
-        try:
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_info().rss for member in family))
-        except psutil.Error:
-            pass
-        time.sleep(0.05)
-    if process.returncode:
-        sys.exit(f"{name} exited with {process.returncode}")
-    seconds, after = time.perf_counter() - started, os.times()
-    cpu = sum(after[2:4]) - sum(before[2:4])
-    return {"work": name, "seconds": seconds, "CPU seconds": cpu, "peak GB": peak / 1e9}
+    before = os.times()
+    seconds, peak = run_program(command, cwd=folder, env=environment)
+    cpu = sum(os.times()[2:4]) - sum(before[2:4])
+    return {"work": name, "seconds": seconds, "CPU seconds": cpu, "peak GB": peak}
 
 
 def side_by_side(ours, peer):

@@ -63,7 +63,7 @@ def record_run(work: Workload, grids: ScoreGrids | None, seconds: float) -> None
         outcome = work.saved.load(keys[key])
         if outcome is None:
             raise InputError(
-                f"A cell saved in {plan.request.out} was deleted or damaged during the run.\n"
+                f"A result saved in {plan.request.out} was deleted or damaged during the run.\n"
                 "Run the same command again."
             )
         return list(outcome.predictions.values())

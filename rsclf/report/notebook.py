@@ -45,7 +45,7 @@ def as_html(findings: Findings) -> str:
         blocks = [results.main_table(findings), Bullets(conclusion.sentences(findings, ()))]
     else:
         blocks = leaderboard.blocks(findings)
-        if caveats := problems.missing_results(run) + problems.about_the_data(run):
+        if caveats := problems.about_the_results(run) + problems.about_the_data(run):
             blocks.append(Bullets(caveats))
         blocks += recommendation.blocks(findings)
         blocks += [block for block in curves.blocks(findings) if isinstance(block, Figure)]

@@ -24,7 +24,7 @@ def terminal_summary(findings: Findings, study: Study = no_study) -> str:
     """Return the summary as plain text that fits the window, without a final line break."""
     run, added = findings.run, study(findings)
     has_boards = findings.has_leaderboard and len(run.datasets) <= leaderboard.MOST_DATASETS
-    remarks = problems.missing_results(run)
+    remarks = problems.about_the_results(run)
     if has_boards:
         tables = [_leaderboard(findings, name) for name in run.datasets]
         remarks += problems.about_the_data(run)

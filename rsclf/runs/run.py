@@ -179,7 +179,7 @@ def read_manifest(folder: Path) -> Manifest:
     if unfinished_marker(folder).exists():
         raise InputError(
             f"{folder} is being saved, or its run was stopped while saving.\n"
-            "Run the same `rsclf bench` command again: the finished cells are kept."
+            "Run the same `rsclf bench` command again: the finished results are kept."
         )
     if not path.is_file():
         cause = f"it has no {MANIFEST}" if folder.is_dir() else "there is no such folder"

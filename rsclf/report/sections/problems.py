@@ -19,7 +19,7 @@ def blocks(run: StoredRun) -> list[Block]:
     missing = defaultdict(list)
     for record in run.manifest.missing_datasets:
         missing[sentence(record.reason)].append(record.name)
-    items = missing_results(run)
+    items = about_the_results(run)
     items += [f"Not available: {listed(names, None)}. {why}" for why, names in missing.items()]
     items += about_the_data(run)
     found: list[Block] = [Bullets(items)] if items else []
@@ -50,7 +50,7 @@ def about_the_data(run: StoredRun) -> list[str]:
     return items
 
 
-def missing_results(run: StoredRun) -> list[str]:
+def about_the_results(run: StoredRun) -> list[str]:
     """Return sentences on results that failed, were left out, or come from unlike merged runs."""
     by_reason: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
     for key, cell in run.cells.items():
