@@ -99,9 +99,8 @@ class Expander(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         for label, values in zip(self.scored_classes_, scores.T, strict=True):
             yield f"score_{label}", values
         if levels := self.levels_[column.name]:
-            category = column.array.set_categories(levels)
-            category[category.isna() & column.notna().to_numpy()] = _RARE
-            yield "text", category
+            category = column.cat.set_categories(levels)
+            yield "text", category.mask(category.isna() & column.notna(), _RARE).array
 
     def _date_parts(self, column: pd.Series) -> Parts:
         seconds, is_gap = column.to_numpy(), column.isna().to_numpy()

@@ -1,5 +1,6 @@
 """Finding the columns that --text or --dates could put to use."""
 
+import math
 import re
 from collections.abc import Iterator
 
@@ -19,7 +20,7 @@ from rsclf.support.text import quoted
 
 # With fewer levels than these, a category says all that its words or its dates would.
 _MANY_LEVELS, _SOME_LEVELS = 100, 10
-_SAMPLE = 500
+_SAMPLE, _SAMPLE_OF_DATES = 500, 50_000
 _WORDY_SHARE = 1 / 3
 # Two words with a space between them, or a phrase in a script that is written without spaces.
 _WORDY = re.compile(r"[^\W\d_]{2}\S*\s.*[^\W\d_]{2}|[\u0900-\u17ff\u2e80-\u9fff]{4}", re.DOTALL)
@@ -54,9 +55,10 @@ def _are_wordy(levels: tuple[str, ...]) -> bool:
 
 
 def _are_dates(column: pd.Series) -> bool:
-    """Return whether --dates would accept the column."""
+    """Return whether --dates would accept the column, judging a long one by a sample."""
+    sample = column.iloc[:: math.ceil(len(column) / _SAMPLE_OF_DATES)]
     try:
-        for part in (column.head(_SAMPLE), column):  # most columns are ruled out by their start
+        for part in (sample.head(_SAMPLE), sample):  # most columns are ruled out by their start
             training_dates(part, NumberReader(RawTable("", pd.DataFrame()), None))
     except InputError:
         return False

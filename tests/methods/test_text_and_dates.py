@@ -216,6 +216,26 @@ def test_features_of_text_and_dates(one_hot, as_value):
     assert step.get_feature_names_out().tolist() == found.columns.tolist()
 
 
+@pytest.mark.parametrize(
+    ("texts", "labels"),
+    [
+        ([None] * 4, "abab"),
+        (["x", "y", "z", "w"], "abca"),
+        (["same"] * 2, "ab"),
+        (["a b"] * 4, "aaaa"),
+    ],
+)
+def test_text_with_nothing_to_learn_scores_zero(texts, labels):
+    def frame(cells):
+        return pd.DataFrame({"note": pd.Categorical(pd.array(cells, "str"))})
+
+    step = Expander(["note"], {})
+    training = step.fit_transform(frame(texts), list(labels))
+    for found in (training, step.transform(frame([None])), step.transform(frame(["new", "same"]))):
+        assert found.columns.equals(training.columns)
+        np.testing.assert_allclose(found.filter(like="score"), 0, atol=1e-12)
+
+
 def test_text_is_counted_once_and_learnt_once_for_each_fold(monkeypatch):
     calls = []
     count, learn = text_scores._Counts.of, text_scores._learn

@@ -38,7 +38,8 @@ class ColumnTyper(NumberReader):
 
     def as_text(self, column: pd.Series) -> pd.Categorical:
         """Return a column that --text names."""
-        self._declare(column.name, Text(), "text, from which a score for each class is learnt")
+        use = "text, which gives scores that are learnt from each split's training rows"
+        self._declare(column.name, Text(), use)
         return Text.cells(column)
 
     def as_dates(self, column: pd.Series) -> Numbers:

@@ -248,7 +248,8 @@ def _day(text: str) -> _Moment:
         raise ValueError(text)
     if is_year_first or words or len(others) == 1:
         month, day = others if len(others) != 1 else [*others, 1]
-        return _Moment(*[_seconds_at(year, month, day)] * 2)
+        seconds = _seconds_at(year, month, day)
+        return _Moment(seconds, seconds)
     first, second = others
     if first > 12:
         return _Moment(_seconds_at(year, second, first), math.nan, needs_order=True)
