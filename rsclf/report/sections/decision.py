@@ -104,7 +104,9 @@ def _saving(record: DatasetRecord, saving: Saving) -> Iterator[str]:
         return
     low, high = saving.amount - saving.margin, saving.amount + saving.margin
     yield f"{text} (95% confidence interval: {_in_bulk(low)} to {_in_bulk(high)})."
-    if low <= 0:
+    if high < 0:
+        yield "This rule loses money: treating everyone alike is cheaper."
+    elif low <= 0:
         yield "Treating everyone alike may be just as cheap."
 
 
