@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from math import sqrt
+from typing import Self
 
 import numpy as np
 import scipy
@@ -12,7 +13,6 @@ from rsclf.analysis.significance import LEVEL
 from rsclf.analysis.within_dataset import Untestable, dealt, related_rows
 from rsclf.decisions import CostMatrix, Cutoffs, DecisionRule, Goal, best_single_class
 from rsclf.metrics import Counts, Metric, Totals, Values
-from rsclf.runs.records import DatasetRecord
 from rsclf.runs.run import StoredRun
 from rsclf.support.split import Rows
 
@@ -23,6 +23,12 @@ class Confusion:
 
     matrix: Counts
     positive: int | None
+
+    @classmethod
+    def of(cls, true: Rows, decided: Rows, n_classes: int, positive: int | None) -> Self:
+        """Return the counts of some rows, given each one's true class and decided class."""
+        counts = np.bincount(true.astype(np.intp) * n_classes + decided, minlength=n_classes**2)
+        return cls(counts.reshape(n_classes, n_classes), positive)
 
     @property
     def flagged(self) -> float:
@@ -102,7 +108,7 @@ def outcome_of(
     if not parts:
         return None
     rows, true, decided = (np.concatenate(side) for side in zip(*parts, strict=True))
-    confusion = _confusion(true, decided, record)
+    confusion = Confusion.of(true, decided, len(record.classes), record.positive_position)
     if rule.costs is None:
         return Outcome(confusion, None)
     single, single_cost = best_single_class(rule.costs, confusion.matrix.sum(axis=1).tolist())
@@ -114,12 +120,6 @@ def outcome_of(
     except Untestable as reason:
         saving = replace(saving, why_no_margin=str(reason))
     return Outcome(confusion, saving)
-
-
-def _confusion(true: Rows, decided: Rows, record: DatasetRecord) -> Confusion:
-    n = len(record.classes)
-    counts = np.bincount(true.astype(np.intp) * n + decided, minlength=n * n)
-    return Confusion(counts.reshape(n, n), record.positive_position)
 
 
 # Some test rows, with their true classes and their probabilities.

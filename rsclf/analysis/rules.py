@@ -95,6 +95,8 @@ def rule_for(run: StoredRun, dataset: str, method: str, asked: RuleRequest) -> D
         if asked.option is None:
             return default
         fix = "Run it again with a method that gives them, such as logistic."
+        if run.cells[dataset, method].predates_scores:
+            fix = "rsclf 0.1.0 made the run, and stored none. Run it again with this version."
         if others := with_probabilities(run, dataset, list(run.methods)):
             fix = f"Choose {printable(listed(others, 6, 'or'))} with -m."
         raise InputError(

@@ -20,6 +20,10 @@ _ABOUT_ROWS = {
     True: "It holds training rows, which this method needs. Guard it as you do the data.",
     None: "It may hold training rows. If your class keeps them, guard it as you do the data.",
 }
+_ABOUT_A_SKEWED_SAMPLE = (
+    "The run's sample has extra rows of a rare class, so of its scores only ROC AUC holds for new "
+    "rows."
+)
 
 
 @click.command(short_help="Save a run's recommended method as a model, in one file.")
@@ -59,7 +63,7 @@ def fit(
     refuse_to_replace(out, run, [Path(refit.dataset.source)])
     model = refit.fit()
     assert model.card is not None
-    unknown_types = save_model(model, out, refit.sample())
+    unknown_types = save_model(model, out, refit.some_typed_rows())
     click.echo(f"Saved {printable(out)}.\n{_describe(model.card)}")
     trust = f" {trust_option(unknown_types)}" if unknown_types else ""
     if trust:
@@ -76,6 +80,7 @@ def _describe(card: "ModelCard") -> str:
         f"Columns that it expects: {listed(card.columns)}.",
         f"Rule: {card.decision}.",
         f"In cross-validation: {listed(scores)}." if card.expected else "",
+        _ABOUT_A_SKEWED_SAMPLE if card.sample_is_skewed else "",
         _ABOUT_ROWS[card.holds_training_rows],
     ]
     return "\n".join(printable(line) for line in lines if line)

@@ -23,7 +23,11 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_NOT_CSV = {".xlsx", ".xls", ".parquet", ".arff", ".json", ".tsv", ".gz", ".bz2", ".xz", ".zip"}
+_NOT_CSV = {
+    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".feather", ".arrow", ".arff"),
+    *(".json", ".jsonl", ".ndjson", ".dta", ".sav", ".sas7bdat", ".xpt", ".tsv"),
+    *(".gz", ".bz2", ".xz", ".zip"),
+}
 
 
 def run_method_options(command: Command) -> Command:

@@ -98,18 +98,23 @@ def _subset(dataset: Dataset, rows: Rows) -> Dataset:
     )
 
 
+def over_represented(whole: Dataset, sample: Dataset) -> dict[Any, tuple[float, float]]:
+    """Return each class that the sample has extra rows of, with its share there and in all rows."""
+    true, drawn = (one.y.value_counts(normalize=True) for one in (whole, sample))
+    raised = (label for label in true.index if drawn[label] > _OVER_REPRESENTED * true[label])
+    return {label: (drawn[label], true[label]) for label in raised}
+
+
 def _notices(whole: Dataset, sample: Dataset) -> list[Notice]:
     text = (
         f"The methods are compared on a random sample of {len(sample.y):,} of its "
         f"{len(whole.y):,} rows. With all the rows they may score better, and in another order."
     )
     notices = [Notice(NoticeKind.ROWS_LEFT_OUT, text)]
-    true, drawn = (one.y.value_counts(normalize=True) for one in (whole, sample))
-    if raised := [label for label in true.index if drawn[label] > _OVER_REPRESENTED * true[label]]:
+    if raised := over_represented(whole, sample):
         shares = listed(
-            f"{quoted(label)} is {100 * drawn[label]:.2g}% of the sample and "
-            f"{100 * true[label]:.2g}% of all rows"
-            for label in raised
+            f"{quoted(label)} is {100 * drawn:.2g}% of the sample and {100 * true:.2g}% of all rows"
+            for label, (drawn, true) in raised.items()
         )
         text = (
             f"The sample keeps extra rows of a rare class: {shares}. ROC AUC allows for that, but "

@@ -20,7 +20,7 @@ class Scorer:
     """Collects the true classes and the answers of a file's labelled rows, block after block."""
 
     def __init__(self, card: ModelCard) -> None:
-        self._card, self._is_cut_short, self._n_strangers = card, False, 0
+        self._card, self._is_cut_short, self._n_unknown = card, False, 0
         self._true: list[Rows] = []
         self._predicted: list[Rows] = []
         self._scores: list[Values] = []
@@ -35,7 +35,7 @@ class Scorer:
             return
         true = Nominal(tuple(classes)).read(table.frame[target], NumberReader(table, None)).codes
         is_known = (true >= 0) & (true < len(classes))
-        self._n_strangers += int((true >= len(classes)).sum())
+        self._n_unknown += int((true >= len(classes)).sum())
         self._true.append(true[is_known].astype(np.intp))
         self._predicted.append(found.classes[is_known].astype(np.intp))
         if found.scores is not None:
@@ -49,27 +49,28 @@ class Scorer:
         expected = card.expected
         rows = counted(n_rows, "labelled row")
         lines = [f"On the file's {'first ' * self._is_cut_short}{rows}, the model scores:"]
-        for name, value in self._scores_so_far().items():
+        for name, value in self._metrics().items():
             score = "has no value here" if np.isnan(value) else decimal(value)
             beside = f" (cross-validated: {decimal(expected[name])})" if name in expected else ""
             lines.append(f"  {capital(METRICS[name].title)} {score}{beside}")
-        if self._n_strangers:
+        if self._n_unknown:
             lines.append(
-                f"Left out {counted(self._n_strangers, 'row')} whose {quoted(card.target)} is not "
+                f"Left out {counted(self._n_unknown, 'row')} whose {quoted(card.target)} is not "
                 "one of the model's classes."
             )
         if n_rows == card.rows:
             lines.append("If these are the training rows, expect the cross-validated scores.")
         return "\n".join(lines)
 
-    def _scores_so_far(self) -> dict[str, float]:
-        card, n_classes = self._card, len(self._card.classes)
+    def _metrics(self) -> dict[str, float]:
+        """Return the run's metric and the rule's scores or, if there are none, the accuracy."""
+        card = self._card
         true, predicted = np.concatenate(self._true), np.concatenate(self._predicted)
-        counts = np.bincount(true * n_classes + predicted, minlength=n_classes**2)
-        confusion = Confusion(counts.reshape(n_classes, n_classes), card.positive_position)
+        confusion = Confusion.of(true, predicted, len(card.classes), card.positive_position)
         scores, metric = {}, METRICS[card.metric]
         is_of_scores = metric.needs is not OutputKind.LABELS and metric is not COST
-        if is_of_scores and metric.name in card.expected and len(self._scores) == len(self._true):
+        has_scores = len(self._scores) == len(self._true)
+        if is_of_scores and has_scores and metric.name in card.scores:
             scored = ScoredRows(true, np.concatenate(self._scores, axis=1), card.positive_position)
             scores[metric.name] = float(metric.each(scored))
         found = scores | scores_of_rule(confusion, card.rule, card.metric)

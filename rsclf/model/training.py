@@ -19,12 +19,13 @@ from rsclf.analysis.rules import method_and_rule
 from rsclf.data.dataset import Dataset
 from rsclf.data.files.raw import own_labels, raw_frame
 from rsclf.data.problem import Problem
+from rsclf.data.sampling import over_represented
 from rsclf.decisions import RuleRequest
 from rsclf.errors import RsclfError
 from rsclf.evaluation.tuning import choose_on_all_rows
 from rsclf.execution.costs import why_not_on_all_rows
 from rsclf.methods.pipeline import model_and_input
-from rsclf.model.card import make_card
+from rsclf.model.card import make_card, refuse_goal_on_skewed_sample
 from rsclf.model.fitted import FittedModel
 from rsclf.model.run_inputs import (
     DataPointer,
@@ -65,7 +66,10 @@ class Refit:
     ) -> None:
         record, self._whole = whole_data(run, dataset, request, sources or {})
         self.dataset = compared_rows(run, record, self._whole)
+        self._is_skewed = bool(record.sample and over_represented(self._whole, self.dataset))
         asked = asked or RuleRequest()
+        if self._is_skewed:
+            refuse_goal_on_skewed_sample(asked, record.name)
         label, self._rule = method_and_rule(run, record.name, label, asked)
         method = stored_method(run, record.name, label, request)
         self._own_labels = own_labels(self.dataset)
@@ -88,6 +92,11 @@ class Refit:
             problem = self._problem_of(self._whole, self.cell.dataset)
             if not (reason := why_not_on_all_rows(problem, self.setup)):
                 return self._whole, problem
+            if self._is_skewed:
+                reason += (
+                    " The sample has extra rows of a rare class, so the model will overrate that "
+                    "class."
+                )
             sizes = f"{len(self.dataset.y):,}", counted(len(problem.codes), "row")
             log.warning(
                 "%s is fitted on the run's sample of %s, not on all %s. %s Another method, chosen "
@@ -124,13 +133,16 @@ class Refit:
                 f"Fitting {self.cell.title} failed. {describe_exception(error)}\n"
                 "Choose another method with -m."
             ) from error
-        card = make_card(self._run, self.cell, self.first_step.reading, self._rule, self._goal)
-        card = card.model_copy(update={"rows": len(dataset.y)})
+        card = make_card(
+            *(self._run, self.cell, self.first_step.reading, self._rule, self._goal),
+            n_rows=len(dataset.y),
+            sample_is_skewed=self._is_skewed,
+        )
         labels = self.cell.problem.classes.tolist()
         own = [self._own_labels[label] for label in labels]
         return FittedModel(pipeline, labels, own, self._rule, card)
 
-    def sample(self) -> pd.DataFrame:
+    def some_typed_rows(self) -> pd.DataFrame:
         """Return some training rows, as the model's first step would hand them on."""
         raw = self.cell.problem.raw
         return (self.dataset.X if raw is None else raw).head(200)

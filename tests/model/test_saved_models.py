@@ -228,6 +228,7 @@ def test_bad_input_is_explained(cli, new):
         ("predict m.rsclf new.csv -m knn", "-m and -d choose within a run"),
         ("predict m.rsclf new.csv --threshold 0.2", "gives no probabilities"),
         ("predict m.rsclf new.csv --out m.rsclf", "would replace"),
+        ("predict m.rsclf new.csv --out scored.jsonl", "would hold plain CSV"),
         ("fit run --out churn.csv", "would replace the data"),
         ("fit run --out run/run.json", "would replace a file of the run"),
     ]:
@@ -244,3 +245,41 @@ def test_a_model_in_format_1_gives_the_same_answers(name):
     rows = pd.read_csv(STORED / f"{name}.csv")
     assert model.predict(rows).tolist() == rows.predicted.tolist()
     np.testing.assert_allclose(model.predict_proba(rows)[:, 1], rows["p:yes"], atol=1e-6)
+
+
+def test_a_sample_with_extra_rare_rows_gives_no_threshold_and_no_false_expectation(cli):
+    """One row in twenty is positive, but one in four of the sample's."""
+    random = np.random.RandomState(0)
+    is_rare = np.arange(2000) % 20 == 0
+    table = pd.DataFrame({"x": random.normal(2.0 * is_rare), "y": np.where(is_rare, "yes", "no")})
+    table.to_csv("t.csv", index=False)
+    options = {"methods": "logistic", "sample": 200, "costs": "miss=9,false-alarm=1"}
+    rsclf.run_benchmark(datasets="t.csv", **options, **QUICK)
+    assert "only ROC AUC holds" in cli("fit", "run", "--out", "m.rsclf").stdout
+    assert list(card_of("m.rsclf")["expected"]) == ["roc-auc"]
+    for command in ("fit run --out n.rsclf", "predict run t.csv", "predict m.rsclf t.csv"):
+        result = cli(*command.split(), "--recall", 0.8)
+        assert (result.exit_code, "extra rows of a rare class" in result.stderr) == (2, True)
+
+
+def test_an_edited_rule_is_described_as_it_is_followed_or_else_refused(cli, new):
+    cli("fit", "run", "-m", "logistic", "--out", "m.rsclf", "--threshold", 0.25)
+    rewrite("m.rsclf", "model.json", '"threshold": 0.25', '"threshold": 0.75')
+    assert "is at least 0.75" in cli("predict", "m.rsclf", "new.csv").stderr
+    rewrite("m.rsclf", "model.json", '"threshold": 0.75', '"threshold": 75')
+    result = cli("predict", "m.rsclf", "new.csv")
+    assert (result.exit_code, "not between 0 and 1" in result.stderr) == (2, True)
+
+
+def test_a_file_without_positive_rows_has_no_recall(cli, new):
+    new[~new.left].to_csv("stayed.csv", index=False)
+    result = cli("predict", "run", "stayed.csv", "-m", "logistic", "--threshold", 0.2)
+    assert "Recall has no value here" in result.stderr
+
+
+def test_a_run_that_stored_no_scores_is_not_taken_for_a_method_without_probabilities(cli):
+    run = Path(__file__).parent.parent / "runs/version_1"
+    cli("fit", run, "-m", "knn[n_neighbors=3]", "--out", "m.rsclf")
+    assert card_of("m.rsclf")["gives_probabilities"]
+    refused = cli("fit", run, "-m", "knn[n_neighbors=3]", "--out", "m.rsclf", "--threshold", 0.2)
+    assert "rsclf 0.1.0 made the run" in refused.stderr
