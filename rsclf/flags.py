@@ -16,19 +16,22 @@ class Flag(StrEnum):
 
 MEANINGS: dict[str, str] = {
     Flag.ILL_CONDITIONED: (
-        "The fit is ill-conditioned, so some predictions can depend on round-off."
+        "The fit is numerically unstable (ill-conditioned), so round-off can change some "
+        "predictions."
     ),
-    Flag.RANK_DEFICIENT: "Many fits were equally good. That of the smallest coefficients was used.",
+    Flag.RANK_DEFICIENT: (
+        "Many models fit the data equally well, so the one with the smallest coefficients was used."
+    ),
     Flag.RIDGE_FLOOR: (
-        "The ridge penalty was lost in round-off, so it was raised. The score depends on by how "
-        "much, and about a tenth of the predictions can depend on the solver."
+        "The ridge penalty was too small to survive round-off, so it was raised. The score depends "
+        "on the raised value, and another solver can change about a tenth of the predictions."
     ),
     Flag.ROUND_OFF: (
         "The ridge penalty is barely above round-off, so a few predictions can differ between "
         "processors."
     ),
     Flag.ITERATION_CAP: "Some fits ran out of iterations before they converged.",
-    Flag.UNLIKE_PAPER: "The data or the split is unlike the paper's.",
+    Flag.UNLIKE_PAPER: "The data or the split differs from the paper's.",
     Flag.GRID_EDGE: "Tuning chose the largest value offered, so a larger one may do better.",
-    Flag.CANDIDATES_LEFT_OUT: "Tuning left out settings that failed or were ill-conditioned.",
+    Flag.CANDIDATES_LEFT_OUT: "Tuning left out settings that failed or were numerically unstable.",
 }

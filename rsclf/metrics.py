@@ -117,6 +117,8 @@ class Metric:
 
     name: str
     title: str
+    # What it measures, in a line for `rsclf methods`.
+    meaning: str
     function: Callable[[Any], Ratios]
     needs: OutputKind = OutputKind.LABELS
     lower_is_better: bool = False
@@ -238,23 +240,63 @@ def _cost(scored: ScoredRows) -> Ratios:
 
 
 # The mean cost of a row, when each gets the class of least expected cost. It needs --costs.
-COST = Metric("cost", "cost", _cost, OutputKind.PROBABILITIES, lower_is_better=True)
+COST = Metric(
+    "cost",
+    "cost",
+    "the mean cost of a row, with --costs",
+    _cost,
+    OutputKind.PROBABILITIES,
+    lower_is_better=True,
+)
 METRICS = {
     metric.name: metric
     for metric in [
-        Metric("accuracy", "accuracy", _accuracy),
-        Metric("balanced-accuracy", "balanced accuracy", _balanced_accuracy),
-        Metric("macro-f1", "macro F1", _macro_f1),
-        Metric("mcc", "MCC", _mcc),
-        Metric("precision", "precision", _precision),
-        Metric("recall", "recall", _recall),
-        Metric("f1", "F1", _f1),
-        Metric("roc-auc", "ROC AUC", _roc_auc, OutputKind.DECISION_VALUES),
+        Metric("accuracy", "accuracy", "the share of rows that get the right class", _accuracy),
         Metric(
-            "average-precision", "average precision", _average_precision, OutputKind.DECISION_VALUES
+            "balanced-accuracy",
+            "balanced accuracy",
+            "the mean recall over the classes, so a rare class counts fully",
+            _balanced_accuracy,
         ),
-        Metric("log-loss", "log loss", _log_loss, OutputKind.PROBABILITIES, lower_is_better=True),
-        Metric("brier", "Brier score", _brier, OutputKind.PROBABILITIES, lower_is_better=True),
+        Metric("macro-f1", "macro F1", "the mean F1 over the classes", _macro_f1),
+        Metric(
+            "mcc", "MCC", "the correlation between predicted and true classes, from -1 to 1", _mcc
+        ),
+        Metric(
+            "precision", "precision", "the share of positive predictions that are right", _precision
+        ),
+        Metric("recall", "recall", "the share of positive rows that are found", _recall),
+        Metric("f1", "F1", "a balance of precision and recall (their harmonic mean)", _f1),
+        Metric(
+            "roc-auc",
+            "ROC AUC",
+            "how often a positive row is rated above another row; a coin gets 0.5",
+            _roc_auc,
+            OutputKind.DECISION_VALUES,
+        ),
+        Metric(
+            "average-precision",
+            "average precision",
+            "the mean precision over all recalls; good for a rare class",
+            _average_precision,
+            OutputKind.DECISION_VALUES,
+        ),
+        Metric(
+            "log-loss",
+            "log loss",
+            "the error of the probabilities, which is harsh on confident mistakes",
+            _log_loss,
+            OutputKind.PROBABILITIES,
+            lower_is_better=True,
+        ),
+        Metric(
+            "brier",
+            "Brier score",
+            "the mean squared error of the probabilities",
+            _brier,
+            OutputKind.PROBABILITIES,
+            lower_is_better=True,
+        ),
         COST,
     ]
 }

@@ -39,12 +39,22 @@ from rsclf.cli.ripley import ripley
 )
 @click.version_option(package_name="rsclf", message="rsclf %(version)s")
 def main() -> None:
-    """Compare classifiers: find the model to use on your table, or reproduce Toh's 2006 study.
+    """Find the classifier to use on your table, or reproduce Toh's 2006 study.
+
+    \b
+    To go from a table to predictions:
+      rsclf compare churn.csv --target left
+      rsclf explain results/compare-churn
+      rsclf fit results/compare-churn --out churn.rsclf
+      rsclf predict churn.rsclf new.csv --out scored.csv
+
+    compare and bench store their results and report in a folder, which the other commands call a
+    RUN. Each command has a --help of its own.
 
     \b
     Exit status:
       0    success
-      1    a cell failed, a check failed, or something was skipped under --strict
+      1    a method or a check failed, or work was skipped under --strict
       2    bad usage or bad input
       130  interrupted (143 by SIGTERM)
     """

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from rsclf.runs.run import StoredRun
 
 
-@click.command(short_help="Compare methods on data sets, and write the report.")
+@click.command(short_help="Run a benchmark of many methods on many data sets.")
 @click.argument("config", required=False)
 @click.option(
     "-d",
@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     "datasets",
     multiple=True,
     metavar="DATASET",
-    help="A registry name, a file, openml:ID, openml:NAME, openml-task:ID or openml-suite:ID.",
+    help="A file, a name from `rsclf datasets list`, openml:ID, openml:NAME, openml-task:ID or "
+    "openml-suite:ID. For several, repeat it or use commas.",
 )
 @method_option
 @run_options
@@ -34,16 +35,17 @@ def bench(
     sources: Mapping[str, Any],
     file: Mapping[str, Any],
 ) -> None:
-    """Compare methods on data sets, and write the report.
+    """Cross-validate every method on every data set, and write a report.
 
-    CONFIG is paper (the default), ci, nested, modern, tuned, ripley, stretchy or a YAML file. A
-    flag wins over the config. -d and -m may be repeated, and take comma-separated lists.
+    CONFIG says what to run. It is a YAML file, or one of paper (the default, which reproduces
+    Toh's 2006 study), ci, nested, modern, tuned, ripley and stretchy. An option overrides the
+    config. To choose a model for one table of your own, `rsclf compare` is simpler.
 
     \b
     Examples:
       rsclf bench
       rsclf bench -d iris,wine -m rm-invsig-s,random-forest
-      rsclf bench -d churn.csv --target left -m mylab.models:MyNet -m logistic
+      rsclf bench -d churn.csv --target left -m mylab:MyNet -m logistic
     """
     from rsclf.planning.request import make_request
 

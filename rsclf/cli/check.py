@@ -46,19 +46,20 @@ def _bad_tolerance(text: str) -> click.BadParameter:
     "metrics",
     multiple=True,
     metavar="NAME",
-    help="Check this metric. It may be repeated, and needs metrics.csv.  [default: the run's]",
+    help="The metric that decides. Repeat it for several. Both runs need metrics.csv.  [default: "
+    "the run's]",
 )
 @click.option(
     "--tolerance",
     metavar="T",
     callback=_parse_tolerance,
-    help="How far a score may worsen, on the scale of 0 to 1 or, for cost, as the cost of a row.  "
-    "[default: a few predictions]",
+    help="How much worse a score may get: 0.005 is half a percentage point. For cost, it is an "
+    "amount for each row.  [default: about three predictions]",
 )
 @click.option(
     "--junit", type=click.Path(dir_okay=False, path_type=Path), help="Also write JUnit XML here."
 )
-@click.option("--accept", is_flag=True, help="Then make RUN the baseline, and exit with 0.")
+@click.option("--accept", is_flag=True, help="Make RUN the new baseline, and exit with status 0.")
 def check(
     run: Path,
     baseline: Path,
@@ -69,9 +70,16 @@ def check(
 ) -> None:
     """Fail if a run is worse than a baseline.
 
-    Prints Markdown. Exits 1 if a result got worse by more than the tolerance, has come to
-    predict one class only, failed, was skipped or vanished, or if the runs cannot be compared.
-    Gains and new results pass. Any other metric that got worse is named, but does not fail it.
+    A result is one method's score on one data set. The check exits with status 1 if a result got
+    worse by more than the tolerance, now predicts only one class, failed, was skipped or is
+    missing. It also fails if the two runs cannot be compared.
+
+    Better results and new ones pass. If a metric that you did not ask for got worse, the check
+    warns but passes. The output is Markdown.
+
+    \b
+    Example:
+      rsclf check results/current --baseline baseline --metric roc-auc
     """
     from rsclf.analysis.gate import check_run, has_metrics
     from rsclf.report.gate import check_junit, check_markdown
@@ -109,7 +117,7 @@ def _accept(run: "StoredRun", baseline: Path) -> None:
     if failed:
         raise click.ClickException(
             f"{run.path} is not accepted. These results failed: {printable(listed(failed))}."
-            "\nMend them or leave them out, and run it again."
+            "\nFix them or leave them out, and run it again."
         )
     write_baseline(run.path, baseline)
     click.echo(f"Accepted: {baseline} now holds the results of {run.path}.", err=True)

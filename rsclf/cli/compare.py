@@ -15,9 +15,14 @@ from rsclf.cli.options import file_options, method_option, run_options, source_o
 @click.option(
     "--config",
     metavar="CONFIG",
-    help="A YAML file or shipped config. Its keys replace the defaults.",
+    help="A YAML file, or the name of a shipped config, whose settings replace the defaults.",
 )
-@click.option("--keep", multiple=True, metavar="COLUMNS", help="Use these id-like columns too.")
+@click.option(
+    "--keep",
+    multiple=True,
+    metavar="COLUMNS",
+    help="Use these columns although they look like ids.",
+)
 @run_options
 @source_options
 @file_options
@@ -32,14 +37,18 @@ def compare(
 ) -> None:
     """Cross-validate a short list of strong methods on your table, and say which to use.
 
-    This is `rsclf bench` with other defaults: it ranks by roc-auc, chooses the repeats and folds
-    from the table's size, and leaves out id-like columns and methods that would take too long.
-    DATASET is a file, a registry name or an OpenML reference. -m replaces the list of methods.
+    DATASET is a file with a row for each case, such as CSV, Excel or Parquet. It can also be a name
+    from `rsclf datasets list`, or openml:ID.
+
+    Methods are ranked by ROC AUC, or by cost if you give --costs. The repeats and folds follow the
+    table's size. Columns that look like ids are left out, and so are methods that would take too
+    long. -m replaces the list of methods.
 
     \b
     Examples:
       rsclf compare churn.csv
-      rsclf compare churn.csv --target left --metric f1 -m logistic,xgboost:XGBClassifier
+      rsclf compare churn.csv --target left --metric f1 -m logistic,xgboost
+      rsclf compare churn.csv --costs miss=200,false-alarm=20
       rsclf compare tickets.csv --text subject,body --dates opened
       rsclf compare churn.csv --config tuned-rivals.yaml
     """

@@ -45,7 +45,7 @@ def datasets() -> None:
 @datasets.command("list")
 @source_options
 def list_(sources: dict[str, Any]) -> None:
-    """List the registry's data sets, and where each would come from."""
+    """List the data sets that have a name, and where each would come from."""
     loader, rows = _loader(sources), []
     for name, item in loader.registry.items():
         expect, split = item.entry.expect, item.entry.split
@@ -56,7 +56,9 @@ def list_(sources: dict[str, Any]) -> None:
         rows.append([name + mark, *shape, splits, loader.availability(name)])
     _echo_table(["name", "rows", "features", "classes", "split", "data"], rows)
     click.echo(
-        "\n* Not the same rows or split as the paper's. `rsclf datasets show NAME` says why."
+        "\nA split such as 4435/2000 is a fixed number of training and test rows.\n* The rows or "
+        "the split differ from those of Toh's 2006 paper.\nFor the details of a data set, run "
+        "`rsclf datasets show NAME`."
     )
 
 
@@ -67,7 +69,8 @@ def list_(sources: dict[str, Any]) -> None:
 def show(dataset: str, sources: dict[str, Any], file: dict[str, Any]) -> None:
     """Show how DATASET is read: its columns, classes and caveats.
 
-    DATASET is a registry name, a file, openml:ID, openml:NAME, openml-task:ID or openml-suite:ID.
+    DATASET is a file, a name from `rsclf datasets list`, openml:ID, openml:NAME, openml-task:ID
+    or openml-suite:ID.
     """
     from rsclf.data.options import FileOptions
     from rsclf.support.yaml_files import validate
@@ -133,7 +136,7 @@ def _describe(column: Any, kind: "Kind") -> tuple[str, int, str]:
     return "nominal", missing, f"{counted(len(levels), 'level')}: {examples}"
 
 
-@datasets.command()
+@datasets.command(short_help="Download data sets for later use.")
 @click.argument("names", nargs=-1, metavar="[DATASET]...")
 @click.option(
     "--to",
@@ -144,7 +147,7 @@ def _describe(column: Any, kind: "Kind") -> tuple[str, int, str]:
 )
 @source_options
 def fetch(names: tuple[str, ...], folder: Path | None, sources: dict[str, Any]) -> None:
-    """Download and check data sets; by default, all in the registry."""
+    """Download data sets for later use. With no name, download them all."""
     loader = _loader(sources)
     given = [
         part for name in names for part in ([name] if loader.is_file(name) else name.split(","))

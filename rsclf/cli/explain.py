@@ -11,14 +11,15 @@ from rsclf.cli.predict import run_method_options
 from rsclf.support.text import printable
 
 
-@click.command(short_help="Show which columns a run's method relies on, and where it does worse.")
+@click.command(short_help="Show which columns a model relies on, and where it does worse.")
 @click.argument("run", type=click.Path(path_type=Path))
 @run_method_options
 @click.option(
     "--by",
     multiple=True,
     metavar="COLUMNS",
-    help="Give the metric for each value of these columns, or each quarter of a numeric one.",
+    help="Also score the method separately for each value of these columns. A numeric column is "
+    "cut into quarters.",
 )
 @source_options
 def explain(

@@ -17,16 +17,22 @@ from rsclf.cli.options import source_options
     required=True,
     metavar="DIR",
     type=click.Path(file_okay=False, path_type=Path),
-    help="It gets a folder for each data set.",
+    help="Where to write. Each data set gets a folder in it.",
 )
 @click.option(
-    "-d", "--dataset", "moved", multiple=True, metavar="FILE", help="Data that has moved."
+    "-d",
+    "--dataset",
+    "moved",
+    multiple=True,
+    metavar="FILE",
+    help="The data file's new path, if it has moved since the run.",
 )
 @source_options
 def export(run: Path, folder: Path, moved: Sequence[str], sources: Mapping[str, Any]) -> None:
     """Write a run's data, splits and predictions as CSV, for another program.
 
-    That program's answers come back as a method, with `predictions: FILE` in a config.
+    To compare that program with the run's methods, let it predict the exported splits, and name
+    its answers in a config as `predictions: FILE`.
     """
     from rsclf.export import export_run
     from rsclf.runs.run import StoredRun

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 
-@click.command(short_help="Make one run of several.")
+@click.command(short_help="Combine several runs into one.")
 @click.argument(
     "runs", nargs=-1, required=True, metavar="RUN RUN...", type=click.Path(path_type=Path)
 )
@@ -21,10 +21,10 @@ import click
     "formats",
     multiple=True,
     metavar="LIST",
-    help="Any of md, csv, tex and html, separated by commas.  [default: all]",
+    help="The report's formats: any of md, csv, tex and html, separated by commas.  [default: all]",
 )
 def merge(runs: tuple[Path, ...], out: Path, formats: tuple[str, ...]) -> None:
-    """Make one run of several, such as other methods or data sets that ran on other machines.
+    """Combine several runs into one, such as the parts of a study that ran on different machines.
 
     Nothing is fitted again, and the runs stay as they are. A data set that is in several must have
     the same rows and splits in each. The first run decides the metric and the control.

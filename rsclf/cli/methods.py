@@ -1,25 +1,40 @@
 """``rsclf methods``."""
 
+import shutil
 import textwrap
+from collections.abc import Mapping
 
 import click
 
+_INDENT = 21  # where the descriptions start
 
-@click.command()
+
+@click.command(short_help="List the methods and the metrics.")
 def methods() -> None:
-    """List the methods that have a name, and the metrics."""
-    from rsclf.methods.catalogue import CATALOGUE, DEFAULT_GRID
+    """List the methods that -m takes by name, and the metrics that --metric takes."""
+    from rsclf.methods.catalogue import CATALOGUE
     from rsclf.metrics import METRICS
 
-    width = max(map(len, CATALOGUE))
+    general: dict[str, str] = {}
+    from_papers: dict[str, str] = {}
     for name, entry in CATALOGUE.items():
         extra = f' (needs the extra "{entry.extra}")' if entry.extra else ""
-        click.echo(f"{name:<{width}}  {entry.description}{extra}")
-    grid = " and ".join(f"{name} in {values}" for name, values in DEFAULT_GRID.items())
-    click.echo(
-        "\nThe paper's methods take its order and rho on its data sets. On other data they tune\n"
-        f"{grid} inside each training fold.\n"
-        "Any other scikit-learn classifier can be given as module:Class."
-    )
+        (general if entry.baseline else from_papers)[name] = entry.description + extra
+    metrics = {
+        name: metric.meaning + (" (lower is better)" if metric.lower_is_better else "")
+        for name, metric in METRICS.items()
+    }
+    _echo_list("General methods", general)
+    _echo_list("Methods of Toh's papers, and their rivals there", from_papers)
+    _echo_list("Metrics", metrics)
+    click.echo("-m also takes any scikit-learn classifier, as module:Class.")
+
+
+def _echo_list(title: str, descriptions: Mapping[str, str]) -> None:
+    """Print names beside their descriptions, which wrap to fit the window."""
+    width = max(shutil.get_terminal_size(fallback=(120, 24)).columns - _INDENT, 40)
+    click.echo(f"{title}:")
+    for name, description in descriptions.items():
+        lines = textwrap.wrap(description, width, break_on_hyphens=False)
+        click.echo(f"  {name} ".ljust(_INDENT) + ("\n" + " " * _INDENT).join(lines))
     click.echo()
-    click.echo(textwrap.fill(f"Metrics: {', '.join(METRICS)}.", 90, break_on_hyphens=False))

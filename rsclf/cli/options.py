@@ -39,23 +39,34 @@ source_options = _flag_group(
     registry={
         "type": click.Path(path_type=Path),
         "metavar": "FILE",
-        "help": "A YAML file of your own data sets, like datasets.yaml.",
+        "help": "A YAML file that gives names to your own data sets.",
     },
     mirror={
         "metavar": "DIR_OR_URL",
-        "help": "Take the registry's files from here instead of their sources. [env: RSCLF_MIRROR]",
+        "help": "Take named data sets from this copy, and not from their sources. [env: "
+        "RSCLF_MIRROR]",
     },
-    offline={"is_flag": True, "help": "Use only what is built in, cached or in a mirror folder."},
+    offline={
+        "is_flag": True,
+        "help": "Download nothing. Built-in and cached data sets and mirror folders still work.",
+    },
 )
 
 file_options = _flag_group(
     "file",
-    target={"metavar": "COLUMN", "help": "The labels, by name or position. [default: the last]"},
+    target={
+        "metavar": "COLUMN",
+        "help": "The column to predict, by name or position. [default: the last]",
+    },
     nominal={"metavar": "COLUMNS", "multiple": True, "help": "Read these columns as categories."},
     text={"metavar": "COLUMNS", "multiple": True, "help": "Learn from the words in these columns."},
     dates={"metavar": "COLUMNS", "multiple": True, "help": "Learn from these dates or times."},
     drop={"metavar": "COLUMNS", "multiple": True, "help": "Leave these columns out."},
-    groups={"metavar": "COLUMN", "help": "Rows that share a value here stay in one fold."},
+    groups={
+        "metavar": "COLUMN",
+        "help": "Never split rows with the same value in this column, such as one patient's, "
+        "between training and testing.",
+    },
     sep={"metavar": "CHAR", "help": "The separator: a character, tab or space. [default: detect]"},
     decimal={"metavar": "CHAR", "help": "The decimal mark: '.' or ','. [default: detect]"},
     encoding={"metavar": "NAME", "help": "The file's text encoding. [default: detect]"},
@@ -77,39 +88,75 @@ _COSTS = {
 
 run_options = _flag_group(
     "run",
-    repeats={"type": click.IntRange(min=1), "metavar": "N", "help": "Repeats of the folds."},
-    folds={"type": click.IntRange(min=2), "metavar": "K", "help": "Folds in each repeat."},
-    splits={"metavar": "KIND", "help": "stratified, grouped, holdout, subsample or forward."},
+    repeats={
+        "type": click.IntRange(min=1),
+        "metavar": "N",
+        "help": "How many times to repeat the cross-validation, with new folds each time.",
+    },
+    folds={
+        "type": click.IntRange(min=2),
+        "metavar": "K",
+        "help": "How many parts to divide the rows into. Each part is tested once.",
+    },
+    splits={
+        "metavar": "KIND",
+        "help": "How to divide the rows: stratified (the default), grouped, holdout (one split), "
+        "subsample (random splits) or forward (train on earlier rows, and test on later ones).",
+    },
     sample={
         "type": click.IntRange(min=10),
         "metavar": "N",
         "help": "Compare on a random sample of N rows. fit and predict still use them all.",
     },
-    seed={"type": click.IntRange(min=0), "metavar": "S", "help": "Seeds folds and methods."},
+    seed={
+        "type": click.IntRange(min=0),
+        "metavar": "S",
+        "help": "The random seed for the folds and the methods. [default: 0]",
+    },
     metric={
         "metavar": "NAME",
-        "help": "What to rank by and tune for. `rsclf methods` lists the metrics.",
+        "help": "The score that methods are ranked by and tuned for. `rsclf methods` lists the "
+        "metrics.",
     },
-    positive={"metavar": "CLASS", "help": "For precision, recall and F1. [default: the rarer]"},
+    positive={
+        "metavar": "CLASS",
+        "help": "The class that you want to find. Precision, recall, F1 and costs refer to it. "
+        "[default: the rarer of two]",
+    },
     costs=_COSTS,
-    jobs={"type": click.IntRange(min=1), "metavar": "N", "help": "Cores. [default: all]"},
-    cluster={"metavar": "ADDRESS", "help": "Compute on this Dask scheduler."},
+    jobs={
+        "type": click.IntRange(min=1),
+        "metavar": "N",
+        "help": "How many cores to use. [default: all]",
+    },
+    cluster={"metavar": "ADDRESS", "help": "Compute on the Dask cluster whose scheduler is here."},
     timeout={
         "type": click.FloatRange(min=0, min_open=True),
         "metavar": "SECONDS",
         "help": "Fail a method that computes for longer than this on one data set.",
     },
-    out={"metavar": "DIR", "help": "The run folder. [default: results/NAME]"},
+    out={
+        "metavar": "DIR",
+        "help": "The folder for the results and the report. [default: a folder in results/]",
+    },
     format={
         "metavar": "LIST",
         "multiple": True,
-        "help": "Any of md, csv, tex and html, separated by commas. [default: all]",
+        "help": "The report's formats: any of md, csv, tex and html, separated by commas. "
+        "[default: all]",
     },
     leaderboard={"is_flag": True, "help": "Report a leaderboard and curves for each data set."},
-    strict={"is_flag": True, "help": "Exit with 1 if anything is skipped."},
+    strict={"is_flag": True, "help": "Exit with status 1 if a method or a data set is skipped."},
     fresh={"is_flag": True, "help": "Compute everything again, ignoring saved results."},
-    resume={"is_flag": True, "help": "Reuse the saved results of your own classes too."},
-    dry_run={"is_flag": True, "help": "Print the plan and its cost, and stop."},
+    resume={
+        "is_flag": True,
+        "help": "Also reuse the saved results of your own classifiers, if their source is "
+        "unchanged.",
+    },
+    dry_run={
+        "is_flag": True,
+        "help": "Show what would run, with its estimated time and memory, and stop.",
+    },
 )
 
 
@@ -123,10 +170,10 @@ _SHARE = {"type": float, "callback": _share, "metavar": "P"}
 _rule_flags = _flag_group(
     "rule",
     costs=_COSTS,
-    threshold=_SHARE | {"help": "Predict the positive class from this probability up."},
+    threshold=_SHARE | {"help": "Predict the positive class when its probability is at least P."},
     precision=_SHARE
-    | {"help": "Choose the threshold at which this share of the flagged is right."},
-    recall=_SHARE | {"help": "Choose the threshold that finds this share of the positive rows."},
+    | {"help": "Choose a threshold at which this share of the positive predictions is right."},
+    recall=_SHARE | {"help": "Choose a threshold that finds this share of the positive rows."},
 )
 
 
@@ -149,5 +196,6 @@ method_option = click.option(
     "methods",
     multiple=True,
     metavar="METHOD",
-    help="A label in the config, a name from `rsclf methods`, or module:Class.",
+    help="A method to run: a name from `rsclf methods` or the config, or your own module:Class. "
+    "For several, repeat it or use commas.",
 )

@@ -11,17 +11,19 @@ if TYPE_CHECKING:
     from rsclf.decisions import RuleRequest
 
 
-@click.command()
+@click.command(short_help="Write a run's report again, with other options.")
 @click.argument("run", type=click.Path(path_type=Path))
 @click.option(
     "--format",
     "formats",
     multiple=True,
     metavar="LIST",
-    help="Any of md, csv, tex and html, separated by commas.  [default: all]",
+    help="The report's formats: any of md, csv, tex and html, separated by commas.  [default: all]",
 )
 @click.option("--control", metavar="METHOD", help="Test the others against this method.")
-@click.option("--metric", metavar="NAME", help="Rank and test by this, such as roc-auc or f1.")
+@click.option(
+    "--metric", metavar="NAME", help="Rank and test by this metric, such as roc-auc or f1."
+)
 @click.option("--leaderboard", is_flag=True, help="Add a leaderboard and curves for each data set.")
 @click.option(
     "--digits",

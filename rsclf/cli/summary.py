@@ -35,9 +35,9 @@ def forecast(request: Request) -> str:
     protocols = listed(dict.fromkeys(map(protocol, plan.datasets)), 4, "or")
     names = listed(record.name for record in plan.datasets)
     title = f"{counted(len(plan.methods), 'method')} on {names}: {protocols}."
-    caption = "Time is on one core, and memory is for one task. Both are estimates."
+    caption = "A result is one method on one data set. Time and memory are estimates, for one core."
     if any("?" in row[-2] for row in rows):
-        caption += " ? is a guess from the table's size alone."
+        caption += " A time marked ? is a guess from the table's size alone."
     columns = [Column(name, is_text=at == 0) for at, name in enumerate(titles)]
     table = Table("plan", title, columns, [list(map(Entry, row)) for row in rows], caption=caption)
     return f"{plain.render_table(table)}\n\n{plain.wrap(total(work))}"

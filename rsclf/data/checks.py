@@ -162,8 +162,8 @@ def _about_levels(X: pd.DataFrame) -> Iterator[Notice]:
         others = f" So it is in {listed(map(quoted, names[1:]))}." if names[1:] else ""
         yield Notice(
             NoticeKind.SIMILAR_LEVELS,
-            f"In column {quoted(names[0])}, the levels {listed(alike[dtypes[names[0]]])} look "
-            f"like one, but are kept apart.{others}",
+            f"In column {quoted(names[0])}, the levels {listed(alike[dtypes[names[0]]])} look like "
+            f"one thing spelt in different ways, but are treated as different.{others}",
             names[0],
         )
 
@@ -195,8 +195,8 @@ def _about_copies(row_hashes: NDArray[np.uint64], unused: Iterable[pd.Series]) -
     if copies := int(rows.duplicated().sum()):
         yield Notice(
             NoticeKind.DUPLICATE_ROWS,
-            f"Found {counted(copies, 'duplicate row')} among {len(rows):,}. A copy in the "
-            "training rows makes its twin in the test rows look easy.",
+            f"Found {counted(copies, 'duplicate row')} among {len(rows):,}. A method can be tested "
+            "on a row that it was trained on, which flatters its score.",
         )
 
 
@@ -218,7 +218,9 @@ def _about_classes(y: pd.Series) -> Iterator[Notice]:
             )
     if alike := _spelt_alike(labels):
         yield Notice(
-            NoticeKind.CLASSES, f"The classes {listed(alike)} look like one, but are kept apart."
+            NoticeKind.CLASSES,
+            f"The classes {listed(alike)} look like one thing spelt in different ways, but are "
+            "treated as different.",
         )
 
 

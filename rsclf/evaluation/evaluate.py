@@ -86,7 +86,7 @@ def combine(setup: MethodSetup, n_splits: int, parts: Sequence[Outcome]) -> Outc
     for at in range(n_splits):
         offers = [part.predictions[at] for part in parts if at in part.predictions]
         if not offers:
-            reason = "Every candidate failed. " + left_out_notes(left_out, setup)[0]
+            reason = "Every setting in its grid failed. " + left_out_notes(left_out, setup)[0]
             return Outcome(status="failed", reason=reason, seconds=seconds)
         predictions[at] = _best(offers)
     warned = sorted({line for part in parts for line in part.warnings})

@@ -27,8 +27,8 @@ def notes_of(outcome: Outcome, setup: MethodSetup) -> list[str]:
     notes = [*_edge_notes(outcome, setup), *left_out_notes(routine, setup)]
     if any(one.inner_score.is_fallback for one in outcome.predictions.values()):
         notes.append(
-            f"Tuned for {FALLBACK.title}, because it has no {METRICS[setup.metric].title} on the "
-            "inner folds."
+            f"It was tuned for {FALLBACK.title}, because {METRICS[setup.metric].title} cannot be "
+            "computed for it on the inner folds."
         )
     return notes
 
@@ -64,7 +64,7 @@ def left_out_notes(left_out: Mapping[int, str], setup: MethodSetup) -> list[str]
     for reason, members in list(by_reason.items())[:_MAX_NOTES]:
         first = ", ".join(f"{n}={v}" for n, v in plain(setup.candidates[members[0]]).items())
         notes.append(
-            f"{len(members)} of {len(setup.candidates)} candidates left out, "
-            f"the first {first}: {reason}"
+            f"Tuning left out {len(members)} of {len(setup.candidates)} settings. The first was "
+            f"{first}: {reason}"
         )
     return notes

@@ -62,7 +62,9 @@ def choose_on_all_rows(problem: Problem, setup: MethodSetup) -> Candidate:
     whole = replace(problem, splits=[Split(len(rows), (rows[:1],), rows)])
     outcome = tune(whole, Task(setup, range(1), tuple(range(len(setup.candidates)))))
     if not outcome.predictions:
-        raise ValueError(f"Every candidate failed. {next(iter(outcome.left_out.values()))}")
+        raise ValueError(
+            f"Every setting in its grid failed. {next(iter(outcome.left_out.values()))}"
+        )
     return setup.candidates[outcome.predictions[0].candidate]
 
 

@@ -58,7 +58,7 @@ def compute_cells(plan: Plan, report: Reporter) -> Workload:
         for (family, _), count in warned.items():
             if count > 1:
                 others = counted(count - 1, "more result")
-                log.warning("%s of %s had a warning that is shown above.", others, family)
+                log.warning("%s of %s had the same warning.", others, family)
     return work
 
 

@@ -22,14 +22,14 @@ def announce(work: Workload) -> None:
 
 
 def total(work: Workload) -> str:
-    """Return a sentence on the time that a run should take, and on its costliest cells."""
+    """Return a sentence on the time that a run should take, and on its slowest results."""
     if not work.tasks:
         return "There is nothing to compute."
-    costliest = sorted(work.tasks, key=work.seconds_of, reverse=True)[:3]
-    named = listed(f"{cell.title} ({duration(work.seconds_of(cell))})" for cell in costliest)
+    slowest = sorted(work.tasks, key=work.seconds_of, reverse=True)[:3]
+    named = listed(f"{cell.title} ({duration(work.seconds_of(cell))})" for cell in slowest)
     return (
         f"Computing {counted(len(work.tasks), 'result')} should take about "
-        f"{duration(work.wall_seconds)} on {counted(work.slots, 'core')}. The costliest: {named}."
+        f"{duration(work.wall_seconds)} on {counted(work.slots, 'core')}. The slowest: {named}."
         f"{_quicker_way(work)}{_a_sample(work)}"
     )
 

@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from rsclf.evaluation.task import Task
-from rsclf.support.text import listed
+from rsclf.support.text import duration, listed
 
 # The estimates weigh as much as this many seconds of measured work: first for one method's speed,
 # and then for the whole machine's.
@@ -93,13 +93,12 @@ class Clock:
 
 
 def _describe(progress: Progress) -> str:
-    cells = f"{progress.cells_done}/{progress.cells} {progress.unit}"
+    count = f"{progress.cells_done} of {progress.cells} {progress.unit}"
     if progress.cells_done == progress.cells:
-        return f"{cells} done"
-    minutes, seconds = divmod(round(progress.seconds_left) + 1, 60)
-    left = f"{minutes}:{seconds:02}" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+        return f"{count} done"
+    left = duration(round(progress.seconds_left) + 1)
     running = f". Running {listed(progress.running, 3)}" if progress.running else ""
-    return f"{int(100 * progress.share_done)}%, {cells}, about {left} remaining{running}"
+    return f"{int(100 * progress.share_done)}%, {count}, about {left} left{running}"
 
 
 @contextmanager
@@ -160,7 +159,7 @@ def _bar() -> Iterator[Reporter]:
     text = TextColumn("{task.description}", markup=False, table_column=one_line)
     columns = (BarColumn(bar_width=15), TimeElapsedColumn(), text)
     with Bar(*columns, console=Console(stderr=True), transient=True, expand=True) as bar:
-        task = bar.add_task("loading", total=None)
+        task = bar.add_task("Reading the data", total=None)
 
         def report(progress: Progress) -> None:
             ending = ", writing the report" if progress.cells_done == progress.cells else ""

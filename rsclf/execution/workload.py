@@ -106,8 +106,8 @@ class Workload:
             )
         if held_back:
             log.info(
-                "The saved results of your own classes (%d) are computed again. Their source has "
-                "not changed, so --resume would reuse them.",
+                "Saved results of your own classifiers (%d of them) are computed again. Their "
+                "source has not changed, so you can pass --resume to reuse them.",
                 held_back,
             )
         return outcomes

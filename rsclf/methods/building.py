@@ -42,7 +42,7 @@ def import_target(target: str, folders: Sequence[Path] = ()) -> Any:
                 "Install it, or run rsclf in its folder. Name it as in `import`, without .py."
             ) from None
         raise InputError(
-            f'importing "{module_name}" failed. {describe_exception(error)}\nMend the module.'
+            f'importing "{module_name}" failed. {describe_exception(error)}\nFix the module.'
         ) from None
     try:
         return reduce(getattr, attribute.split("."), module)

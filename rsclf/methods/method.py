@@ -150,7 +150,7 @@ def _check_grid(setup: MethodSetup) -> None:
     lists = {name: values for name, values in setup.grid.items() if isinstance(values, list)}
     size = setup.trials or prod(map(len, lists.values()))
     if size > _MAX_CANDIDATES:
-        raise InputError(f"its grid has {size:,} candidates.\nThe limit is {_MAX_CANDIDATES:,}.")
+        raise InputError(f"its grid has {size:,} combinations.\nThe limit is {_MAX_CANDIDATES:,}.")
     for name, values in lists.items():
         for value in values:
             refuse_python_spelling(estimator, name, value)
@@ -161,4 +161,4 @@ def _check_grid(setup: MethodSetup) -> None:
                 vars(trial).update(candidate)
                 trial._check_params()
         except ValueError as error:
-            raise InputError(f"{error}\nMend its params or grid.") from None
+            raise InputError(f"{error}\nFix its params or grid.") from None

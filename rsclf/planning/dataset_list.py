@@ -43,7 +43,7 @@ Sourced = tuple[_Wanted | Dataset, Dataset]
 
 
 def load_datasets(request: Request) -> tuple[list[Loaded], list[MissingDataset]]:
-    """Return each data set with its origin, and those of a config that could not be had."""
+    """Return each data set with its origin, and those of a config that could not be loaded."""
     sources = _Sources(request)
     wanted = sources.wanted()
     if request.file_flags and not any(isinstance(w, _Wanted) and w.is_file for w in wanted):
@@ -197,7 +197,8 @@ def describe_missing(missing: list[MissingDataset], n_loaded: int) -> str:
         by_cause[cause].append(printable(one.name))
         fixes[fix] = None
     lines = [
-        f"{len(missing)} of {len(missing) + n_loaded} data sets could not be had, and are left out."
+        f"{len(missing)} of {len(missing) + n_loaded} data sets could not be loaded, and are left "
+        "out."
     ]
     for cause, names in by_cause.items():
         lines += textwrap.wrap(

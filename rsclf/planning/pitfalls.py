@@ -37,7 +37,8 @@ def about_accuracy(problem: Problem) -> Iterator[Notice]:
     if shares.max() >= _LOPSIDED:
         yield Notice(
             NoticeKind.IMBALANCE,
-            f"The classes are lopsided: always saying {quoted(problem.classes[shares.argmax()])} "
+            "The classes are imbalanced: always predicting "
+            f"{quoted(problem.classes[shares.argmax()])} "
             f"has an accuracy of {shares.max():.0%}. Consider --metric roc-auc or "
             "balanced-accuracy.",
         )

@@ -67,8 +67,10 @@ def compose(findings: Findings, study: Study = no_study, bold: Bold | None = Non
     if findings.has_leaderboard:
         opening["Recommendation"] = recommendation.blocks(findings)
         opening["Leaderboard"] = leaderboard.blocks(findings, bold) + problems.blocks(run)
+    # After a recommendation, a "conclusion" that names the top score would read as other advice.
+    summing_up = "What the tests show" if findings.has_leaderboard else "Conclusion"
     general: dict[str, Sequence[Block]] = {
-        "Conclusion": [Bullets(conclusion.sentences(findings, added.conclusions))],
+        summing_up: [Bullets(conclusion.sentences(findings, added.conclusions))],
         "Decisions and thresholds": decision.blocks(findings),
         "What the model relies on": explanation.blocks(run),
         "Curves and errors": curves.blocks(findings) if findings.has_leaderboard else [],

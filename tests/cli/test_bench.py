@@ -41,7 +41,7 @@ def test_with_no_network_the_built_in_sets_run_and_the_rest_are_named(cli):
     result = cli("bench", *QUICK)
     assert result.exit_code == 0
     assert set(load_run("results/paper").summary.dataset) == BUILT_IN
-    assert "33 of 40 data sets could not be had" in result.stderr
+    assert "33 of 40 data sets could not be loaded" in result.stderr
     assert "pendigits" in result.stderr
     assert "rsclf datasets fetch" in result.stderr
     assert cli("bench", *QUICK, "--strict").exit_code == 1

@@ -146,7 +146,7 @@ def test_a_failed_candidate_is_left_out_and_named():
     assert flags_of(some, setup) == ["candidates-left-out"]
     assert "n_neighbors=999" in warnings_of(some, setup)[0]
     none = run_cell(problem, setup_of(KNeighborsClassifier(), {"n_neighbors": [999, 0]}, "train"))
-    assert (none.status, none.reason[:22]) == ("failed", "Every candidate failed")
+    assert (none.status, none.reason[:32]) == ("failed", "Every setting in its grid failed")
 
 
 def test_ill_conditioned_candidates_are_used_only_when_there_is_no_other():
@@ -188,7 +188,7 @@ def test_a_method_that_lacks_the_metric_is_tuned_for_accuracy_and_says_so():
     setup = replace(plain, metric="log-loss")
     outcome = run_cell(problem, setup)
     assert tuned(outcome) == tuned(run_cell(problem, plain))
-    assert "Tuned for accuracy, because it has no log loss" in notes_of(outcome, setup)[-1]
+    assert "tuned for accuracy, because log loss cannot be" in notes_of(outcome, setup)[-1]
 
 
 @pytest.mark.parametrize("model", [KNeighborsClassifier(), rsclf.PolynomialClassifier()], ids=repr)

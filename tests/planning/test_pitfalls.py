@@ -14,9 +14,9 @@ def warnings_for(X, y, **options):
 
 def test_accuracy_on_lopsided_classes_is_warned_of():
     X, y = blobs(100, 2, 4)
-    assert 'always saying "0" has an accuracy of 75%' in warnings_for(X, (y == 0).astype(int))
-    assert "lopsided" not in warnings_for(X, y == 0, metric="roc-auc")
-    assert "lopsided" not in warnings_for(X, y)
+    assert 'always predicting "0" has an accuracy of 75%' in warnings_for(X, (y == 0).astype(int))
+    assert "imbalanced" not in warnings_for(X, y == 0, metric="roc-auc")
+    assert "imbalanced" not in warnings_for(X, y)
 
 
 def test_a_random_walk_is_warned_of_unless_the_splits_go_forward():

@@ -117,7 +117,7 @@ def test_the_report_names_tuning_copies_and_the_forward_protocol(tmp_path):
         methods={"a": {"grid": {"k": [1, 2]}}},
     )
     text = str(compose(Findings(run)).sections)
-    assert "Tuned by grid search in the training folds: a. The other methods were not." in text
+    assert "a were tuned within each training fold. The others were not tuned." in text
     assert "y repeats x" in text
     assert "5 forward splits, each training on the earlier rows" in text
     assert "assumes that the blocks" in text

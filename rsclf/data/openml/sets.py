@@ -148,7 +148,8 @@ def _parquet_table(
     table.notices.append(
         Notice(
             NoticeKind.SOURCE,
-            f"Its ARFF file cannot be had ({no_arff}), so its Parquet file is used. That has no "
+            f"Its ARFF file cannot be fetched ({no_arff}), so its Parquet file is used. That has "
+            "no "
             f"published checksum, and only {checked} could be checked.",
         )
     )

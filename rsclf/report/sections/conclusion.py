@@ -89,8 +89,8 @@ def tuning(findings: Findings) -> Iterator[str]:
     """Yield a sentence that names the tuned methods, if there are any."""
     tuned = findings.tuning.grids
     if tuned:
-        others = " The other methods were not." if len(tuned) < len(findings.run.methods) else ""
-        yield f"Tuned by grid search in the training folds: {listed(tuned, 9)}.{others}"
+        others = " The others were not tuned." if len(tuned) < len(findings.run.methods) else ""
+        yield f"The settings of {listed(tuned, 9)} were tuned within each training fold.{others}"
 
 
 def significance(findings: Findings) -> Iterator[str]:

@@ -35,8 +35,8 @@ def blocks(findings: Findings) -> list[Block]:
             Figure(
                 "score-against-time",
                 f"{capital(metric)} against time",
-                f"Over {counted(len(ranking.datasets), 'data set')}. {better} and further left "
-                "is better. The legend is in order of score.",
+                f"Each point is a method, on {counted(len(ranking.datasets), 'data set')}. "
+                f"{better} and further left is better. The legend is in order of score.",
                 partial(score_against_time, ranking, f"Mean {metric}"),
             )
         )

@@ -91,7 +91,8 @@ def find_layout(rows: Sequence[Row], file: DataFile, unit: str) -> Layout:
         notices.append(
             Notice(
                 NoticeKind.READING,
-                "It has no header, so the columns are x1, x2, ... If it has, pass --header.",
+                "It has no header, so the columns are named x1, x2, ... If the first row is a "
+                "header, pass --header.",
             )
         )
     elif guessed and any(map(is_number, first)):
