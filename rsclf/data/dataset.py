@@ -9,7 +9,7 @@ import pandas as pd
 from rsclf.data.kinds import Kind, Text, kinds_of
 from rsclf.notices import Notice, NoticeKind, note_texts, warning_texts
 from rsclf.support.paper_settings import PaperSettings
-from rsclf.support.split import Split
+from rsclf.support.split import Rows, Split
 
 
 @dataclass(frozen=True)
@@ -84,6 +84,9 @@ class Dataset:
     given: tuple[pd.DataFrame | None, pd.Series] | None = field(
         default=None, repr=False, kw_only=True
     )
+    # Set by rsclf: the rows that --sample kept, by position, and the id columns that were left out.
+    sampled_rows: Rows | None = field(default=None, repr=False, kw_only=True)
+    ids_left_out: tuple[str, ...] = field(default=(), repr=False, kw_only=True)
     # The kind and the subject of each note and warning that rsclf itself gave.
     _notices: tuple[Notice, ...] = field(default=(), repr=False, kw_only=True)
 
@@ -117,7 +120,8 @@ class Dataset:
     def reading_for_a_model(self, *, text_is_a_category: bool = False) -> Reading:
         """Return what a model that is trained on these rows keeps, in order to read new ones.
 
-        It keeps the training texts only if the model takes each of them for a level.
+        A model should not carry its training texts to its users. It keeps them only if it takes
+        each text for a category, because new rows then need the same codes.
         """
         kinds = {name: kind.trained_on(self.X[name]) for name, kind in self.kinds.items()}
         if not text_is_a_category:

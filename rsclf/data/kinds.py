@@ -208,10 +208,6 @@ class Text(Nominal):
         """Return any column as text. What ``pandas.read_csv`` takes for a gap is one here too."""
         return SpeltColumn(column).nominal({*numbers.MISSING, "none"})
 
-    def trained_on(self, column: pd.Series) -> Self:
-        # A model has no use for every training text, and should not carry them to its users.
-        return replace(super().trained_on(column), levels=())
-
     def summary(self) -> dict[str, Any]:
         return Kind.summary(self)
 

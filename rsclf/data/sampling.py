@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import RandomState
 
 from rsclf.data.dataset import Dataset
+from rsclf.data.kinds import Text
 from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind
 from rsclf.support.folds import by_first_appearance, shuffled_within_classes
@@ -40,7 +41,7 @@ def sampled(dataset: Dataset, size: int, seed: int) -> Dataset:
         rows = _by_group(labels, by_first_appearance(dataset.groups), least, size, random)
     if len(rows) == len(labels):
         return dataset
-    sample = _subset(dataset, rows)
+    sample = with_only_rows(dataset, rows)
     return sample.with_notices([*dataset.notices, *_notices(dataset, sample)])
 
 
@@ -73,7 +74,9 @@ def _by_group(labels: Rows, groups: Rows, least: Rows, size: int, random: Random
     return np.flatnonzero(taken)
 
 
-def _subset(dataset: Dataset, rows: Rows) -> Dataset:
+def with_only_rows(dataset: Dataset, rows: Rows) -> Dataset:
+    """Return the data set cut down to the rows at these positions."""
+
     def take(values: Any) -> Any:
         return None if values is None else values.iloc[rows].reset_index(drop=True)
 
@@ -85,9 +88,15 @@ def _subset(dataset: Dataset, rows: Rows) -> Dataset:
             f"{printable(dataset.name)}: the sample leaves one of its own splits with no rows.\n"
             "Pass a larger --sample."
         )
+    X = take(dataset.X)
+    for name, kind in dataset.kinds.items():
+        if isinstance(kind, Text):
+            # Every distinct text is a level, and would be analysed even if no row held it.
+            X[name] = X[name].cat.remove_unused_categories()
     return replace(
         dataset,
-        X=take(dataset.X),
+        X=X,
+        sampled_rows=rows,
         y=take(dataset.y),
         groups=take(dataset.groups),
         dates=take(dataset.dates),

@@ -55,8 +55,8 @@ def describe_all(
     described = []
     while loaded:
         dataset, origin = loaded.pop(0)
-        dataset, sample = _sampled(dataset, request.config)
-        record, problem = _describe(dataset, origin, request, one_hot)
+        dataset, sample, positive = _sampled(dataset, request.config)
+        record, problem = _describe(dataset, origin, request, one_hot, positive)
         record = record.model_copy(update={"sample": sample})
         if any(method.applies_to(record.name) for method in taking_raw):
             problem = replace(problem, raw=raw_frame(dataset))
@@ -65,25 +65,29 @@ def describe_all(
     return _with_copies_named(described)
 
 
-def _sampled(dataset: Dataset, config: Config) -> tuple[Dataset, Sample | None]:
-    """Return the rows to compare on and, if they are a sample, what it was drawn from."""
+def _sampled(dataset: Dataset, config: Config) -> tuple[Dataset, Sample | None, str | None]:
+    """Return the rows to compare on, what they are a sample of, and the positive class's name.
+
+    The rarer class of a sample need not be that of all the rows, so all the rows decide.
+    """
     if config.sample is None or (sample := sampled(dataset, config.sample, config.seed)) is dataset:
-        return dataset, None
+        return dataset, None, config.positive
     log_notices(
         log, printable(dataset.name), (n for n in sample.notices if n not in dataset.notices)
     )
-    fingerprint = Problem.of(dataset, []).fingerprint()
-    return sample, Sample(size=config.sample, all_rows=len(dataset.y), fingerprint=fingerprint)
+    whole = Problem.of(dataset, [], config.positive)
+    drawn = Sample(size=config.sample, all_rows=len(dataset.y), fingerprint=whole.fingerprint())
+    return sample, drawn, None if whole.positive is None else str(whole.classes[whole.positive])
 
 
 def _describe(
-    dataset: Dataset, origin: Origin | None, request: Request, one_hot: bool
+    dataset: Dataset, origin: Origin | None, request: Request, one_hot: bool, positive: str | None
 ) -> tuple[DatasetRecord, Problem]:
     config = request.config
     by_accuracy = config.metric == "accuracy"
     shows_auc = config.leaderboard or config.metric in (AUTO, "roc-auc", "average-precision")
     kind, splits = make_splits(dataset, config)
-    problem = Problem.of(dataset, splits, config.positive)
+    problem = Problem.of(dataset, splits, positive)
     classes = [str(label) for label in problem.classes]
     costs = request.costs.matrix(dataset.name, classes, problem.positive) if request.costs else None
     problem = replace(problem, is_forward=kind == "forward", costs=costs)

@@ -64,7 +64,9 @@ def without_columns(dataset: Dataset, names: Collection[str]) -> Dataset:
     given = dataset.given
     if given is not None and (frame := given[0]) is not None:
         given = frame.loc[:, [name not in names for name in column_names(frame.columns)]], given[1]
-    return replace(dataset, X=dataset.X.drop(columns=list(names), errors="ignore"), given=given)
+    present = [name for name in names if name in dataset.X]
+    X = dataset.X.drop(columns=present)
+    return replace(dataset, X=X, given=given, ids_left_out=tuple(present))
 
 
 def _option_to_keep(dataset: Dataset, name: str) -> str:

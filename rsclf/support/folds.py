@@ -13,6 +13,11 @@ from numpy.random import RandomState
 from rsclf.errors import InputError
 from rsclf.support.split import Rows, Split
 
+_GROUPS_RECUR = (
+    "every group in the earlier rows recurs in a later fold, and a group is never on both sides.\n"
+    "Leave out --groups or --splits forward."
+)
+
 
 def by_first_appearance(values: Any) -> Rows:
     """Return a number for each value, counting from 0 in the order that they first appear."""
@@ -37,13 +42,17 @@ def divide(
     if units < 2:
         raise ValueError("Inner folds need at least two rows or groups in the training part.")
     if in_time_order:
-        return forward_splits(n_rows, groups, min(n_folds, n_rows - 1))
+        # The first folds are short, and often lie within a single group such as a day.
+        if splits := _usable_forward_splits(n_rows, groups, min(n_folds, n_rows - 1)):
+            return splits
+        raise InputError(_GROUPS_RECUR)
     n_folds = min(n_folds, units)
     folds = draw_folds(labels, groups, n_folds, RandomState([seed, 0]))
     return [Split(n_rows, (test,)) for test in fold_members(folds, n_folds)]
 
 
 def shuffled_within_classes(labels: Rows, random: RandomState) -> Rows:
+    """Return the rows' positions class by class, in a random order within each class."""
     shuffled = random.permutation(len(labels))
     return shuffled[np.argsort(by_first_appearance(labels)[shuffled], kind="stable")]
 
@@ -75,31 +84,37 @@ def grouped_folds(labels: Rows, groups: Rows, n_folds: int, random: RandomState)
 
 
 def draw_folds(labels: Rows, groups: Rows | None, n_folds: int, random: RandomState) -> Rows:
+    """Return each row's fold: stratified or, if there are groups, with each group kept whole."""
     if groups is None:
         return stratified_folds(labels, n_folds, random)
     return grouped_folds(labels, groups, n_folds, random)
 
 
 def fold_members(folds: Rows, n_folds: int) -> list[Rows]:
+    """Return the rows of each fold, given the fold of each row."""
     order = np.argsort(folds, kind="stable").astype(np.int32)
     return np.split(order, np.cumsum(np.bincount(folds, minlength=n_folds))[:-1])
 
 
 def forward_splits(n_rows: int, groups: Rows | None, n_folds: int) -> list[Split]:
     """Return scikit-learn's TimeSeriesSplit, less the training rows of a group that is tested."""
-    size = n_rows // (n_folds + 1)
-    if not size:
+    if n_rows <= n_folds:
         fix = f"Pass --folds {n_rows - 1} or fewer." if n_rows > 2 else "Give it more rows."
         raise InputError(f"{n_rows} rows cannot fill {n_folds} forward folds.\n{fix}")
+    splits = _usable_forward_splits(n_rows, groups, n_folds)
+    if len(splits) < n_folds:
+        raise InputError(_GROUPS_RECUR)
+    return splits
+
+
+def _usable_forward_splits(n_rows: int, groups: Rows | None, n_folds: int) -> list[Split]:
+    """Return the forward splits that have training rows left once the tested groups are out."""
+    size = n_rows // (n_folds + 1)
     rows, splits = np.arange(n_rows, dtype=np.int32), []
     for fold, start in enumerate(range(n_rows - n_folds * size, n_rows, size)):
         train, test = rows[:start], rows[start : start + size]
         if groups is not None:
             train = train[~np.isin(groups[train], groups[test])]
-        if not len(train):
-            raise InputError(
-                "every group in the earlier rows recurs in a later fold, and a group is never on "
-                "both sides.\nLeave out --groups or --splits forward."
-            )
-        splits.append(Split(n_rows, (test,), train, fold=fold))
+        if len(train):
+            splits.append(Split(n_rows, (test,), train, fold=fold))
     return splits

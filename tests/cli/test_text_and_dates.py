@@ -115,6 +115,14 @@ def test_other_preprocessing_gets_the_columns_unexpanded(cli, preprocessing):
     assert typed["when"].dtype.kind == {"none": "f", "raw": "M"}[preprocessing]
 
 
+def test_text_that_is_not_expanded_keeps_its_training_codes():
+    frame = messages()
+    method = {"use": Spy(), "preprocessing": "none"}
+    model = rsclf.run_benchmark(datasets=frame, methods={"spy": method}, target="y", **BOTH).refit()
+    codes = model[0].transform(frame)["note"].cat.codes
+    assert model[0].transform(frame[:5])["note"].cat.codes.tolist() == codes[:5].tolist()
+
+
 def test_a_data_frame_takes_the_options_too():
     run = rsclf.compare(messages(), "y", methods="logistic", **BOTH)
     new = messages(60, seed=1)

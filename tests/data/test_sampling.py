@@ -4,9 +4,12 @@ import pytest
 
 import rsclf
 from rsclf.data.sampling import sampled
+from rsclf.planning.plan import make_plan
+from rsclf.planning.request import make_request
 from rsclf.runs.run import StoredRun
 from rsclf.support.split import Split
 from tests.helpers import blobs
+from tests.methods.test_text_and_dates import messages
 
 
 def table(counts, **keys):
@@ -81,3 +84,32 @@ def test_a_long_run_is_offered_a_sample(cli):
     pd.DataFrame(X).add_prefix("x").assign(y=y).to_parquet("big.parquet")
     said = [cli("compare", "big.parquet", "-m", m, "--dry-run").stdout for m in ("svm-rbf", "glm")]
     assert ["--sample" in text for text in said] == [True, False]
+
+
+def test_all_the_rows_decide_which_class_is_positive():
+    groups = pd.Series(np.arange(2100) // 50, name="site")
+    y = (groups < 20).rename("y")
+    whole = rsclf.Dataset("d", pd.DataFrame({"x": np.arange(2100) % 7}), y, groups=groups)
+    rarer_in_samples = set()
+    for seed in range(4):
+        options = {"sample": 500, "seed": seed, "folds": 2, "repeats": 1}
+        (record,) = make_plan(make_request({}, whole, "majority", options)).datasets
+        assert record.positive == "true"
+        rarer_in_samples.add(record.classes[np.argmin(record.class_counts)])
+    assert "false" in rarer_in_samples
+
+
+@pytest.mark.parametrize("options", [{"sample": 40}, {"drop_ids": True}])
+def test_a_raw_frame_keeps_its_types_and_dates_when_rows_or_ids_are_left_out(options):
+    frame = messages().assign(calls=np.arange(120) % 5, id=np.arange(120))
+    frame.to_csv("tickets.csv", index=False)
+    method = {"own": {"use": "majority", "preprocessing": "raw"}}
+    options = options | {"target": "y", "text": "note", "folds": 2, "repeats": 1}
+    problem = make_plan(make_request({}, "tickets.csv", method, options)).problems["tickets"]
+    by_pandas = pd.read_csv("tickets.csv").drop(columns="y")
+    if "sample" in options:
+        by_pandas = by_pandas.iloc[problem.frame()["id"].astype(int)].reset_index(drop=True)
+    else:
+        by_pandas = by_pandas.drop(columns="id")
+    pd.testing.assert_frame_equal(problem.raw, by_pandas)
+    assert set(problem.texts[0].levels) == set(by_pandas["note"].dropna())

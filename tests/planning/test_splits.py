@@ -10,7 +10,7 @@ from rsclf import Dataset, load_dataset
 from rsclf.errors import InputError
 from rsclf.planning.config import Config
 from rsclf.planning.splits import make_splits, split_fingerprint
-from rsclf.support.folds import stratified_folds
+from rsclf.support.folds import divide, stratified_folds
 
 
 def dataset(labels, groups=None):
@@ -115,3 +115,11 @@ def test_forward_splits_keep_a_group_on_one_side():
     assert [len(split.train) for split in splits] == [7, 14, 28]
     with pytest.raises(InputError, match="never on both sides"):
         make_splits(dataset(np.arange(40) % 2, np.arange(40) % 3), Config(splits="forward"))
+
+
+def test_inner_forward_folds_skip_those_that_lie_within_the_first_group():
+    days = np.arange(60) // 20
+    splits = divide(np.arange(60) % 2, 5, days, in_time_order=True)
+    assert [(len(s.train), s.test[0]) for s in splits] == [(20, 20), (20, 30), (40, 40), (40, 50)]
+    with pytest.raises(InputError, match="never on both sides"):
+        divide(np.arange(60) % 2, 5, np.arange(60) % 2, in_time_order=True)

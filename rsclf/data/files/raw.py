@@ -21,6 +21,7 @@ from rsclf.data.files.readers.data_file import DataFile
 from rsclf.data.files.roles import assign_roles
 from rsclf.data.files.table import RawTable
 from rsclf.data.options import WHITESPACE, FileOptions
+from rsclf.data.sampling import with_only_rows
 
 
 def raw_frame(dataset: Dataset) -> pd.DataFrame:
@@ -33,12 +34,26 @@ def raw_frame(dataset: Dataset) -> pd.DataFrame:
         file = DataFile(Path(reading.path), dataset.source, options, verbatim=True)
         table = read_table(file)
         roles = assign_roles(table, options)
-        # The file is of no use if its owner has changed the data set since it was loaded.
-        if assemble(dataset.name, table, roles, options.decimal).X.equals(dataset.X):
-            labelled = has_label(table.frame[roles.target])
-            frame = _as_pandas_reads(file, table, roles.features, reading.decimal)
-            return frame[labelled].reset_index(drop=True)
+        if _is_unchanged(dataset, assemble(dataset.name, table, roles, options.decimal)):
+            wanted = [name for name in roles.features if name not in dataset.ids_left_out]
+            frame = _as_pandas_reads(file, table, wanted, reading.decimal)
+            frame = frame[has_label(table.frame[roles.target])]
+            rows = slice(None) if dataset.sampled_rows is None else dataset.sampled_rows
+            return frame.iloc[rows].reset_index(drop=True)
     return dataset.X.astype(dict.fromkeys(dataset.nominal, "str"))
+
+
+def _is_unchanged(dataset: Dataset, in_file: Dataset) -> bool:
+    """Return whether the file still gives these features, apart from what rsclf has left out.
+
+    It does not if its owner has changed the data set since it was loaded.
+    """
+    if (rows := dataset.sampled_rows) is not None:
+        if rows[-1] >= len(in_file.y):
+            return False
+        in_file = with_only_rows(in_file, rows)
+    X = in_file.X.drop(columns=list(dataset.ids_left_out), errors="ignore")
+    return bool(X.equals(dataset.X))
 
 
 def raw_new_rows(

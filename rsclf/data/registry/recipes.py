@@ -44,11 +44,15 @@ def number_columns(table: RawTable, roles: Roles) -> tuple[RawTable, Roles]:
     """Name the features x1, x2, ... and the target "class", whichever columns they were in."""
     names = {name: f"x{position}" for position, name in enumerate(roles.features, 1)}
     features = list(names.values())
-    names |= {roles.target: "class"} | ({roles.groups: "group"} if roles.groups else {})
+    names[roles.target] = "class"
+    groups = names.setdefault(roles.groups, "group") if roles.groups else None
     frame = table.frame[list(names)].rename(columns=names)
-    nominal = [names[name] for name in roles.nominal if name in names]
-    groups = "group" if roles.groups else None
-    return replace(table, frame=frame), Roles("class", features, nominal, groups)
+    nominal, text, dates = (
+        [names[name] for name in declared if name in names]
+        for declared in (roles.nominal, roles.text, roles.dates)
+    )
+    renamed = Roles("class", features, nominal, groups, text=text, dates=dates)
+    return replace(table, frame=frame), renamed
 
 
 def prepare(name: str, entry: RegistryEntry, table: RawTable, roles: Roles) -> Dataset:

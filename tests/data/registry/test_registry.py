@@ -182,3 +182,12 @@ def test_a_mirror_is_checked_and_is_the_only_source(tmp_path, monkeypatch):
         loader.load("zoo")
     with pytest.raises(InputError, match="is not a folder"):
         load_dataset("zoo", mirror=tmp_path / "typo")
+
+
+def test_a_file_without_a_header_keeps_its_text_and_dates(own, tmp_path):
+    rows = [f"2024-03-0{1 + i % 3},note number {i},{i % 4},{'ab'[i % 2]}" for i in range(12)]
+    (tmp_path / "d.csv").write_text("\n".join(rows))
+    dataset = own("files: d.csv, read: {no_header: true, dates: 1, text: 2, groups: 1}")
+    kinds = {name: kind.summary()["kind"] for name, kind in dataset.kinds.items()}
+    assert kinds == {"x1": "date", "x2": "text", "x3": "numeric"}
+    assert dataset.groups.nunique() == 3
