@@ -4,6 +4,8 @@ from enum import StrEnum
 
 
 class Flag(StrEnum):
+    """A kind of trouble in a result. ``MEANINGS`` explains each to the user."""
+
     ILL_CONDITIONED = "ill-conditioned"
     RANK_DEFICIENT = "rank-deficient"
     RIDGE_FLOOR = "ridge-floor"

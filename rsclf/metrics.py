@@ -26,18 +26,25 @@ _LEAST_PROBABILITY = float(np.finfo(np.float64).eps)
 
 
 class OutputKind(StrEnum):
-    """What a method says about a row, from least to most. The values are stored in runs."""
+    """The kind of output that a method gives for a row, from least to most informative.
+
+    Runs store the values, under the key ``answer``.
+    """
 
     LABELS = "labels"
     DECISION_VALUES = "decision values"
     PROBABILITIES = "probabilities"
 
     def covers(self, needed: "OutputKind") -> bool:
+        """Return whether this kind of output is enough for a metric that needs the other."""
         return list(OutputKind).index(self) >= list(OutputKind).index(needed)
 
 
 class Totals(NamedTuple):
-    """Each class's correct, true and predicted rows, along the last axis."""
+    """The counts that the metrics of labels need: each class's correct, true and predicted rows.
+
+    The classes are the last axis. Any axes before it are a batch of folds or of candidates.
+    """
 
     hits: Counts
     true: Counts
@@ -53,7 +60,10 @@ class Totals(NamedTuple):
         positive: int | None = None,
         folds: Counts | None = None,
     ) -> "Totals":
-        """Count along the last axis of ``predicted``, or for each of the rows' ``folds``."""
+        """Return the counts for each row of ``predicted``, or for each fold if ``folds`` is given.
+
+        ``folds`` holds the fold of each prediction, in rising order.
+        """
         batch = predicted.shape[:-1] if folds is None else (int(folds[-1]) + 1,)
         if folds is None:
             folds = np.arange(prod(batch)).reshape(*batch, 1)
@@ -70,10 +80,11 @@ class Totals(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ScoredRows:
-    """``scores`` is (..., classes, rows), and ``true`` broadcasts to (..., rows).
+    """Test rows with their true classes and a method's scores, which the metrics of scores need.
 
-    Decision values for two classes are a single row, which is positive for the second.
-    ``costs`` are the data set's, if it has any.
+    ``scores`` has the shape (..., classes, rows), and ``true`` broadcasts to (..., rows). Decision
+    values for two classes are a single row, which is positive for the second class. ``costs`` are
+    the data set's, if it has any.
     """
 
     true: Counts
@@ -82,7 +93,10 @@ class ScoredRows:
     costs: CostMatrix | None = None
 
     def against_the_rest(self) -> tuple[NDArray[np.bool_], Values]:
-        """Whether each row is in the class, and its score, for each class that is to be ranked."""
+        """Return whether each row is in a class, and its score, for each class that is ranked.
+
+        Of two classes only the positive one is ranked. Of more, each is ranked against the rest.
+        """
         n_columns = self.scores.shape[-2]
         if n_columns > 2:
             return self.true[..., None, :] == np.arange(n_columns)[:, None], self.scores
@@ -93,7 +107,11 @@ class ScoredRows:
 
     @cached_property
     def ranked(self) -> tuple[NDArray[np.bool_], Counts, Counts]:
-        """From the highest score down: is the row in the class, and its first and last tie."""
+        """The rows sorted from the highest score down, as three arrays.
+
+        They say whether each row is in the class, and give the first and the last place of the rows
+        that have the same score as it.
+        """
         members, scores = self.against_the_rest()
         order = np.argsort(-scores, axis=-1)
         members = np.take_along_axis(np.broadcast_to(members, scores.shape), order, axis=-1)
@@ -107,13 +125,17 @@ class ScoredRows:
         return members, np.maximum.accumulate(first, axis=-1), last
 
     def of_true_class(self) -> Values:
+        """Return the score that each row got for its true class."""
         true = np.broadcast_to(self.true[..., None, :], self.scores[..., :1, :].shape)
         return np.take_along_axis(self.scores, true, axis=-2)[..., 0, :]
 
 
 @dataclass(frozen=True)
 class Metric:
-    """``function`` takes ``Totals`` if it needs only labels, and otherwise ``ScoredRows``."""
+    """A measure of how good some predictions are.
+
+    ``function`` takes ``Totals`` if the metric needs only labels, and otherwise ``ScoredRows``.
+    """
 
     name: str
     title: str
@@ -128,11 +150,8 @@ class Metric:
         """What to multiply a score by, so that higher is better."""
         return -1 if self.lower_is_better else 1
 
-    def exact(self, totals: Totals) -> Fraction:
-        """As a fraction of whole counts, so that a tie is a tie."""
-        return self.exact_each(totals)[0]
-
     def exact_each(self, batch: Totals) -> list[Fraction]:
+        """Return a metric of labels for each fold as an exact fraction, so that ties stay ties."""
         above, below = (np.atleast_2d(side).tolist() for side in self.function(batch))
         return [
             mean([Fraction(a) / b for a, b in zip(tops, bottoms, strict=True) if b])
@@ -140,17 +159,18 @@ class Metric:
         ]
 
     def each(self, batch: Totals | ScoredRows) -> Values:
-        """In floating point, with NaN for a fold where it is not defined."""
+        """Return the metric for each fold as a float, or NaN where it is not defined."""
         above, below = self.function(batch)
         ratios = np.where(below > 0, above / np.maximum(below, 1), 0.0)
         with np.errstate(invalid="ignore"):
             return np.asarray(ratios.sum(axis=-1) / (below > 0).sum(axis=-1))
 
     def over_folds(self, values: Values, sizes: Counts, starts: Counts) -> Values:
-        """Each repeat's value of a metric of scores. ``starts`` holds each one's first fold.
+        """Return each repeat's value of a metric of scores, as a mean of its folds' ``values``.
 
-        The scores of different fitted models are not on one scale, so their rankings are never
-        pooled. Probabilities are, so every row weighs the same.
+        ``sizes`` holds each fold's rows, and ``starts`` each repeat's first fold. Different fitted
+        models rank on different scales, so each fold of a ranking metric counts equally.
+        Probabilities share a scale, so there each row counts equally.
         """
         weights = ~np.isnan(values) * (sizes if self.needs is OutputKind.PROBABILITIES else 1)
         sums = np.add.reduceat(np.nan_to_num(values) * weights, starts)
@@ -175,7 +195,10 @@ def _macro_f1(totals: Totals) -> Ratios:
 
 
 def _for_the_positive_class(totals: Totals, above: Counts, below: Counts) -> Ratios:
-    """Without one, for each class that occurs or is predicted. 0/0 counts as 0."""
+    """Return the positive class's ratio, or else that of each class that occurs or is predicted.
+
+    As in scikit-learn, 0/0 counts as 0.
+    """
     if totals.positive is None:
         return above, np.maximum(below, totals.true + totals.predicted > 0)
     return above[..., totals.positive, None], np.maximum(below[..., totals.positive, None], 1)
@@ -310,6 +333,7 @@ def metrics_with(costs: CostMatrix | None) -> list[Metric]:
 
 
 def metric_named(name: str) -> Metric:
+    """Return the metric with this name, or raise an error that lists the names."""
     if name not in METRICS:
         raise InputError(
             f'There is no metric "{name}".{suggest(name, METRICS)}\n'
@@ -319,17 +343,18 @@ def metric_named(name: str) -> Metric:
 
 
 def usual_positive(class_counts: Sequence[int]) -> int | None:
-    """The rarer of two classes, or on a tie the last. More classes have none."""
+    """Return the default positive class: the rarer of two, the last on a tie, or None if more."""
     return int(class_counts[1] <= class_counts[0]) if len(class_counts) == 2 else None
 
 
 def mean(values: Sequence[Fraction]) -> Fraction:
+    """Return the exact mean of some fractions."""
     return sum(values, Fraction(0)) / len(values)
 
 
 @dataclass(frozen=True)
 class Spread:
-    """A cell's scores over its repeats. ``std`` divides by their number."""
+    """A summary of one result's scores over its repeats. ``std`` divides by n, not by n − 1."""
 
     min: Fraction
     mean: Fraction

@@ -1,1 +1,1 @@
-"""From a name, a file or OpenML to a Dataset."""
+"""Loading a Dataset from a registry name, a file, a data frame or OpenML."""

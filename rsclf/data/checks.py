@@ -74,7 +74,7 @@ def _text_and_dates(dataset: Dataset) -> list[str]:
 
 
 def is_id_like(n_levels: int, n_filled: int) -> bool:
-    """Whether a nominal column has too many levels, for its filled cells, to learn from."""
+    """Return whether a nominal column has too many levels, for its filled cells, to learn from."""
     return n_levels > n_filled / 2
 
 
@@ -125,7 +125,7 @@ def _ids(batch: _Batch) -> list[str]:
 
 
 def _is_id(name: str, column: Numbers, *, is_nominal: bool) -> bool:
-    """Whole numbers are an id if they hardly repeat, and are consecutive or named like one."""
+    """Return whether a column is an id. Whole numbers must be consecutive, or named like one."""
     values = column[column < _GAP]
     n_distinct = len(pd.unique(values))
     if is_nominal:
@@ -145,7 +145,7 @@ def _holds_codes(column: pd.Series) -> bool:
 
 
 def _leaks(batch: _Batch, classes: NDArray[np.intp]) -> NDArray[np.bool_]:
-    """Return whether each column gives away the targ"""
+    """Return whether each column gives away the target. A sample rules out most of them."""
     if len(classes) < _ENOUGH_ROWS:
         return np.zeros(len(batch.names), bool)
     leaks = give_away(batch.values[:, :: batch.step], classes[:: batch.step], batch.is_nominal)
@@ -225,7 +225,10 @@ def _about_classes(y: pd.Series) -> Iterator[Notice]:
 
 
 def _is_like_a_gap(label: str, labels: list[str]) -> bool:
-    """A word such as "none" is a fair class among words, and so is "-" beside "+"."""
+    """Return whether a class's name probably stands for a missing label.
+
+    A word such as "none" is a fair class among other words, and so is "-" beside "+".
+    """
     if label.lower() not in MISSING_NUMBER:
         return False
     among_numbers = all(is_number(other) for other in labels if other.lower() not in MISSING_NUMBER)
@@ -234,7 +237,10 @@ def _is_like_a_gap(label: str, labels: list[str]) -> bool:
 
 
 def _spelt_alike(spellings: Iterable[str]) -> list[str]:
-    """Return, quoted, the most that differ only in case, a last full stop or a number's form."""
+    """Return the largest set of spellings that seem to mean the same, quoted, or an empty list.
+
+    They differ only in case, in a last full stop, or in how a number is written.
+    """
     by_meaning: dict[object, list[str]] = {}
     for spelling in spellings:
         plain = unicodedata.normalize("NFKC", spelling).casefold().rstrip(".")

@@ -9,10 +9,11 @@ Integers = NDArray[np.intp]
 def give_away(
     columns: NDArray[np.float64], classes: Integers, is_nominal: NDArray[np.bool_]
 ) -> NDArray[np.bool_]:
-    """Whether a rule on each column alone removes 99% of the errors of the majority class.
+    """Return whether each column alone predicts the class almost perfectly.
 
-    ``columns`` has the shape (columns, rows), and no NaN. A column with few values gets a class
-    for each value, and one with many is cut at thresholds.
+    That is so if a rule on the column removes 99% of the errors of always guessing the commonest
+    class. A column with few values gets a class for each value, and one with many is cut at
+    thresholds. ``columns`` has the shape (columns, rows), and no NaN.
     """
     sizes, n_rows = np.bincount(classes), len(classes)
     n_classes, allowed = np.count_nonzero(sizes), 0.01 * (n_rows - sizes.max())

@@ -47,7 +47,10 @@ Texts = Annotated[tuple[Text, ...], BeforeValidator(_one_or_many)]
 
 
 class FileOptions(BaseModel):
-    """A column is given by its name or by its position, from 1. The defaults are detected."""
+    """The options that say how to read a file. Whatever is left unset is detected.
+
+    A column is given by its name, or by its position from 1.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -95,7 +98,11 @@ class FileOptions(BaseModel):
 
 @dataclass(frozen=True)
 class SourceOptions:
-    """``registry`` adds to the shipped one. ``mirror``, a folder or URL, replaces its sources."""
+    """The options that say where named data sets come from.
+
+    ``registry`` adds to the shipped registry. ``mirror`` is a folder or URL that replaces the
+    registry's download addresses.
+    """
 
     registry: Path | None = None
     mirror: str | None = None

@@ -1,1 +1,1 @@
-"""scikit-learn classifiers, thin over the numerics."""
+"""rsclf's own scikit-learn classifiers. Their arithmetic is in ``numerics``."""

@@ -1,4 +1,7 @@
-"""A table with text columns and gaps, as one array of numbers."""
+"""Turning a table with text columns and gaps into numbers, for every ``TableClassifier``.
+
+The module keeps its older name, because the pickles of release 0.2.0 hold it.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +21,7 @@ _NUMBERS_AS_OBJECTS = {"boolean", "decimal", "floating", "integer", "mixed-integ
 
 
 def as_frame(X: Any) -> pd.DataFrame:
+    """Return a data frame, an array or nested lists as a data frame that is not empty."""
     if not isinstance(X, pd.DataFrame):
         # Left to itself, NumPy would turn the numbers of a mixed list into text.
         cells = np.array(X, dtype=object) if isinstance(X, list | tuple) else X
@@ -46,10 +50,14 @@ class Vocabulary:
         return cls(levels)
 
     def nominal(self, n_columns: int) -> NDArray[np.bool_]:
+        """Return whether each column is nominal."""
         return np.isin(np.arange(n_columns), list(self.levels))
 
     def numbers(self, frame: pd.DataFrame) -> Array:
-        """A level is its position, or −1 if it is new. A time is in seconds, and a gap is NaN."""
+        """Return the table as an array of floats.
+
+        A level becomes its position, or −1 if it is new. A time is in seconds, and a gap is NaN.
+        """
         table = np.empty(frame.shape)
         plain = np.array([dtype.kind in _NUMBER_KINDS for dtype in frame.dtypes])
         plain &= ~self.nominal(len(plain))
@@ -78,14 +86,17 @@ def _is_nominal(column: pd.Series) -> bool:
 
 
 def _spelling(level: object) -> str:
-    """The same for 3, 3.0 and "3": which of them a file's reader gives depends on other rows."""
+    """Return a level as text that is the same for 3, 3.0 and "3".
+
+    Which of those a file's reader gives depends on the other rows.
+    """
     if isinstance(level, float | np.floating) and level.is_integer():
         return str(int(level))
     return str(level)
 
 
 def _factorise(column: pd.Series) -> tuple[Rows, pd.Index]:
-    """Each cell's position among the levels, or −1 for a gap, and the levels' spellings."""
+    """Return each cell's position among the levels, or −1 for a gap, and the levels as text."""
     if is_object_dtype(column):
         column = column.map(_spelling, na_action="ignore")
     codes, levels = column.array.factorize()

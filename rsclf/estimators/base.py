@@ -25,9 +25,11 @@ NEVER = -1e300
 
 
 class Footprint(NamedTuple):
-    """Rough costs, for scheduling and for refusing what cannot fit.
+    """The estimated memory and arithmetic of a fit, for scheduling and for memory checks.
 
-    Folds that share a design cost ``shared_flops`` once, and then ``fold_flops`` each.
+    ``terms`` is the model's size if it has one, and ``subject`` names the model in a message. A fit
+    on its own costs ``fit_flops``. Folds that share a design cost ``shared_flops`` once, and then
+    ``fold_flops`` each.
     """
 
     terms: int | None
@@ -39,14 +41,14 @@ class Footprint(NamedTuple):
 
 
 def class_targets(codes: Rows, n_classes: int) -> Array:
-    """0/1 indicators. Two classes need only their difference, a single column of ±1."""
+    """Return a 0/1 column for each class or, for two classes, a single column of ±1."""
     if n_classes <= 2:
         return np.where(codes == 1, 1.0, -1.0)[:, None]
     return np.asarray(codes[:, None] == np.arange(n_classes), dtype=np.float64)
 
 
 def winners(scores: Array, tolerance: float) -> Rows:
-    """The class with the largest score, for scores shaped (..., outputs, rows).
+    """Return the class with the largest score, for scores shaped (..., outputs, rows).
 
     A tie goes to the first class. The tolerance keeps round-off from breaking an exact tie.
     """
@@ -62,7 +64,7 @@ def winners(scores: Array, tolerance: float) -> Rows:
 
 
 def over_all_classes(scores: Array, present: Rows, n_classes: int) -> Array:
-    """Place the decision values of a model that saw only the ``present`` classes, in its order."""
+    """Return decision values for all classes, from a model that saw just the ``present`` ones."""
     if n_classes == len(present) == 2:
         return scores if present[1] else -scores
     if len(present) == 1:
@@ -75,11 +77,13 @@ def over_all_classes(scores: Array, present: Rows, n_classes: int) -> Array:
 
 
 def check_whole(name: str, value: object) -> None:
+    """Raise ValueError unless a parameter is a whole number from 1 up."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
         raise ValueError(f"{name} must be a whole number, 1 or more; got {value!r}.")
 
 
 def check_real(name: str, value: object, low: float = 0.0, below: float = inf) -> None:
+    """Raise ValueError unless a parameter is a number from ``low`` to just under ``below``."""
     is_number = isinstance(value, Real) and not isinstance(value, bool)
     if not (is_number and low <= float(value) < below):  # type: ignore[arg-type]
         upper = f" and below {below:g}" if isfinite(below) else ""
@@ -87,16 +91,19 @@ def check_real(name: str, value: object, low: float = 0.0, below: float = inf) -
 
 
 def check_choice(name: str, value: object, choices: tuple[str | None, ...]) -> None:
+    """Raise ValueError unless a parameter is one of the choices."""
     if not (value is None or isinstance(value, str)) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
 
 
 def check_rho(rho: object) -> None:
+    """Raise ValueError unless ρ is None, or a number from 0 to just under 1."""
     if rho is not None:
         check_real("rho", rho, below=1.0)
 
 
 def check_sample_weight(sample_weight: ArrayLike | None, n_rows: int) -> Array | None:
+    """Return the weights as an array, or raise ValueError if they cannot weigh these rows."""
     if sample_weight is None:
         return None
     if isinstance(sample_weight, Real):
@@ -117,7 +124,7 @@ class ScoringClassifier(ClassifierMixin, BaseEstimator):
     scaling: str | None
 
     def _tie_tolerance(self, n_features: int) -> float:
-        """Scores closer than this differ only by round-off."""
+        """Return the distance within which two scores differ only by round-off."""
         return 1e-10
 
     def _check_params(self) -> None:
@@ -156,7 +163,7 @@ class ScoringClassifier(ClassifierMixin, BaseEstimator):
         return features, codes
 
     def _weights_by_class(self, classes: NDArray[Any], totals: Array) -> Array | None:
-        """``totals`` is the weight of each class among the training rows."""
+        """Return each class's weight, given its total weight among the training rows, or None."""
         class_weight = self._class_weight()
         if class_weight is None:
             return None

@@ -91,6 +91,8 @@ class Booster:
 
 @dataclass(frozen=True, eq=False)
 class BoostedTrees:
+    """A fitted ensemble: how the table becomes the trees' inputs, and the models to average."""
+
     inputs: TreeInputs
     shares: list[Array]
     boosters: list[Booster]

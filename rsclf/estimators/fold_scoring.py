@@ -153,7 +153,7 @@ def _class_totals(data: TrainingData, rows: Rows) -> Array:
 def _absent_classes(
     data: TrainingData, holdouts: Sequence[Split]
 ) -> dict[Split, NDArray[np.bool_]]:
-    """Which classes have no training row, for the holdouts that lack some."""
+    """Return which classes have no training row, for each holdout that lacks some."""
     counts = np.bincount(data.codes, minlength=len(data.classes))
     fewest, absent = counts.min(), {}
     for holdout in holdouts:

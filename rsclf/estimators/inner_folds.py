@@ -31,6 +31,7 @@ class Labels:
 
     @property
     def are_independent(self) -> bool:
+        """Whether the rows have neither groups nor an order in time."""
         return self.groups is None and not self.in_time_order
 
     def take(self, rows: Rows) -> "Labels":

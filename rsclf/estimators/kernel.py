@@ -79,7 +79,7 @@ class ReciprocalSigmoidKernelClassifier(WeightedClassifier, FoldScorer):
         return 0.0 if self._degree(n_features) > 100 else super()._tie_tolerance(n_features)
 
     def _explicit_terms(self, n_rows: int, n_features: int) -> int | None:
-        """The width of the kernel's own feature map, if writing that out is the cheaper way."""
+        """Return the width of the kernel's feature map if writing that out is cheaper, or None."""
         n_terms = count_terms("full", n_features, self._degree(n_features))
         return n_terms if 3 * n_terms <= n_rows else None
 

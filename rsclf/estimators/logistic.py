@@ -67,7 +67,7 @@ class LogisticGLMClassifier(FoldScorer):
         return found if len(self.classes_) > 1 else np.ones((len(found), 1))
 
     def _probabilities(self, scores: Array) -> Array:
-        """From (..., outputs, rows) to (..., classes, rows)."""
+        """Return probabilities, (..., classes, rows), for scores shaped (..., outputs, rows)."""
         if scores.shape[-2] == 1:
             return np.asarray(expit(np.concatenate([-scores, scores], axis=-2)))
         return np.asarray(softmax(log_expit(scores), axis=-2))

@@ -176,14 +176,14 @@ class ReciprocalSigmoidClassifierCV(ScoringClassifier):
                 continue
             extra = {} if weights is None else {"sample_weight": weights}
             for model, decisions, codes in zip(models, scores, predicted, strict=True):
-                answers = _Answers(self.classes_, decisions, codes)
+                answers = _KnownScores(self.classes_, decisions, codes)
                 true = self.classes_[data.codes[test]]
                 totals[model] += scorer(answers, data.X[test], true, **extra)
         return totals / len(holdouts)
 
 
-class _Answers(ClassifierMixin, BaseEstimator):
-    """Stands in for a fitted model, so that a scorer can read scores that are already known."""
+class _KnownScores(ClassifierMixin, BaseEstimator):
+    """A stand-in for a fitted model, through which a scorer reads scores that are already known."""
 
     def __init__(self, classes: NDArray[Any], scores: Array, codes: Rows) -> None:
         self.classes_, self._decisions, self._codes = classes, scores, codes

@@ -12,6 +12,7 @@ from rsclf.numerics.ridge_problem import RidgeProblem, is_wide
 
 
 def fit_all_rows(problem: RidgeProblem) -> RidgeFit:
+    """Return the ridge fit on every row, or raise TermOverflowError."""
     (fit,) = fit_ridge(problem, np.arange(len(problem.targets)), [problem.n_terms])
     if fit is None:
         raise TermOverflowError
@@ -19,6 +20,7 @@ def fit_all_rows(problem: RidgeProblem) -> RidgeFit:
 
 
 def scores_in_blocks(terms: Callable[[Array], Array], Z: Array, coefficients: Array) -> Array:
+    """Return ``terms(Z) @ coefficients``, without holding all the rows' terms at once."""
     step = block_rows(len(coefficients))
     return np.concatenate(
         [terms(Z[at : at + step]) @ coefficients for at in range(0, len(Z), step)]
@@ -26,6 +28,7 @@ def scores_in_blocks(terms: Callable[[Array], Array], Z: Array, coefficients: Ar
 
 
 def ridge_footprint(n_terms: int, stacked_rows: int, n_classes: int) -> Footprint:
+    """Return the cost of a ridge fit. ``stacked_rows`` counts every scaled copy of a row."""
     subject = f"A model of {n_terms:,} terms" if n_terms < 1e30 else "A model of over 10^30 terms"
     terms, values, reducing = float(min(n_terms, 10**60)), 0.0, 0.0
     if is_wide(n_terms, stacked_rows):

@@ -18,6 +18,8 @@ from rsclf.support.threads import single_blas_thread
 
 
 class TableModel(Protocol):
+    """The fitted part of a ``TableClassifier``, which works on numbers alone."""
+
     def probabilities(self, table: Array) -> Array:
         """Return rows × classes for a table of numbers, as ``Vocabulary.numbers`` makes it."""
 

@@ -163,6 +163,7 @@ class TreeInputs:
         return [category.shares(table, labels) for category in self.many_levels]
 
     def for_new_rows(self, table: Array, orders: list[Array], shares: list[Array]) -> Array:
+        """Return the inputs for rows that were not among the training rows."""
         return self._joined(table, orders, _coded(self.many_levels, table, shares), own_rows=0)
 
     def for_held_out(self, table: Array, orders: list[Array], shares: list[Array]) -> Array:

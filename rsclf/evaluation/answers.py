@@ -63,6 +63,7 @@ def _has_no_tie(probabilities: Values) -> bool:
 
 
 def _as_classes(predictions: Any, labels: pd.Index, n_rows: int) -> Rows:
+    """Return predicted labels as positions among the classes, or say what is wrong with them."""
     found = np.asarray(predictions)
     if found.size != n_rows:
         raise InputError(f"predict returned the shape {found.shape} for {n_rows} rows.")
@@ -77,6 +78,7 @@ def _as_classes(predictions: Any, labels: pd.Index, n_rows: int) -> Rows:
 def _scores(
     model: Any, test: Any, labels: pd.Index, trained_on: Rows
 ) -> tuple[OutputKind, Values | None]:
+    """Return the kind of the best scores that the model gives, and those as classes × rows."""
     if hasattr(model, "classes_"):
         present = _as_classes(model.classes_, labels, len(model.classes_))
     else:
@@ -98,6 +100,7 @@ def _scores(
 
 
 def _columns(returned: Any, n_rows: int, width: int, name: str) -> Values:
+    """Return a model's rows × width of scores as width × rows, after checking their shape."""
     found = np.asarray(returned, dtype=np.float64)
     if found.size != n_rows * width or len(found) != n_rows:
         raise InputError(f"{name} returned the shape {found.shape}, not ({n_rows}, {width}).")

@@ -1,4 +1,4 @@
-"""Score grids for drawing decision boundaries."""
+"""Scoring a mesh of points, from which the report draws the methods' decision boundaries."""
 
 import logging
 import warnings
@@ -25,6 +25,7 @@ _MARGIN = 0.05
 
 
 def drawn_methods(plan: Plan) -> dict[Method, MethodSetup]:
+    """Return the methods under the config's ``drawings`` that are installed, ready to fit."""
     request, config = plan.request, plan.request.config
     methods = expand_specs(config.drawings, request, request.where)
     return {m: m.set_up(None, config.seed, config.metric) for m in methods if not m.missing_extra}
@@ -77,6 +78,7 @@ def _is_drawable(record: DatasetRecord) -> bool:
 
 
 def _scores(setup: MethodSetup, problem: Problem, holdout: Split) -> Array:
+    """Return the second class's score for each test row, with the boundary at 0.5."""
     if setup.grid:
         raise ValueError(f"Give fixed params for {', '.join(setup.grid)}.")
     with warnings.catch_warnings():

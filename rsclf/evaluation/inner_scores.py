@@ -57,6 +57,7 @@ class InnerScores:
             self._flush()
 
     def leave_out(self, served: Sequence[int], candidates: Sequence[int]) -> None:
+        """Rule out these candidates for these splits, because a fit of theirs failed."""
         self._sums[np.ix_(range(len(self._metrics)), served, candidates)] = np.nan
 
     def means(self) -> tuple[Values, list[bool]]:

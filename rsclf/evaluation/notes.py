@@ -13,6 +13,7 @@ _MAX_NOTES = 5
 
 
 def flags_of(outcome: Outcome, setup: MethodSetup) -> list[str]:
+    """Return a result's flags: those of its fits, and those of its tuning."""
     flags = set().union(*(one.flags for one in outcome.predictions.values()))
     raised = [
         (Flag.GRID_EDGE, _edge_notes(outcome, setup)),
@@ -23,6 +24,7 @@ def flags_of(outcome: Outcome, setup: MethodSetup) -> list[str]:
 
 
 def notes_of(outcome: Outcome, setup: MethodSetup) -> list[str]:
+    """Return the notes on a result's tuning that are stored, but not printed during the run."""
     routine = {at: why for at, why in outcome.left_out.items() if why == Flag.ILL_CONDITIONED}
     notes = [*_edge_notes(outcome, setup), *left_out_notes(routine, setup)]
     if any(one.inner_score.is_fallback for one in outcome.predictions.values()):
@@ -40,11 +42,12 @@ def warnings_of(outcome: Outcome, setup: MethodSetup) -> list[str]:
 
 
 def _edge_notes(outcome: Outcome, setup: MethodSetup) -> list[str]:
+    """Return a note for each parameter whose largest value was chosen in some fold."""
     notes = []
     # Draws need not include the largest value, and seldom land on the end of a range.
     for name, values in setup.grid.items() if setup.trials is None else ():
         numbers = {v for v in values if isinstance(v, int | float) and not isinstance(v, bool)}
-        # Beside ρ, None tends to mean "no limit", and then no number is the edge.
+        # None often means "no limit", which lies beyond the largest number. For ρ it means "off".
         if len(numbers) > 1 and (name == "rho" or None not in values):
             count = sum(one.params[name] == max(numbers) for one in outcome.predictions.values())
             if count:

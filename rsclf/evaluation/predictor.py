@@ -56,6 +56,7 @@ def _by_shortcut(
     candidates: Sequence[Candidate],
     lenient: bool,
 ) -> Iterator[Predicted]:
+    """Yield predictions from the estimator's own shortcut, which shares work between folds."""
     table = Codable.of_problem(problem)
     with_probabilities = estimator if can(estimator, ScoresGiveProbabilities) else None
     by_coding: dict[Coding, list[Split]] = defaultdict(list)
@@ -83,6 +84,7 @@ def _fit_by_fit(
     candidates: Sequence[Candidate],
     lenient: bool,
 ) -> Iterator[Predicted]:
+    """Yield predictions from an ordinary fit for each split and candidate."""
     table, labels = setup.table(problem), pd.Index(problem.classes)
     for split in splits:
         train, test = split.train, table.take(split.test, axis=0)

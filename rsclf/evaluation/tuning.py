@@ -122,7 +122,11 @@ class _Search:
 def _inner_fits(
     problem: Problem, outer: Sequence[Split], setup: MethodSetup
 ) -> Iterator[tuple[Problem, InnerFits]]:
-    """Yield fits with the rows that they divide. The last are those on the problem's own rows."""
+    """Yield each table of training rows with the inner fits that divide it.
+
+    A split that tunes on folds of its own gets a table of its training rows. The splits that tune
+    on their sibling folds come last, together, with the whole problem as their table.
+    """
     pairs: InnerFits = {}
     for _, numbers in groupby(range(len(outer)), key=lambda at: outer[at].repeat):
         siblings = list(numbers)

@@ -103,7 +103,7 @@ class InProcess(Workers):
 
 
 class _Worker:
-    """One process. It has an executor of its own, because a dead process breaks its executor."""
+    """One worker process. It has its own executor, because a dead process breaks an executor."""
 
     def __init__(self, blas_threads: int) -> None:
         # OpenMP stays at one thread: scikit-learn's ties can depend on how it divides the work.

@@ -1,4 +1,4 @@
-"""The methods that have a name."""
+"""The catalogue: every method that has a name, with its estimator, grid and estimated time."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -15,7 +15,11 @@ DEFAULT_GRID: Space = {"order": [1, 2, 3, 4, 5, 6], "rho": [0, 0.1, 0.2, 0.3, 0.
 
 
 class Shape(NamedTuple):
-    """The size of a training table. ``width`` counts coded columns, and two classes one output."""
+    """The size of a training table, from which a method's time is estimated.
+
+    ``width`` is the number of columns after one-hot coding. ``outputs`` is the number of classes,
+    or 1 if there are two.
+    """
 
     rows: int
     columns: int
@@ -194,7 +198,7 @@ CATALOGUE = {
         "rsclf.estimators.stretchy:LassoClassifier",
         "least squares that sets the coefficients of weak terms to exactly zero",
         grid={"alpha": [0.001, 0.01, 0.1]},
-        space={"alpha": {"log": [1e-4, 1.0]}},
+        space={"alpha": log(1e-4, 1.0)},
     ),
     "adaptive-kernel": Entry(
         "rsclf:AdaptiveKernelClassifier",

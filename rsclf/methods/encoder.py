@@ -50,14 +50,17 @@ class Coding:
 
 
 class _NominalColumn(NamedTuple):
-    """Row ``i`` holds ``levels[positions[i]]``. The last level is None, for a gap."""
+    """A nominal column in which row ``i`` holds ``levels[positions[i]]``.
+
+    The last level is None, which stands for a gap.
+    """
 
     levels: list[str | None]
     positions: Rows
 
     @classmethod
     def of(cls, levels: Sequence[str], codes: NDArray[Any]) -> Self:
-        """``codes`` are positions among the levels, with NaN or −1 for a gap."""
+        """Return the column whose ``codes`` are positions among the levels, or NaN or −1."""
         return cls([*levels, None], np.where(codes >= 0, codes, len(levels)).astype(np.int32))
 
     def counts(self, rows: Rows | slice) -> Rows:
@@ -70,7 +73,7 @@ class _NominalColumn(NamedTuple):
 
 
 def _looks_like_ids(counts: Rows) -> bool:
-    """``counts`` holds the training rows of each level, with the gaps last."""
+    """Return whether a column is like an id, given each level's rows and then the gaps'."""
     n_levels = int(np.count_nonzero(counts))
     return n_levels > _MANY_LEVELS and is_id_like(n_levels, int(counts[:-1].sum()))
 
@@ -93,7 +96,7 @@ class Codable:
 
     @classmethod
     def of_frame(cls, frame: pd.DataFrame) -> Self:
-        """Categorical columns are nominal, and the others numeric."""
+        """Return a frame's columns. Categorical ones are nominal, and the others numeric."""
         is_nominal = _are_nominal(frame)
         arrays = (frame.iloc[:, at].array for at in np.flatnonzero(is_nominal))
         nominal = [_NominalColumn.of(each.categories.tolist(), each.codes) for each in arrays]
@@ -189,7 +192,7 @@ class Encoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     table that is mostly indicators becomes a sparse matrix.
     """
 
-    # For a pickle from before this parameter.
+    # The default for a stored step that lacks the attribute, as those of release 0.2.0 do.
     may_be_sparse = False
 
     def __init__(self, standardise: bool = False, may_be_sparse: bool = False) -> None:

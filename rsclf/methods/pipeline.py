@@ -60,7 +60,7 @@ class MethodSetup:
         return self.preprocessing.encodes
 
     def with_fixed_coding(self, problem: Problem) -> Problem:
-        """Apply the preprocessing that is the same in every fold."""
+        """Return the problem after the preprocessing that is the same in every fold."""
         problem = self.preprocessing.applied(problem)
         takes_numbers = can(self.estimator, ScalesNumbers) and not self.preprocessing.is_learnt
         if takes_numbers and not problem.is_numbers:

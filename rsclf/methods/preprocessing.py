@@ -24,7 +24,11 @@ Steps = list[tuple[str, Any]]
 
 @dataclass(frozen=True)
 class Preprocessing:
-    """``none``: the columns as rsclf typed them. The subclasses are the other three."""
+    """What is done to the features before a method sees them.
+
+    This base class is ``preprocessing: none``, which hands on the columns as rsclf typed them. Its
+    subclasses are ``train``, ``paper`` and ``raw``.
+    """
 
     name: ClassVar[PreprocessingName] = "none"
     # Whether it learns from each fold's training rows. Our methods then also scale for themselves.
@@ -71,7 +75,11 @@ class Preprocessing:
 
 @dataclass(frozen=True)
 class Train(Preprocessing):
-    """Gaps are filled, levels one-hot coded and numbers standardised, from the training rows."""
+    """``preprocessing: train``, which learns from each fold's training rows.
+
+    It fills gaps, one-hot codes levels and standardises numbers, apart from whatever the estimator
+    does for itself.
+    """
 
     name = "train"
     is_learnt = True
@@ -105,9 +113,10 @@ class Train(Preprocessing):
 
 @dataclass(frozen=True)
 class Paper(Preprocessing):
-    """As the paper appears to have done: levels are numbered from 1, and each column is divided.
+    """``preprocessing: paper``, which does what the paper appears to have done.
 
-    It is divided by ``divisor`` if the data set has one, or else by its largest size in any row.
+    Levels are numbered from 1. Each column is then divided by ``divisor`` if the data set has one,
+    or else by its largest absolute value in any row.
     """
 
     name = "paper"
@@ -131,7 +140,7 @@ class Paper(Preprocessing):
 
 @dataclass(frozen=True)
 class Raw(Preprocessing):
-    """The data frame that ``pandas.read_csv`` would give, for a pipeline that prepares its own."""
+    """``preprocessing: raw``, which gives a user's pipeline what ``pandas.read_csv`` would."""
 
     name = "raw"
     needs_raw = True

@@ -10,7 +10,10 @@ from rsclf.numerics.scaling import Scaling
 
 
 class TableStep(steps.TypedColumns):
-    """``TypedColumns``, followed by ``AsNumbers`` if there is a ``scaling``."""
+    """The step that typed new rows in release 0.2.0.
+
+    It does the work of ``TypedColumns``, and then that of ``AsNumbers`` if it has a ``scaling``.
+    """
 
     def __init__(self, reading: Reading, scaling: Scaling | None = None) -> None:
         super().__init__(reading)
@@ -27,7 +30,7 @@ class TableStep(steps.TypedColumns):
 
 
 class RawColumns(steps.RawColumns):
-    """Today's step of that name, which then knew only the names of its columns."""
+    """The step that picked raw columns in release 0.2.0, which stored only their names."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         RawColumns.__init__(self, state["columns"], [], Reading((), ""))

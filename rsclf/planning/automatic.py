@@ -57,6 +57,7 @@ def chosen_metric(config: Config, problems: Iterable[Problem], estimators: Seque
 
 
 def _why_no_auc(problems: Iterable[Problem], estimators: Sequence[Any]) -> str | None:
+    """Return the reason that ROC AUC could not rank the methods, or None if it can."""
     for problem in problems:
         if not any(np.ptp(problem.codes[split.test]) for split in problem.splits):
             return "No test fold holds two classes"

@@ -168,4 +168,5 @@ def find_config(name_or_path: str | os.PathLike[str]) -> Path:
 
 
 def read_config(path: Path) -> Config:
+    """Return the config in a YAML file, or raise an error that gives the faulty line."""
     return load_yaml(path, Config)

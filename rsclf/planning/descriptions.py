@@ -1,4 +1,4 @@
-"""A loaded data set as arrays with its splits, and as the run folder describes it."""
+"""Preparing each loaded data set for a run: its sample, its splits, its arrays and its record."""
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence

@@ -69,7 +69,8 @@ def computing_fingerprint() -> str:
 
 def computing_files() -> set[Path]:
     """Return the modules that compute and save a result, with all that they import from rsclf."""
-    # This one divides the work, which can change the last bits. What it imports cannot.
+    # This file divides the work into tasks, which can change a result's last bits. The modules
+    # that only it imports cannot, so they are not followed.
     found, waiting = {_PACKAGE / "execution" / "costs.py"}, list(_COMPUTING_MODULES)
     # The catalogue imports an estimator only when it is used, by its public name.
     waiting += [f"rsclf.estimators.{path.stem}" for path in _PACKAGE.glob("estimators/*.py")]
@@ -96,6 +97,7 @@ def _hash_of_files(paths: Iterable[Path]) -> str:
 
 @cache
 def core_versions() -> dict[str, str]:
+    """Return the versions of rsclf and of the libraries that every result depends on."""
     return {name: metadata.version(name) for name in _CORE_LIBRARIES}
 
 

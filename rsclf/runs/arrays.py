@@ -26,10 +26,11 @@ Entries = Iterator[tuple[str, NDArray[Any]]]
 
 @dataclass(frozen=True, eq=False)
 class ScoreGrids:
-    """Models fitted on the first split of a data set with two features and two classes.
+    """Some methods' scores over a mesh of points, for drawing their decision boundaries.
 
-    ``scores[label][i, j]`` is the second class's score at ``(xs[j], ys[i])``, on a scale where
-    the classes are 0 and 1 and the boundary is 0.5.
+    The methods were fitted on the first split of a data set with two features and two classes.
+    ``scores[label][i, j]`` is the second class's score at ``(xs[j], ys[i])``, on a scale where the
+    classes are 0 and 1 and the boundary is 0.5.
     """
 
     dataset: str
@@ -59,6 +60,7 @@ def write_arrays(file: BinaryIO, entries: Iterable[tuple[str, NDArray[Any]]]) ->
 
 @contextmanager
 def open_arrays(path: Path) -> Iterator[Mapping[str, NDArray[Any]]]:
+    """Yield the arrays of an ``.npz`` by key. A damaged file or an absent key is an InputError."""
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
             yield arrays
@@ -72,6 +74,7 @@ def open_arrays(path: Path) -> Iterator[Mapping[str, NDArray[Any]]]:
 def split_entries(
     position: int, true_classes: Rows, splits: Sequence[Split], groups: Rows | None
 ) -> Entries:
+    """Yield the keys and arrays that store one data set's classes, groups and splits."""
     listed = [split.listed_train for split in splits if split.listed_train is not None]
     index = [
         (s.repeat, s.fold, len(s.test), -1 if s.listed_train is None else s.n_train) for s in splits
@@ -85,6 +88,7 @@ def split_entries(
 
 
 def read_splits(arrays: Mapping[str, NDArray[Any]], position: int, n_rows: int) -> list[Split]:
+    """Return the splits that ``split_entries`` stored for the data set at this position."""
     index = arrays[f"dataset{position}_splits"]
     tests = np.split(arrays[f"dataset{position}_test"], np.cumsum(index[:, 2]))
     trains = np.split(arrays[f"dataset{position}_train"], np.cumsum(index[:, 3].clip(0)))
@@ -95,6 +99,7 @@ def read_splits(arrays: Mapping[str, NDArray[Any]], position: int, n_rows: int) 
 
 
 def grid_entries(grids: ScoreGrids) -> Entries:
+    """Yield the keys and arrays that store the score grids."""
     yield "dataset", np.array(grids.dataset)
     yield "feature_names", np.array(grids.feature_names)
     yield "labels", np.array(list(grids.scores), dtype=str)
@@ -104,6 +109,7 @@ def grid_entries(grids: ScoreGrids) -> Entries:
 
 
 def read_grids(arrays: Mapping[str, NDArray[Any]]) -> ScoreGrids:
+    """Return the score grids that ``grid_entries`` stored."""
     return ScoreGrids(
         dataset=str(arrays["dataset"]),
         feature_names=arrays["feature_names"].tolist(),

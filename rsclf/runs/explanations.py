@@ -67,6 +67,8 @@ class ExplanationRecord(Record):
 
 
 class _File(Record):
+    """The whole of ``explanations.json``."""
+
     format_version: Literal[1] = 1
     # The fingerprint of the run that these describe.
     run: str

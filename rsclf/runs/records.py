@@ -20,6 +20,8 @@ Grid = dict[str, list[Any] | dict[str, list[int | float]]]
 
 
 class Record(BaseModel):
+    """The base of the stored records. They cannot be changed, and they ignore unknown keys."""
+
     model_config = ConfigDict(frozen=True)
 
 

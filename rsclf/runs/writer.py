@@ -107,10 +107,10 @@ def _fold_metric_rows(
 
 
 def _spreads(scores: CellScores, main: str) -> dict[str, list[str]]:
-    """The min, mean, max and std over the repeats, for each metric that has a value."""
+    """Return the min, mean, max and std over the repeats, for each metric that has a value."""
     found = {name: _statistics(values) for name, values in scores.by_repeat.items()}
     if METRICS[main] in OF_LABELS:
-        # So that no round-off can tip the last decimal of the summary.
+        # Exact fractions keep round-off from changing the last decimal of the summary.
         exact = Spread.of(METRICS[main].exact_each(scores.repeat_totals))
         found[main] = [float(exact.min), float(exact.mean), float(exact.max), exact.std]
     return {name: [f"{value:z.6f}" for value in values] for name, values in found.items() if values}

@@ -21,6 +21,7 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
+    """Write text as UTF-8, or bytes, so that the file is either whole or as it was before."""
     with atomic_file(path) as file:
         file.write(content.encode() if isinstance(content, str) else content)
 

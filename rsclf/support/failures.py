@@ -28,7 +28,7 @@ def describe_warning(warning: Warning | str) -> str:
 
 
 def is_own_file(file_name: str) -> bool:
-    """Whether a source file is the user's, and not rsclf's, Python's or a library's."""
+    """Return whether a source file is the user's, and not rsclf's, Python's or a library's."""
     path = Path(file_name)
     ours, python = Path(__file__).parent.parent, Path(inspect.__file__).parent
     installed = {"site-packages", "dist-packages"} & set(path.parts)

@@ -65,6 +65,7 @@ def _limited_groups(cgroups: Path, membership: Path) -> list[tuple[Path, _Memory
 
 
 def format_bytes(size: float) -> str:
+    """Return a size such as '1.5 GB'."""
     for unit in ("MB", "GB", "TB", "PB"):
         size /= 1e6 if unit == "MB" else 1e3
         if size < 1000:

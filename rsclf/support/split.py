@@ -10,6 +10,7 @@ Rows = NDArray[np.integer]
 
 
 def complement(rows: Rows, n_rows: int) -> Rows:
+    """Return the positions below ``n_rows`` that are not among these, in order."""
     others = np.ones(n_rows, dtype=bool)
     others[rows] = False
     return np.flatnonzero(others)
@@ -34,6 +35,7 @@ class Split:
 
     @classmethod
     def of(cls, repeat: int, fold: int, n_rows: int, train: Rows, test: Rows) -> "Split":
+        """Return the split with these rows. It lists the training rows only if it has to."""
         is_the_rest = np.array_equal(train, complement(test, n_rows))
         return cls(n_rows, (test,), None if is_the_rest else train, repeat, fold)
 
@@ -61,6 +63,7 @@ class Split:
 
     @cached_property
     def trains_on_the_rest(self) -> bool:
+        """Whether every row is used exactly once, for training or for testing."""
         if self.listed_train is None:
             return True
         used = np.bincount(np.concatenate([self.train, self.test]), minlength=self.n_rows)

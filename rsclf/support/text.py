@@ -56,6 +56,7 @@ def sentence(text: str) -> str:
 
 
 def capital(text: str) -> str:
+    """Return the text with a capital first letter, and the rest unchanged."""
     return text[:1].upper() + text[1:]
 
 
@@ -85,6 +86,7 @@ def listed(items: Iterable[str], most: int | None = 6, word: str = "and") -> str
 
 
 def decimal(value: Fraction | float, digits: int = 4) -> str:
+    """Return a number with this many decimal places."""
     return f"{float(value):.{digits}f}"
 
 
@@ -101,6 +103,7 @@ def signed(value: Fraction | float, digits: int = 4) -> str:
 
 
 def p_value(p: float) -> str:
+    """Return a p-value as 0.032 or, if it is below 0.001, as 4.1e-05."""
     return f"{p:.1e}" if 0 < p < 0.001 else f"{p:.3f}"
 
 

@@ -178,7 +178,7 @@ def test_both_ways_of_scoring_equal_scikit_learns(metric):
     scorer = metrics.get_scorer(SCORING[metric])
     expected = [scorer._score_func(true, one, **scorer._kwargs) for one in predicted]
     np.testing.assert_allclose(METRICS[metric].each(Totals.of(true, predicted, 5)), expected)
-    exact = [float(METRICS[metric].exact(Totals.of(true, one, 5))) for one in predicted]
+    exact = [float(METRICS[metric].exact_each(Totals.of(true, one, 5))[0]) for one in predicted]
     np.testing.assert_allclose(exact, expected)
 
 

@@ -63,7 +63,7 @@ class _Moment(NamedTuple):
 
 def training_dates(column: pd.Series, reader: NumberReader) -> Dates:
     """Return a training column. All its cells settle the order of day and month, and the clock."""
-    cells = _Cells(column, reader)
+    cells = _DateSpellings(column, reader)
     day_first = cells.evident_order()
     if day_first is None and cells.needs_order.any():
         day_first = cells.likelier_order()
@@ -88,7 +88,7 @@ def new_dates(
     column: pd.Series, reader: NumberReader, day_first: bool | None, utc_offset: int | None
 ) -> Numbers:
     """Return a column of new rows, in training's order of day and month and on training's clock."""
-    cells = _Cells(column, reader)
+    cells = _DateSpellings(column, reader)
     day_first = reader.day_first.get(column.name, day_first)
     if day_first is None and (evident := cells.evident_order()) is not None:
         day_first = reader.day_first[column.name] = evident
@@ -118,7 +118,7 @@ def spell_date(seconds: float) -> str:
     return str(np.datetime_as_string(moment, "m" if seconds % DAY else "D")).replace("T", " ")
 
 
-class _Cells:
+class _DateSpellings:
     """A column's distinct spellings, each read in every way that it can be."""
 
     def __init__(self, column: pd.Series, reader: NumberReader) -> None:

@@ -82,7 +82,7 @@ def _check_classes(labels: pd.Series, table: RawTable, declared: bool) -> None:
 
 
 def _look_continuous(sizes: pd.Series) -> bool:
-    """Whether labels with these counts look like measurements and not like classes."""
+    """Return whether labels with these counts look like measurements and not like classes."""
     if sizes.index.dtype == "int64":
         return len(sizes) > 20 and bool(sizes.median() < 3)
     labels = sizes.index[:1000].tolist()

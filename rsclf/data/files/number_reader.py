@@ -85,7 +85,11 @@ class NumberReader:
         )
 
     def _or(self, option: str, name: str) -> str:
-        """Offer another way out. There is none when a model has fixed the column's type."""
+        """Return the end of an error's advice, which offers an option that would also mend it.
+
+        It is empty here, because a model has fixed the types of new rows. ``ColumnTyper`` overrides
+        it for training data.
+        """
         return ""
 
     def finite(self, column: pd.Series, values: Numbers) -> Numbers:

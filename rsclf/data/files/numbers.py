@@ -48,7 +48,7 @@ DATE = re.compile(rf"({_DAY})((T|,? ){_TIME})?|{_TIME}", re.ASCII)
 
 
 def is_number(cell: str) -> bool:
-    """Whether a cell is a number, with either a point or a comma as its decimal mark."""
+    """Return whether a cell is a number, with either a point or a comma as its decimal mark."""
     return bool(NUMBER["."].fullmatch(cell) or NUMBER[","].fullmatch(cell))
 
 

@@ -107,7 +107,7 @@ def _as_pandas_reads(
 
 
 def _has_no_index(frame: pd.DataFrame) -> bool:
-    """Whether pandas took no column for an index, as it does if rows end with a separator."""
+    """Return whether pandas took no column for an index, as it does if rows end in a separator."""
     return isinstance(frame.index, pd.RangeIndex) and frame.index.equals(pd.RangeIndex(len(frame)))
 
 

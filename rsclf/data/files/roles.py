@@ -126,7 +126,7 @@ def _unnamed_extras(table: RawTable, claimed: set[str | None]) -> tuple[set[str]
 
 
 def _is_row_index(text: pd.Series) -> bool:
-    """Whether a column looks like the index that pandas or R writes beside the data."""
+    """Return whether a column looks like the index that pandas or R writes beside the data."""
     # Frames that were concatenated repeat their index.
     whole = text.str.fullmatch(r"\d{1,15}")
     if whole.all():

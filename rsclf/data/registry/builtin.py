@@ -58,7 +58,7 @@ def _balance_scale() -> pd.DataFrame:
 
 
 def _waveform(n_rows: int = 3600) -> pd.DataFrame:
-    """Each class is a random mixture of two of three triangular waves, plus normal noise."""
+    """Return rows that are each a random mixture of two of three triangular waves, plus noise."""
     random = np.random.RandomState(SEED)
     h1, h2, h3 = (np.maximum(6 - abs(np.arange(1, 22) - peak), 0) for peak in (11, 15, 7))
     classes = random.randint(3, size=n_rows)
@@ -71,7 +71,7 @@ def _waveform(n_rows: int = 3600) -> pd.DataFrame:
 
 
 def _led(n_rows: int = 6000) -> pd.DataFrame:
-    """A digit's seven segments, each wrong one time in ten."""
+    """Return the seven segments of random digits, with each segment wrong one time in ten."""
     random = np.random.RandomState(SEED)
     lit = np.array([[int(segment) for segment in digit] for digit in _LIT.split()])
     digits = random.randint(10, size=n_rows)
@@ -80,7 +80,7 @@ def _led(n_rows: int = 6000) -> pd.DataFrame:
 
 
 def _sparse(n_rows: int = 1100, n_features: int = 50, n_informative: int = 5) -> pd.DataFrame:
-    """Standard normal features, of which only the first few are shifted in the second class."""
+    """Return standard normal features, of which only the first few differ between the classes."""
     classes = np.arange(n_rows) % 2
     X = np.random.RandomState(SEED).standard_normal((n_rows, n_features))
     X[:, :n_informative] += 1.2 * classes[:, None]

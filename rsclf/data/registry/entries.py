@@ -170,6 +170,8 @@ class RegistryEntry(_Strict):
 
 
 class _RegistryFile(_Strict):
+    """The whole of a registry file."""
+
     datasets: dict[Text, RegistryEntry]
 
     @field_validator("datasets")

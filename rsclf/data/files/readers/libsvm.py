@@ -23,6 +23,7 @@ def _content(line: str) -> str:
 
 
 def looks_like_libsvm(start: str) -> bool:
+    """Return whether most of a text's first lines are a label followed by index:value pairs."""
     lines = [line for line in map(_content, start.split("\n", 200)[:200]) if len(line.split()) > 1]
     return sum(_ROW.fullmatch(line) is not None for line in lines) > len(lines) / 2
 
