@@ -15,6 +15,7 @@ from rsclf.data.files.table import RawTable
 from rsclf.data.options import FileOptions
 from rsclf.decisions import Costs, Goal, PairCosts, RuleRequest, TableCosts
 from rsclf.errors import InputError, suggest
+from rsclf.support.paths import user_path
 from rsclf.support.text import amount, listed, printable, quoted
 
 _OUTCOMES = ("miss", "false-alarm", "hit")
@@ -48,7 +49,7 @@ def read_costs(given: str | Mapping[str, object], folder: Path | None = None) ->
     """Return the costs that an option or a config key gives. A path is relative to ``folder``."""
     if isinstance(given, Mapping):
         return _from_pairs((name, str(value)) for name, value in given.items())
-    path = (folder or Path()) / os.path.expanduser(given)  # noqa: PTH111 never raises
+    path = user_path(given, folder)
     if os.path.exists(path) and not path.is_dir():  # noqa: PTH110 never raises
         return _from_file(path)
     if "=" not in given:

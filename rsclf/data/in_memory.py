@@ -16,7 +16,7 @@ from rsclf.data.files.table import RawTable, column_names
 from rsclf.data.options import FileOptions
 from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind
-from rsclf.support.text import counted, printable, quoted
+from rsclf.support.text import counted, printable, quoted, valid_unicode
 
 
 def from_frame(frame: pd.DataFrame, options: FileOptions) -> Dataset:
@@ -32,7 +32,7 @@ def from_frame(frame: pd.DataFrame, options: FileOptions) -> Dataset:
 
 def normalised(dataset: Dataset) -> Dataset:
     """Return the data set as it would be if its X and y had been read from a file."""
-    name = str(dataset.name).encode(errors="replace").decode()
+    name = valid_unicode(dataset.name)
     table, roles = _as_table(dataset, f"data set {quoted(name)}")
     made = assemble(name, table, roles, splits=dataset.fixed_splits)
     _restore_level_order(made, table.frame)

@@ -25,7 +25,8 @@ from rsclf.data.registry.entries import read_registries
 from rsclf.data.registry.sources import RegistrySources
 from rsclf.errors import InputError, UnavailableError, suggest
 from rsclf.support.atomic import write_atomically
-from rsclf.support.text import listed, printable, quoted
+from rsclf.support.paths import user_path
+from rsclf.support.text import listed, printable, quoted, valid_unicode
 from rsclf.support.yaml_files import validate
 
 _OPENML = re.compile(r"(openml|openml-task|openml-suite):\s*(.*)", re.DOTALL)
@@ -61,7 +62,8 @@ class Loader:
         if reference in self.registry or _OPENML.fullmatch(reference):
             return False
         try:
-            return _path(reference, base).is_file() or _path(reference, base).is_fifo()
+            path = user_path(reference, base)
+            return path.is_file() or path.is_fifo()
         except OSError:  # no file could have such a name
             return False
 
@@ -79,7 +81,7 @@ class Loader:
         other problem.
         """
         if self.is_file(reference, base):
-            dataset = _load_file(_path(reference, base), options)
+            dataset = _load_file(user_path(reference, base), options)
         else:
             match = _OPENML.fullmatch(reference)
             if not match and reference not in self.registry:
@@ -90,7 +92,7 @@ class Loader:
                     dataset = with_warnings(self._load_openml(match[1], match[2]))
                 else:
                     dataset = self._sources.load(self.registry[reference])
-        return replace(dataset, name=(name or dataset.name).encode(errors="replace").decode())
+        return replace(dataset, name=valid_unicode(name or dataset.name))
 
     def availability(self, name: str) -> str:
         """Return where a registry set would come from, without reading or requesting it."""
@@ -162,7 +164,7 @@ class Loader:
 
     def _unknown_reference(self, reference: str, base: Path | None) -> InputError:
         """Return the error for a reference that names nothing."""
-        path = _path(reference, base)
+        path = user_path(reference, base)
         if os.path.isdir(path):  # noqa: PTH112
             return InputError(f"{quoted(reference)} is a folder.\nName a data file in it.")
         if "://" in reference:
@@ -180,10 +182,6 @@ class Loader:
             f"{printable(suggest(reference, [*self.registry, *nearby]))}\n"
             "`rsclf datasets list` shows the names."
         )
-
-
-def _path(reference: str, base: Path | None) -> Path:
-    return (base or Path()) / os.path.expanduser(reference)  # noqa: PTH111 never raises
 
 
 def _load_file(path: Path, options: FileOptions) -> Dataset:

@@ -40,6 +40,11 @@ class Footprint(NamedTuple):
     fold_flops: float
 
 
+def count_outputs(n_classes: int) -> int:
+    """Return how many scores a model gives a row: one for each class, or just one for two."""
+    return n_classes if n_classes > 2 else 1
+
+
 def class_targets(codes: Rows, n_classes: int) -> Array:
     """Return a 0/1 column for each class or, for two classes, a single column of ±1."""
     if n_classes <= 2:

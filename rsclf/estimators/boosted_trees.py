@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import entr
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from rsclf.estimators.base import Footprint
+from rsclf.estimators.base import Footprint, count_outputs
 from rsclf.estimators.inner_folds import N_FOLDS, Labels
 from rsclf.estimators.table_classifier import TableClassifier
 from rsclf.estimators.tree_inputs import MOST_PAIRS, TreeInputs
@@ -183,7 +183,7 @@ def _next_leaves(classifier: Any) -> int:
 
 def trees_footprint(n_rows: int, n_columns: int, n_classes: int) -> Footprint:
     """Return the cost of a usual fit. Early stopping can make it half or twice as long."""
-    outputs = n_classes if n_classes > 2 else 1
+    outputs = count_outputs(n_classes)
     leaves, bins = _first_leaves(n_rows, n_classes), _bins(n_rows)
     n_trees = N_FOLDS * outputs * np.clip(1.6 * sqrt(n_rows / outputs), 80, 200)
     # In float64 operations that take as long. Python's share is 0.5 ms a tree and 0.05 ms a leaf.

@@ -9,7 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from rsclf.estimators.base import NEVER, ScoringClassifier, class_targets, over_all_classes
+from rsclf.estimators.base import (
+    NEVER,
+    ScoringClassifier,
+    class_targets,
+    count_outputs,
+    over_all_classes,
+)
 from rsclf.estimators.selection import Candidate, candidate_families
 from rsclf.numerics.arrays import Array, HeldOutScores
 from rsclf.numerics.scaling import Scaling, learn_scaling
@@ -114,7 +120,7 @@ class FoldScorer(ScoringClassifier):
         train, test = holdout.train, holdout.test
         weights = None if data.weights is None else data.weights[train]
         n_classes = len(data.classes)
-        scores = np.zeros((len(candidates), n_classes if n_classes > 2 else 1, len(test)))
+        scores = np.zeros((len(candidates), count_outputs(n_classes), len(test)))
         present = np.unique(data.codes[train])
         for into, candidate in zip(scores, candidates, strict=True):
             model = clone(self).set_params(**candidate)

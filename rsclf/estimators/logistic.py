@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, log_expit, softmax
 
-from rsclf.estimators.base import Footprint, check_rho, check_whole, class_targets
+from rsclf.estimators.base import Footprint, check_rho, check_whole, class_targets, count_outputs
 from rsclf.estimators.fold_scoring import FoldScorer, SharedDesign
 from rsclf.flags import Flag
 from rsclf.numerics.arrays import Array, HeldOutScores
@@ -83,7 +83,7 @@ class LogisticGLMClassifier(FoldScorer):
 
     def _footprint(self, n_rows: int, n_features: int, n_classes: int) -> Footprint:
         terms, rows = n_features + 1, len(scaling_space(self.rho)) * n_rows
-        fits = n_classes if n_classes > 2 else 1
+        fits = count_outputs(n_classes)
         step = rows * (terms**2 + 300.0) + 2.0 * terms**3
         batch = min(rows * terms**2 / 2, 2**24) + min(300 * terms**2, 3 * _MAX_BATCH_VALUES)
         size = 8 * (5.0 * rows * terms + 8.0 * terms**2 + batch)

@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 
 from rsclf.errors import InputError
 from rsclf.estimators.abilities import FlagsItsFit, ReadsTables, WeighsMembers, can
-from rsclf.estimators.base import over_all_classes
+from rsclf.estimators.base import count_outputs, over_all_classes
 from rsclf.methods.pipeline import model_and_input
 from rsclf.metrics import OutputKind, Values
 from rsclf.runs.predictions import Predictions
@@ -94,7 +94,7 @@ def _scores(
         return OutputKind.LABELS, None
     if len(present) > 2 and getattr(model, "decision_function_shape", None) == "ovo":
         raise InputError("Its decision values are for pairs of classes. Use the shape 'ovr'.")
-    width = len(present) if len(present) > 2 else 1
+    width = count_outputs(len(present))
     found = _columns(model.decision_function(test), len(test), width, "decision_function")
     return OutputKind.DECISION_VALUES, over_all_classes(found, present, len(labels))
 

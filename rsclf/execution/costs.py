@@ -20,7 +20,7 @@ from sklearn.base import clone
 from rsclf.data.problem import Problem
 from rsclf.errors import InputError
 from rsclf.estimators.abilities import EstimatesCost, ReadsTables, ScoresFolds, can
-from rsclf.estimators.base import Footprint
+from rsclf.estimators.base import Footprint, count_outputs
 from rsclf.estimators.selection import Candidate, candidate_families
 from rsclf.evaluation.task import Task
 from rsclf.methods.catalogue import Shape
@@ -173,7 +173,7 @@ class CostModel:
         n_classes = len(problem.classes)
         if can(setup.estimator, ReadsTables):
             return setup.estimator._table_footprint(rows, len(problem.columns), width, n_classes)
-        shape = Shape(rows, len(problem.columns), width, n_classes if n_classes > 2 else 1)
+        shape = Shape(rows, len(problem.columns), width, count_outputs(n_classes))
         measured = setup.entry.seconds if setup.entry else None
         seconds = (measured or _unknown_seconds)(shape) + _preparing_seconds(setup, shape)
         flops = FLOPS_PER_SECOND * seconds

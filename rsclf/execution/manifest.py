@@ -23,6 +23,7 @@ from rsclf.runs.predictions import Predictions
 from rsclf.runs.records import CellRecord, Manifest, MethodRecord
 from rsclf.runs.writer import write_run
 from rsclf.support.memory import format_bytes
+from rsclf.support.text import valid_unicode
 
 
 def record_run(work: Workload, grids: ScoreGrids | None, seconds: float) -> None:
@@ -75,7 +76,7 @@ def _base(plan: Plan) -> str | None:
     """Return the config's folder, if the run needs it to find a registry or a user's module."""
     request = plan.request
     if request.config.registry or any(method.is_users_code for method in plan.methods):
-        return request.from_run(request.base or ".").encode(errors="replace").decode()
+        return valid_unicode(request.from_run(request.base or "."))
     return None
 
 

@@ -13,6 +13,7 @@ from rsclf.data.files.dates import DAY
 from rsclf.data.files.table import column_names
 from rsclf.data.kinds import Date, Text
 from rsclf.data.problem import Problem
+from rsclf.estimators.base import count_outputs
 from rsclf.methods.encoder import ROWS_TO_RECUR
 from rsclf.methods.text_scores import TextScorer, learn_text
 from rsclf.numerics.arrays import Array
@@ -163,7 +164,7 @@ def expanded_problems(
 def expanded_outline(problem: Problem) -> Problem:
     """Return a problem of the shape that expansion gives, for costing. Its text scores are 0."""
     step, frame = Expander.of(problem), problem.frame()
-    n_scores = len(problem.classes) if len(problem.classes) > 2 else 1
+    n_scores = count_outputs(len(problem.classes))
     step.scored_classes_ = [str(at) for at in range(n_scores)]
     step.levels_ = {name: _recurring(frame[name].array) for name in step.text}
     frame = step._expanded(frame, dict.fromkeys(step.text, np.zeros((len(frame), n_scores))))

@@ -21,6 +21,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 
 from rsclf.data.problem import Problem
+from rsclf.estimators.base import count_outputs
 from rsclf.numerics.arrays import Array
 from rsclf.support.folds import divide
 from rsclf.support.split import Rows
@@ -178,7 +179,7 @@ class TextCost(NamedTuple):
     @classmethod
     def of(cls, problem: Problem) -> "TextCost":
         size = sum(min(len(text), _LONGEST_TEXT) for kind in problem.texts for text in kind.levels)
-        n_scores = len(problem.classes) if len(problem.classes) > 2 else 1
+        n_scores = count_outputs(len(problem.classes))
         per_column = 0.03 + 5e-6 * len(problem.codes)
         learning = len(problem.texts) * per_column + size * (3.5e-7 + 8e-8 * n_scores)
         return cls(7e-7 * size, learning, 100.0 * size)

@@ -18,7 +18,7 @@ from rsclf.errors import InputError, suggest
 from rsclf.methods.spec import MethodSpec
 from rsclf.runs.records import MetricName
 from rsclf.support.formats import formats_named
-from rsclf.support.shipped import shipped_folder
+from rsclf.support.paths import shipped_folder, user_path
 from rsclf.support.yaml_files import load_yaml
 
 
@@ -156,7 +156,7 @@ def find_config(name_or_path: str | os.PathLike[str]) -> Path:
     shipped = shipped_configs()
     if isinstance(name_or_path, str) and name_or_path in shipped:
         return shipped[name_or_path]
-    path = Path(os.path.expanduser(name_or_path))  # noqa: PTH111 never raises
+    path = user_path(name_or_path)
     if not path.is_file():
         raise InputError(
             f'"{path}" is neither a shipped config nor a file.{suggest(str(path), shipped)}\n'

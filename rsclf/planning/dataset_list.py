@@ -1,7 +1,6 @@
 """Loading the data sets of a request, and saying what was chosen or left out."""
 
 import logging
-import os
 import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -21,7 +20,8 @@ from rsclf.planning.id_columns import columns_to_keep, without_ids
 from rsclf.planning.request import Request
 from rsclf.planning.unused_columns import unused_columns
 from rsclf.runs.records import MissingDataset, Origin
-from rsclf.support.text import printable
+from rsclf.support.paths import user_path
+from rsclf.support.text import printable, valid_unicode
 
 log = logging.getLogger(__name__)
 
@@ -143,12 +143,10 @@ def _expand(
 def _origin(source: _Wanted | Dataset, request: Request) -> Origin | None:
     if isinstance(source, Dataset):
         return None
-    path = (source.base or Path()) / os.path.expanduser(source.reference)  # noqa: PTH111 never raises
+    path = user_path(source.reference, source.base)
     return Origin(
-        reference=source.reference.encode(errors="replace").decode(),
-        from_run=request.from_run(path).encode(errors="replace").decode()
-        if source.is_file
-        else None,
+        reference=valid_unicode(source.reference),
+        from_run=valid_unicode(request.from_run(path)) if source.is_file else None,
         options=source.options.model_dump(exclude_defaults=True),
     )
 
@@ -176,7 +174,7 @@ def _named_apart(loaded: list[Sourced]) -> list[Sourced]:
     for source, dataset in loaded:
         unnamed = isinstance(source, _Wanted) and not source.name
         if isinstance(source, _Wanted) and unnamed and source.is_file and uses[dataset.name] > 1:
-            dataset = replace(dataset, name=source.reference.encode(errors="replace").decode())
+            dataset = replace(dataset, name=valid_unicode(source.reference))
         _, earlier = named.setdefault(dataset.name, (source, dataset))
         if earlier is not dataset and not (
             earlier.X.equals(dataset.X) and earlier.y.equals(dataset.y)

@@ -1,11 +1,9 @@
 """The cells of a run: every data set with every method that applies to it."""
 
 import logging
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from rsclf.data.problem import Problem
@@ -25,6 +23,7 @@ from rsclf.runs.predictions import Predictions
 from rsclf.runs.records import DatasetRecord, MissingDataset
 from rsclf.support.file_names import folder_names
 from rsclf.support.paper_settings import PaperSettings
+from rsclf.support.paths import user_path
 from rsclf.support.text import printable
 
 log = logging.getLogger(__name__)
@@ -162,9 +161,9 @@ def _given_predictions(
 ) -> dict[int, Predictions] | None:
     if method.spec.predictions is None:
         return None
-    path = os.path.expanduser(method.spec.predictions.replace("{dataset}", folder))  # noqa: PTH111 never raises
+    path = method.spec.predictions.replace("{dataset}", folder)
     base = request.base if method.where else None
-    return read_predictions((base or Path()) / path, method.label, problem)
+    return read_predictions(user_path(path, base), method.label, problem)
 
 
 def _methods_used(request: Request, methods: list[Method], cells: list[Cell]) -> list[Method]:

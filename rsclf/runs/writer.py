@@ -15,10 +15,10 @@ from rsclf.runs.cell_scores import CellScores
 from rsclf.runs.folder import EXPLANATIONS, MANIFEST, private_folder, unfinished_marker
 from rsclf.runs.predictions import Predictions
 from rsclf.runs.records import CellRecord, Manifest
+from rsclf.runs.run import Key
 from rsclf.support.atomic import atomic_file, write_atomically
 
 Row = tuple[str | int, ...]
-Key = tuple[str, str]
 # Each cell's predictions, split by split, under the names of its data set and method.
 ByCell = Mapping[Key, Sequence[Predictions]]
 

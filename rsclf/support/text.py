@@ -25,6 +25,11 @@ _FOLDERS = re.compile(r"""(?<![^\s"'(=])(?:/|[A-Za-z]:\\)(?:[^\s/\\"']+[/\\])+""
 _JOINERS = "\u200c\u200d"  # Part of ordinary spelling in Persian and the Indic scripts.
 
 
+def valid_unicode(text: object) -> str:
+    """Return text that can be written as UTF-8. An undecodable byte of a file's name becomes ?."""
+    return str(text).encode(errors="replace").decode()
+
+
 def printable(text: object) -> str:
     """Return the text with control characters spelt out, so that it cannot disturb a terminal."""
     whole = str(text)

@@ -10,6 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from rsclf.data.files.numbers import MISSING_NUMBER
+from rsclf.support.text import valid_unicode
 
 
 def cell_text(cell: object) -> str:
@@ -20,7 +21,7 @@ def cell_text(cell: object) -> str:
         return str(int(cell))
     if isinstance(cell, bytes):
         return cell.decode(errors="backslashreplace").strip()
-    return str(cell).encode(errors="replace").decode().strip()
+    return valid_unicode(cell).strip()
 
 
 class SpeltColumn:

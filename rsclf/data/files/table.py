@@ -8,7 +8,7 @@ import pandas as pd
 from rsclf.errors import InputError, suggest
 from rsclf.notices import Notice
 from rsclf.support.shell import shell_word
-from rsclf.support.text import listed, printable, quoted
+from rsclf.support.text import listed, printable, quoted, valid_unicode
 
 
 @dataclass
@@ -73,7 +73,7 @@ def column_names(header: Iterable[object]) -> list[str]:
 
 
 def _tidy_name(cell: object) -> str:
-    return " ".join(str(cell).encode(errors="replace").decode().split())
+    return " ".join(valid_unicode(cell).split())
 
 
 def repeated_names(header: Collection[object]) -> dict[str, str]:

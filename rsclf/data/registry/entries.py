@@ -21,7 +21,7 @@ from rsclf.data.options import FileOptions, Text, Texts
 from rsclf.data.registry.builtin import BUILTIN
 from rsclf.errors import suggest
 from rsclf.support.paper_settings import PaperSettings
-from rsclf.support.shipped import shipped_folder
+from rsclf.support.paths import shipped_folder
 from rsclf.support.text import quoted
 from rsclf.support.yaml_files import load_shipped_yaml, load_yaml
 

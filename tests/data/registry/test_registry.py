@@ -9,7 +9,7 @@ from rsclf.data.options import SourceOptions
 from rsclf.data.registry.entries import read_registries
 from rsclf.data.registry.recipes import content_checksum
 from rsclf.errors import InputError, UnavailableError
-from rsclf.support.shipped import shipped_folder
+from rsclf.support.paths import shipped_folder
 
 ENTRIES = {name: item.entry for name, item in read_registries(None).items()}
 
