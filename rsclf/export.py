@@ -9,6 +9,7 @@ import pandas as pd
 
 from rsclf.data.dataset import Dataset
 from rsclf.data.files.table import column_names
+from rsclf.data.kinds import Date
 from rsclf.errors import InputError, RsclfError
 from rsclf.metrics import OutputKind
 from rsclf.model.run_inputs import training_data
@@ -60,6 +61,7 @@ def export_run(
 
 
 def _refuse_to_replace(into: Path) -> None:
+    """Raise InputError if the export would replace a file that no earlier export wrote."""
     for name, beginning in _BEGINNINGS.items():
         if (path := into / name).is_file():
             with path.open("rb") as file:
@@ -71,13 +73,19 @@ def _refuse_to_replace(into: Path) -> None:
 
 
 def _warn_if_stale(path: Path) -> None:
-    """It is not removed, since it may be the last copy of the data."""
+    """Warn of an earlier export's file, which is kept because it may be the data's last copy."""
     if path.exists():
         log.warning("%s is from an earlier export, and may be of other data.", printable(path))
 
 
 def _data_frame(dataset: Dataset) -> pd.DataFrame:
-    frame = pd.concat([dataset.X, dataset.y], axis=1).reset_index(drop=True)
+    """Return data.csv: the row's number, the features and the target, under distinct names."""
+    dates = {
+        name: pd.to_datetime((dataset.X[name] * 1e6).round(), unit="us")
+        for name, kind in dataset.kinds.items()
+        if isinstance(kind, Date)
+    }
+    frame = pd.concat([dataset.X.assign(**dates), dataset.y], axis=1).reset_index(drop=True)
     frame = frame.set_axis(range(frame.shape[1]), axis=1).reset_index()
     given = ["row", *dataset.X, dataset.y.name or "y"]
     names = column_names(given)
@@ -121,7 +129,7 @@ def _write_predictions(run: StoredRun, dataset: str, into: Path) -> None:
 
 
 def _write(path: Path, frames: Iterable[pd.DataFrame]) -> None:
-    """The header is the first frame's."""
+    """Write the frames as one CSV file, under the first frame's header."""
     with atomic_file(path) as file:
         for number, frame in enumerate(frames):
             # With these line ends, the csv module quotes a lone carriage return too.

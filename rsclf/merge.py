@@ -208,6 +208,7 @@ def _detail(run: StoredRun, key: Key) -> tuple[bool, bool]:
 
 
 def _cell(run: StoredRun, key: Key) -> CellRecord:
+    """Return a result's record, which claims no scores if their file has been deleted."""
     cell = run.cells[key]
     return cell.model_copy(update={"scores_kept": cell.scores_kept and run.has(arrays.SCORES)})
 
@@ -248,6 +249,7 @@ def _methods(
 
 
 def _definition(run: StoredRun, label: str) -> dict[str, Any]:
+    """Return the settings that must agree for a label to mean one method in two runs."""
     record = run.methods[label]
     found = record.model_dump(include=set(_DEFINITION))
     if run.manifest.is_from_release:
@@ -353,6 +355,7 @@ def _config(manifests: Sequence[Manifest]) -> dict[str, Any]:
 
 
 def _parts(manifest: Manifest) -> list[MergedRun]:
+    """Return the runs that a run was merged from, or else the run itself."""
     itself = MergedRun(
         name=manifest.name, machine=manifest.machine, environment=manifest.environment
     )

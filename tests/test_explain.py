@@ -17,7 +17,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import rsclf
 from rsclf.explain import importance, slices
-from rsclf.explain.columns import Column, overlaps
+from rsclf.explain.columns import ColumnValues, overlaps
 from rsclf.support.split import Split
 
 QUICK = {"repeats": 1, "folds": 3, "jobs": 1, "format": "csv"}
@@ -227,7 +227,9 @@ def test_columns_that_say_the_same_are_named():
         "name": np.arange(500).astype(str),
         "constant": np.ones(500),
     }
-    found = overlaps([Column.of(name, pd.Series(one)) for name, one in cells.items()], range(6))
+    found = overlaps(
+        [ColumnValues.of(name, pd.Series(one)) for name, one in cells.items()], range(6)
+    )
     assert 0.6 < spearmanr(size, loose).statistic < 0.8
     assert list(map(len, found.values())) == [2, 2, 2, 0, 0, 0]
     assert set(found[0]) == {"weight", "band"}
@@ -256,3 +258,12 @@ def test_a_notebook_shows_the_plots_of_several_classes():
     assert found.effects["class"].nunique() == 3
     assert "(missing)" in set(found.effects.value)
     assert found._repr_html_().count("<img") == 2
+
+
+def test_a_negative_value_stays_a_number_in_the_files():
+    random = np.random.RandomState(0)
+    x = random.randint(-2, 2, 200)
+    run = run_on(pd.DataFrame({"x": x, "y": x + random.normal(size=200) > 0}))
+    run.explain(by="x")
+    for name in ("effects", "slices"):
+        assert pd.read_csv(run.path / "tables" / f"{name}.csv").value.tolist() == [-2, -1, 0, 1]

@@ -1,22 +1,10 @@
 """The one rule that picks the method to use. The terminal, the report and predict all follow it."""
 
-import json
-import logging
-from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from rsclf.analysis.findings import Findings
-from rsclf.errors import InputError
 from rsclf.metrics import COST, OutputKind
-from rsclf.runs.folder import private_folder
 from rsclf.runs.records import DatasetRecord
-from rsclf.runs.run import StoredRun
-from rsclf.support.atomic import write_atomically
-from rsclf.support.shell import shell_word
-from rsclf.support.text import printable
-
-log = logging.getLogger(__name__)
 
 # A class is rare if it has less than this much of an equal share: under 10% with two classes.
 _RARE = 0.2
@@ -109,51 +97,3 @@ def _quick_alternative(
     limit = _QUICKER * seconds.get(chosen, float("inf"))
     quick = [m for m in preferred if m in seconds and seconds[m] < limit and not is_outdone(m)]
     return min(quick, key=seconds.__getitem__, default=None)
-
-
-def method_to_fit(run: StoredRun, dataset: str) -> str:
-    """Return the method that is fitted for use when the user names none.
-
-    It logs a warning if that method is not recommended, or if the report names another.
-    """
-    findings = Findings(run)
-    advice, name = advise(findings, dataset), printable(dataset)
-    if advice is None:
-        raise InputError(
-            f"No method in {run.path} has a value for {run.manifest.metric} on {name}.\n"
-            "Name one with -m."
-        )
-    method = printable(advice.method)
-    if not advice.is_recommended:
-        log.warning(
-            "No method was shown to beat guessing on %s. %s has the best score, but do not rely "
-            "on its predictions.",
-            *(name, method),
-        )
-    with suppress(OSError, ValueError, KeyError):  # The file is private, and may be deleted.
-        other, metric = json.loads(_reported_picks(run).read_bytes())[dataset]
-        if other != advice.method:
-            log.warning(
-                "The report recommends %s, but it was made with other options (ranked by %s). "
-                "Here the choice, by %s, is %s. To follow the report, pass -m %s.",
-                *(printable(other), metric, findings.metric_name, method, shell_word(other)),
-            )
-    return advice.method
-
-
-def record_reported_picks(findings: Findings) -> None:
-    """Note what a report recommends, so that ``method_to_fit`` can say if it chooses otherwise."""
-    names = findings.run.datasets if findings.has_leaderboard else ()
-    picks = {
-        name: [advice.method, findings.metric_name]
-        for name in names
-        if (advice := advise(findings, name)) and advice.is_recommended
-    }
-    if picks:
-        write_atomically(_reported_picks(findings.run), json.dumps(picks))
-    else:
-        _reported_picks(findings.run).unlink(missing_ok=True)
-
-
-def _reported_picks(run: StoredRun) -> Path:
-    return private_folder(run.path) / "reported-picks.json"

@@ -12,7 +12,6 @@ from statistics import fmean
 from rsclf.analysis.changes import changed_parameters, changed_software
 from rsclf.analysis.integrity import (
     FoldCounts,
-    Key,
     SplitId,
     disagreements,
     fold_counts,
@@ -26,7 +25,7 @@ from rsclf.flags import Flag
 from rsclf.metrics import COST, METRICS, OF_SCORES, mean, metric_named
 from rsclf.runs import tables
 from rsclf.runs.records import DatasetRecord
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Key, StoredRun
 from rsclf.support.text import capital
 
 # The default tolerance is this many predictions, held between the two limits. docs/gate.md

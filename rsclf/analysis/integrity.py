@@ -7,9 +7,8 @@ from math import isnan
 from typing import Any
 
 from rsclf.metrics import METRICS, OF_LABELS, mean
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Key, StoredRun
 
-Key = tuple[str, str]  # (data set, method)
 SplitId = tuple[int, int]  # (repeat, fold)
 FoldCounts = dict[SplitId, tuple[int, int]]  # (correct, total)
 

@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 
 from rsclf.analysis.significance import LEVEL
-from rsclf.analysis.within_dataset import Untestable, dealt, related_rows
+from rsclf.analysis.within_dataset import Untestable, deal_into_parts, related_rows
 from rsclf.decisions import CostMatrix, Cutoffs, DecisionRule, Goal, best_single_class
 from rsclf.metrics import Counts, Metric, Totals, Values
 from rsclf.runs.run import StoredRun
@@ -78,7 +78,7 @@ class Saving:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class RuleOutcome:
     """What a rule did to the held-out rows of all repeats. ``saving`` is None without costs."""
 
     confusion: Confusion
@@ -87,7 +87,7 @@ class Outcome:
 
 def outcome_of(
     run: StoredRun, dataset: str, method: str, rule: DecisionRule, goal: Goal | None = None
-) -> Outcome | None:
+) -> RuleOutcome | None:
     """Return the outcome of a rule, or None if the run lacks the method's probabilities.
 
     If the rule's threshold was chosen for a ``goal``, these same rows chose it, which would flatter
@@ -110,7 +110,7 @@ def outcome_of(
     rows, true, decided = (np.concatenate(side) for side in zip(*parts, strict=True))
     confusion = Confusion.of(true, decided, len(record.classes), record.positive_position)
     if rule.costs is None:
-        return Outcome(confusion, None)
+        return RuleOutcome(confusion, None)
     single, single_cost = best_single_class(rule.costs, confusion.matrix.sum(axis=1).tolist())
     savings = np.array(rule.costs)[true, single] - np.array(rule.costs)[true, decided]
     saving = Saving(single, single_cost, float(savings.mean()), None)
@@ -119,7 +119,7 @@ def outcome_of(
         saving = replace(saving, margin=_margin(savings, rows if units is None else units[rows]))
     except Untestable as reason:
         saving = replace(saving, why_no_margin=str(reason))
-    return Outcome(confusion, saving)
+    return RuleOutcome(confusion, saving)
 
 
 # Some test rows, with their true classes and their probabilities.
@@ -128,7 +128,7 @@ _Part = tuple[Rows, Rows, Values]
 
 def _halves(rows: Rows, true: Rows, scores: Values, groups: Rows | None) -> list[_Part]:
     """Return a single split's test rows as two halves that are alike, with each group whole."""
-    half = dealt(true, None if groups is None else groups[rows], 2)
+    half = deal_into_parts(true, None if groups is None else groups[rows], 2)
     return [(rows[half == at], true[half == at], scores[:, half == at]) for at in (0, 1)]
 
 

@@ -1,19 +1,25 @@
 """Choosing the method and the decision rule to use, from a run's held-out probabilities."""
 
+import json
 import logging
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
-from rsclf.analysis.advice import advise, method_to_fit
+from rsclf.analysis.advice import advise
 from rsclf.analysis.findings import Findings
-from rsclf.analysis.outcomes import Outcome
+from rsclf.analysis.outcomes import RuleOutcome
 from rsclf.decisions import Cutoffs, DecisionRule, RuleRequest
 from rsclf.errors import InputError
 from rsclf.metrics import OutputKind
+from rsclf.runs.folder import private_folder
 from rsclf.runs.frames import require_result
 from rsclf.runs.recosted import with_costs
 from rsclf.runs.run import StoredRun
+from rsclf.support.atomic import write_atomically
+from rsclf.support.shell import shell_word
 from rsclf.support.text import listed, printable
 
 log = logging.getLogger(__name__)
@@ -25,7 +31,7 @@ class Decision:
 
     method: str
     rule: DecisionRule
-    outcome: Outcome | None
+    outcome: RuleOutcome | None
     # Why it is not the method that would be recommended without the rule, if it is not.
     why_not_first: str = ""
 
@@ -63,6 +69,54 @@ def method_and_rule(
     if has_rule and not rule.needs_probabilities:
         log.warning("%s gives no probabilities, so it ignores the run's costs.", printable(method))
     return method, rule
+
+
+def method_to_fit(run: StoredRun, dataset: str) -> str:
+    """Return the method that is fitted for use when the user names none.
+
+    It logs a warning if that method is not recommended, or if the report names another.
+    """
+    findings = Findings(run)
+    advice, name = advise(findings, dataset), printable(dataset)
+    if advice is None:
+        raise InputError(
+            f"No method in {run.path} has a value for {run.manifest.metric} on {name}.\n"
+            "Name one with -m."
+        )
+    method = printable(advice.method)
+    if not advice.is_recommended:
+        log.warning(
+            "No method was shown to beat guessing on %s. %s has the best score, but do not rely "
+            "on its predictions.",
+            *(name, method),
+        )
+    with suppress(OSError, ValueError, KeyError):  # The file is private, and may be deleted.
+        other, metric = json.loads(_reported_picks(run).read_bytes())[dataset]
+        if other != advice.method:
+            log.warning(
+                "The report recommends %s, but it was made with other options (ranked by %s). "
+                "Here the choice, by %s, is %s. To follow the report, pass -m %s.",
+                *(printable(other), metric, findings.metric_name, method, shell_word(other)),
+            )
+    return advice.method
+
+
+def record_reported_picks(findings: Findings) -> None:
+    """Note what a report recommends, so that ``method_to_fit`` can say if it chooses otherwise."""
+    names = findings.run.datasets if findings.has_leaderboard else ()
+    picks = {
+        name: [advice.method, findings.metric_name]
+        for name in names
+        if (advice := advise(findings, name)) and advice.is_recommended
+    }
+    if picks:
+        write_atomically(_reported_picks(findings.run), json.dumps(picks))
+    else:
+        _reported_picks(findings.run).unlink(missing_ok=True)
+
+
+def _reported_picks(run: StoredRun) -> Path:
+    return private_folder(run.path) / "reported-picks.json"
 
 
 def _able_method(findings: Findings, dataset: str, first: str) -> tuple[str, str]:

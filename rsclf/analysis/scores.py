@@ -7,17 +7,21 @@ from fractions import Fraction
 from functools import cached_property
 from statistics import fmean
 
+import numpy as np
+
 from rsclf.analysis.integrity import (
     FoldCounts,
-    Key,
     SplitId,
     repeat_accuracies,
     stale_metrics,
     stored_score,
 )
 from rsclf.errors import InputError
-from rsclf.metrics import METRICS, OF_LABELS, Spread, Totals, mean, metric_named
-from rsclf.runs.run import StoredRun
+from rsclf.metrics import METRICS, OF_LABELS, Metric, ScoredRows, Spread, Totals, mean, metric_named
+from rsclf.runs.predictions import Predictions
+from rsclf.runs.records import DatasetRecord
+from rsclf.runs.run import Key, StoredRun
+from rsclf.support.split import Rows
 
 _ACCURACY = METRICS["accuracy"].exact_each
 
@@ -59,6 +63,17 @@ def average(spreads: Sequence[Spread]) -> Spread:
         mean([spread.max for spread in spreads]),
         fmean(spread.std for spread in spreads),
     )
+
+
+def score_of(metric: Metric, record: DatasetRecord, true: Rows, found: Predictions) -> float:
+    """Return the metric of predictions for some of a data set's rows, or NaN if it has no value."""
+    true, positive = true.astype(np.intp), record.positive_position
+    if metric in OF_LABELS:
+        totals = Totals.of(true, found.classes.astype(np.intp), len(record.classes), positive)
+        return float(metric.each(totals))
+    if found.scores is None:
+        return np.nan
+    return float(metric.each(ScoredRows(true, found.scores, positive, record.costs)))
 
 
 class Scores:
@@ -179,11 +194,8 @@ class Scores:
         if (folds := self.run.predictions(dataset, method)) is None:
             return None
         record = self.run.datasets[dataset]
-        shape = len(record.classes), record.positive_position
         return {
-            (split.repeat, split.fold): float(
-                self._metric.each(Totals.of(true, one.classes, *shape))
-            )
+            (split.repeat, split.fold): score_of(self._metric, record, true, one)
             for split, true, one in folds
         }
 

@@ -146,9 +146,8 @@ def _count_choices(
         try:
             for name, value in json.loads(text).items():
                 is_drawn = (method, name) in ranges and isinstance(value, float)
-                counts[dataset, method, name][
-                    f"{value:.3g}" if is_drawn else value_text(value)
-                ] += n
+                shown = f"{value:.3g}" if is_drawn else value_text(value)
+                counts[dataset, method, name][shown] += n
         except (ValueError, AttributeError):
             raise InputError(
                 f"{run.path / 'folds.csv'}: the params of {method} on {dataset} are not a JSON "

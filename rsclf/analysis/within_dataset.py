@@ -9,13 +9,12 @@ from functools import cache, cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from rsclf.analysis.integrity import Key
-from rsclf.analysis.scores import Scores, sign
+from rsclf.analysis.scores import Scores, score_of, sign
 from rsclf.analysis.significance import LEVEL, corrected_t_test, holm, sign_test
 from rsclf.decisions import worst_mistake
-from rsclf.metrics import COST, METRICS, OF_LABELS, ScoredRows, Totals, Values
+from rsclf.metrics import COST, METRICS, OF_LABELS, Values
 from rsclf.runs.records import DatasetRecord
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Key, StoredRun
 from rsclf.support.split import Rows
 
 CORRECTED_T = "corrected t"
@@ -95,6 +94,10 @@ class PairTest:
         return related_rows(self._scores.run, self._record)
 
     @cached_property
+    def _shares_test_rows(self) -> bool:
+        return shares_test_rows(self._scores.run, self._record)
+
+    @cached_property
     def name(self) -> str:
         """Which test it is: a key of TEST_TITLES."""
         if self._record.repeats * self._record.folds > 1:
@@ -132,7 +135,7 @@ class PairTest:
 
     def _fold_differences(self, method: str, other: str) -> Values:
         scores, record = self._scores, self._record
-        if shares_test_rows(scores.run, record):
+        if self._shares_test_rows:
             raise Untestable("every repeat has the same test rows, which no test here allows for")
         ours, theirs = (scores.by_fold(record.name, label) for label in (method, other))
         if ours is None or theirs is None:
@@ -149,7 +152,7 @@ class PairTest:
         They are nearly independent, so a plain t-test applies to them.
         """
         record, metric = self._record, METRICS[self._scores.metric]
-        needs_scores, positive = metric not in OF_LABELS, record.positive_position
+        needs_scores = metric not in OF_LABELS
         folds = self._scores.run.predictions(record.name, method, with_scores=needs_scores)
         if folds is None or (needs_scores and folds[0][2].scores is None):
             raise Untestable(
@@ -157,19 +160,16 @@ class PairTest:
                 + ("scores" if needs_scores else "prediction")
             )
         split, true, found = folds[0]
-        parts = dealt(
+        parts = deal_into_parts(
             true, None if self._units is None else self._units[split.test], _JACKKNIFE_PARTS
         )
         n_parts = int(parts.max()) + 1
         if n_parts < 3:
             raise Untestable("the test rows come from fewer than three groups")
 
-        def score(rows: NDArray[np.bool_]) -> float:
-            if needs_scores and found.scores is not None:
-                scored = ScoredRows(true[rows], found.scores[:, rows], positive, record.costs)
-                return float(metric.each(scored))
-            totals = Totals.of(true[rows], found.classes[rows], len(record.classes), positive)
-            return float(metric.each(totals))
+        def score(is_kept: NDArray[np.bool_]) -> float:
+            rows = np.flatnonzero(is_kept)
+            return score_of(metric, record, true[rows], found.of_rows(rows))
 
         without = np.array([score(parts != part) for part in range(n_parts)])
         if np.isnan(without).any():
@@ -184,7 +184,7 @@ class PairTest:
         return np.asarray(found.classes == true)
 
 
-def dealt(true: Rows, units: Rows | None, n_parts: int) -> Rows:
+def deal_into_parts(true: Rows, units: Rows | None, n_parts: int) -> Rows:
     """Return the part that each row is put in. A unit goes whole into one part.
 
     They are dealt out class by class, like cards, so that the parts are alike.

@@ -26,6 +26,8 @@ def _terminate(*_: object) -> None:
 
 
 class _StderrHandler(logging.Handler):
+    """Prints each log record on standard error, with "Warning:" before a warning."""
+
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "Warning: " if record.levelno >= logging.WARNING else ""
         # print() follows sys.stderr, which a live progress bar replaces.

@@ -31,7 +31,7 @@ _OVERLAP, _ROWS_FOR_OVERLAPS = 0.8, 2000
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class ColumnValues:
     """A column's value in each row: a number, a level's position, or NaN for a gap."""
 
     name: str
@@ -110,18 +110,20 @@ class Column:
         return np.asarray(directions[:, lengths > 1e-6])
 
 
-def input_columns(dataset: Dataset, raw: pd.DataFrame | None) -> list[Column]:
+def input_columns(dataset: Dataset, raw: pd.DataFrame | None) -> list[ColumnValues]:
     """Return the columns that a method is given, in order. ``raw`` is its table, if it takes it."""
     kinds = dataset.kinds
     if raw is None:
-        return [Column.of(name, dataset.X[name], kind) for name, kind in kinds.items()]
+        return [ColumnValues.of(name, dataset.X[name], kind) for name, kind in kinds.items()]
     return [
-        Column.of(name, dataset.X[name], kinds[name]) if name in kinds else Column.of(name, cells)
+        ColumnValues.of(name, dataset.X[name], kinds[name])
+        if name in kinds
+        else ColumnValues.of(name, cells)
         for name, (_, cells) in zip(column_names(raw), raw.items(), strict=True)
     ]
 
 
-def columns_named(run: StoredRun, dataset: Dataset, given: Sequence[str]) -> list[Column]:
+def columns_named(run: StoredRun, dataset: Dataset, given: Sequence[str]) -> list[ColumnValues]:
     """Return the columns that --by names. They may be any of the file's, features or not."""
     reading = dataset.reading
     known = list(reading.columns if reading else dataset.X)
@@ -134,7 +136,7 @@ def columns_named(run: StoredRun, dataset: Dataset, given: Sequence[str]) -> lis
     return [_column_named(run, dataset, name, known) for name in dict.fromkeys(names) if name]
 
 
-def _column_named(run: StoredRun, dataset: Dataset, name: str, known: list[str]) -> Column:
+def _column_named(run: StoredRun, dataset: Dataset, name: str, known: list[str]) -> ColumnValues:
     if name not in known:
         raise InputError(
             f"{printable(dataset.name)} has no column {quoted(name)}, which --by names."
@@ -142,11 +144,11 @@ def _column_named(run: StoredRun, dataset: Dataset, name: str, known: list[str])
         )
     for labels in (dataset.y, dataset.groups):
         if labels is not None and labels.name == name:
-            return Column.of(name, labels, Nominal())
+            return ColumnValues.of(name, labels, Nominal())
     if name not in dataset.X:
         dataset = _read_again_with(run, dataset, name)
     if name in dataset.X:
-        return Column.of(name, dataset.X[name], dataset.kinds[name])
+        return ColumnValues.of(name, dataset.X[name], dataset.kinds[name])
     raise InputError(
         f"Column {quoted(name)} is empty, or was left out of data that is not in a file.\n"
         "Give --by another column, or run the comparison with this one kept."
@@ -171,7 +173,7 @@ def _read_again_with(run: StoredRun, dataset: Dataset, name: str) -> Dataset:
     return compared_rows(run, run.datasets[dataset.name], whole)
 
 
-def overlaps(columns: Sequence[Column], of: Sequence[int]) -> dict[int, list[str]]:
+def overlaps(columns: Sequence[ColumnValues], of: Sequence[int]) -> dict[int, list[str]]:
     """Return, for the columns at these positions, the names of others that say much the same.
 
     The measure is Spearman's correlation for two numeric columns, Cramér's V for two nominal ones,

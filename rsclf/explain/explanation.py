@@ -1,19 +1,16 @@
 """Explaining one of a stored run's methods, and adding that to the run's report."""
 
 import logging
-import sys
 import time
 import warnings
 from collections.abc import Mapping, Sequence
-from contextlib import redirect_stdout
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from rsclf.analysis.findings import Findings
-from rsclf.errors import InputError, RsclfError
+from rsclf.errors import InputError
 from rsclf.execution.progress import Progress, Reporter
 from rsclf.explain.columns import columns_named, input_columns, overlaps
 from rsclf.explain.fold_models import FoldModel, fit_on_folds
@@ -38,7 +35,6 @@ from rsclf.runs.folder import claim
 from rsclf.runs.frames import require_truth
 from rsclf.runs.run import StoredRun
 from rsclf.studies import STUDY
-from rsclf.support.failures import describe_exception
 from rsclf.support.formats import FORMATS
 from rsclf.support.text import counted, printable
 
@@ -94,21 +90,9 @@ def explain_run(
     """Explain a method, store that with the run, and write the run's report again."""
     refit = Refit(run, dataset, method, request, sources)
     with claim(run.path):
-        try:
-            # The run has already given the method's warnings. It also held OpenMP to one thread.
-            with (
-                redirect_stdout(sys.stderr),
-                threadpool_limits(1, "openmp"),
-                warnings.catch_warnings(action="ignore"),
-            ):
-                record = _explain(run, refit, by, report)
-        except RsclfError:
-            raise
-        except Exception as error:
-            raise RsclfError(
-                f"Explaining {refit.cell.title} failed. {describe_exception(error)}\n"
-                "Choose another method with -m."
-            ) from error
+        # The run has already given the method's warnings.
+        with refit.as_in_the_run("Explaining"), warnings.catch_warnings(action="ignore"):
+            record = _explain(run, refit, by, report)
         add_explanation(run, record)
         existing = [name for name in FORMATS if (run.path / f"report.{name}").exists()]
         write_report(Findings(run), STUDY, formats=["csv", *existing])

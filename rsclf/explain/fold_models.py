@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 
 from rsclf.evaluation import answers
-from rsclf.metrics import Metric, OutputKind, ScoredRows, Totals, Values
+from rsclf.metrics import OutputKind, Values
 from rsclf.planning.fingerprints import plain
 from rsclf.planning.plan import Cell
 from rsclf.runs.predictions import Predictions
-from rsclf.runs.records import DatasetRecord
 from rsclf.runs.run import StoredRun
 from rsclf.support.split import Rows, Split
 
@@ -30,7 +29,7 @@ class Alteration(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class FoldModel:
-    """``table`` is the pipeline's input for all the rows of the data set."""
+    """A pipeline fitted on one split's training rows. ``table`` is its input for all rows."""
 
     cell: Cell
     split: Split
@@ -38,6 +37,7 @@ class FoldModel:
     pipeline: Any
 
     def predict(self, rows: Rows) -> Predictions:
+        """Return the predictions for these rows as they are."""
         return self._predict(self.table.take(rows, axis=0))
 
     def predict_altered(self, rows: Rows, changes: Sequence[Alteration]) -> Iterator[Predictions]:
@@ -49,7 +49,7 @@ class FoldModel:
             batch = np.vstack(copies) if is_array else pd.concat(copies, ignore_index=True)
             found = self._predict(batch)
             for first in range(0, len(batch), len(rows)):
-                yield of_rows(found, slice(first, first + len(rows)))
+                yield found.of_rows(slice(first, first + len(rows)))
 
     def _altered(self, rows: Rows, change: Alteration) -> Any:
         columns, donors = list(change.columns), change.donors
@@ -83,23 +83,6 @@ def fit_on_folds(run: StoredRun, cell: Cell, splits: Sequence[Split]) -> Iterato
             # JSON changes some values, such as tuples, so the grid's own are preferred.
             candidate = next((one for one in setup.candidates if plain(one) == stored), stored)
         yield FoldModel(cell, split, table, setup.fit(problem, table, split.train, candidate))
-
-
-def of_rows(found: Predictions, rows: Rows | slice) -> Predictions:
-    """Return the predictions of some of the rows."""
-    scores = None if found.scores is None else found.scores[:, rows]
-    return Predictions(found.classes[rows], scores, found.answer)
-
-
-def score(metric: Metric, record: DatasetRecord, true: Rows, found: Predictions) -> float:
-    """Return the metric of some predictions, or NaN where it has no value."""
-    true, positive = true.astype(np.intp), record.positive_position
-    if metric.needs is OutputKind.LABELS:
-        totals = Totals.of(true, found.classes.astype(np.intp), len(record.classes), positive)
-        return float(metric.each(totals))
-    if found.scores is None:
-        return np.nan
-    return float(metric.each(ScoredRows(true, found.scores, positive, record.costs)))
 
 
 def class_shares(found: Predictions, n_classes: int) -> Values:

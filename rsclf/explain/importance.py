@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import RandomState
 
+from rsclf.analysis.scores import score_of
 from rsclf.data.kinds import Numeric
-from rsclf.explain.columns import Column
-from rsclf.explain.fold_models import Alteration, FoldModel, class_shares, score
+from rsclf.explain.columns import ColumnValues
+from rsclf.explain.fold_models import Alteration, FoldModel, class_shares
 from rsclf.metrics import Metric, Values
 from rsclf.runs.explanations import Effect
 from rsclf.runs.predictions import Predictions
@@ -102,12 +103,12 @@ def losses(
     true = model.cell.problem.codes[rows]
     shuffles = [_donors(model, rows, random) for _ in range(effort.shuffles)]
     changes = [Alteration([column], donors) for donors in shuffles for column in columns]
-    plain = score(metric, record, true, model.predict(rows))
-    altered = [score(metric, record, true, one) for one in model.predict_altered(rows, changes)]
+    plain = score_of(metric, record, true, model.predict(rows))
+    altered = [score_of(metric, record, true, one) for one in model.predict_altered(rows, changes)]
     return np.reshape(metric.direction * (plain - np.array(altered)), (effort.shuffles, -1))
 
 
-def effect(models: Sequence[FoldModel], position: int, column: Column) -> Effect | None:
+def effect(models: Sequence[FoldModel], position: int, column: ColumnValues) -> Effect | None:
     """Return the column's partial dependence, or None if it has fewer than two typical values."""
     typical, record = column.typical_rows(), models[0].cell.dataset
     if len(typical) < 2:

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.random import RandomState
 from scipy.stats import norm
 
-from rsclf.explain.columns import Column
-from rsclf.explain.fold_models import of_rows, score
+from rsclf.analysis.scores import score_of
+from rsclf.explain.columns import ColumnValues
 from rsclf.metrics import Metric, Values
 from rsclf.planning.plan import Cell
 from rsclf.runs.explanations import Slice
@@ -35,7 +35,7 @@ _ALPHA = 0.05
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """Predictions for test rows. ``rows`` says whose each is: a row recurs in each repeat."""
+    """A method's predictions for the test rows of all repeats. ``rows`` gives each one's row."""
 
     cell: Cell
     metric: Metric
@@ -44,6 +44,7 @@ class HeldOut:
 
     @classmethod
     def of(cls, cell: Cell, metric: Metric, folds: Sequence[tuple[Rows, Predictions]]) -> Self:
+        """Return the predictions of all the folds, given each fold's test rows and predictions."""
         classes = np.concatenate([one.classes for _, one in folds])
         kept = [one.scores for _, one in folds if one.scores is not None]
         scores = np.hstack(kept) if len(kept) == len(folds) else None
@@ -56,7 +57,7 @@ class HeldOut:
 
     def score(self, positions: Rows, true: Rows) -> float:
         """Return the metric of the predictions at these positions, or NaN if it has no value."""
-        found, positive = of_rows(self.found, positions), self.cell.dataset.positive_position
+        found, positive = self.found.of_rows(positions), self.cell.dataset.positive_position
         # A whole run counts 0/0 as 0, but that would rank a slice last for lacking a class.
         divisors = {"recall": [true], "precision": [found.classes], "f1": [true, found.classes]}
         counted = divisors.get(self.metric.name, []) if positive is not None else []
@@ -64,7 +65,7 @@ class HeldOut:
             return np.nan
         if self.metric.name == "mcc" and not np.ptp(true):
             return np.nan
-        return score(self.metric, self.cell.dataset, true, found)
+        return score_of(self.metric, self.cell.dataset, true, found)
 
     @cached_property
     def _by_predicted_class(self) -> list[Rows]:
@@ -79,6 +80,8 @@ class HeldOut:
 
 
 class _Estimate(NamedTuple):
+    """The score of the slice that has one ``value``, with its counts of rows and of units."""
+
     value: str
     rows: int
     units: int
@@ -87,7 +90,7 @@ class _Estimate(NamedTuple):
     draws: Values
 
 
-def slices_by(held_out: HeldOut, column: Column) -> list[Slice]:
+def slices_by(held_out: HeldOut, column: ColumnValues) -> list[Slice]:
     """Return a slice for each of the column's values or quarters, in the column's own order."""
     random, estimates = RandomState(0), []
     for value, rows in column.slices():

@@ -5,6 +5,7 @@ and settings.
 """
 
 import ast
+import logging
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -32,6 +33,8 @@ from rsclf.runs.frames import require_dataset
 from rsclf.runs.records import DatasetRecord
 from rsclf.runs.run import StoredRun
 from rsclf.support.text import listed, printable, quoted
+
+log = logging.getLogger(__name__)
 
 # The name of one of a run's data sets, or where its data now is. None means its only data set.
 DataPointer = str | os.PathLike[str] | Dataset | None
@@ -194,7 +197,7 @@ def stored_setup(run: StoredRun, method: Method, dataset: DatasetRecord) -> Meth
 
 
 def require_same(cell: Cell, run: StoredRun) -> None:
-    """Raise InputError if a user's class now has other parameters than it had in the run."""
+    """Raise InputError if a user's class now has other parameters, and warn if it was edited."""
     label, now = cell.method.label, cell.params
     stored = run.cells[cell.dataset.name, label].params
     changed = [name for name in stored if name in now and stored[name] != now[name]]
@@ -204,6 +207,12 @@ def require_same(cell: Cell, run: StoredRun) -> None:
         raise InputError(
             f"{quoted(label)} now has another {changed[0]} than it had in {run.path}.\n"
             "Restore it, or run the comparison again."
+        )
+    then, sources = run.methods[label].sources, cell.method.provenance.sources
+    if edited := [name for name in then if sources.get(name) != then[name]]:
+        log.warning(
+            "The source of %s has changed since %s was run, so its scores for %s may not hold.",
+            *(printable(listed(edited)), run.path, printable(label)),
         )
 
 

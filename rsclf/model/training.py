@@ -3,8 +3,8 @@
 import logging
 import sys
 import warnings
-from collections.abc import Mapping
-from contextlib import redirect_stdout
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -122,17 +122,8 @@ class Refit:
         dataset, _ = self._training
         rows = f"{'all ' * (dataset is self._whole)}{counted(len(dataset.y), 'row')}"
         log.info("Fitting %s, on %s.", self.cell.title, rows)
-        try:
-            # OpenMP is held to one thread as in a run, where scikit-learn's ties depend on it.
-            with redirect_stdout(sys.stderr), threadpool_limits(1, "openmp"):
-                pipeline = self._fitted_pipeline()
-        except RsclfError:
-            raise
-        except Exception as error:
-            raise RsclfError(
-                f"Fitting {self.cell.title} failed. {describe_exception(error)}\n"
-                "Choose another method with -m."
-            ) from error
+        with self.as_in_the_run("Fitting"):
+            pipeline = self._fitted_pipeline()
         card = make_card(
             *(self._run, self.cell, self.first_step.reading, self._rule, self._goal),
             n_rows=len(dataset.y),
@@ -141,6 +132,21 @@ class Refit:
         labels = self.cell.problem.classes.tolist()
         own = [self._own_labels[label] for label in labels]
         return FittedModel(pipeline, labels, own, self._rule, card)
+
+    @contextmanager
+    def as_in_the_run(self, doing: str) -> Iterator[None]:
+        """Run the method's code as the run did, and give a failure as "DOING the method failed"."""
+        try:
+            # OpenMP is held to one thread, because scikit-learn's ties depend on the number.
+            with redirect_stdout(sys.stderr), threadpool_limits(1, "openmp"):
+                yield
+        except RsclfError:
+            raise
+        except Exception as error:
+            raise RsclfError(
+                f"{doing} {self.cell.title} failed. {describe_exception(error)}\n"
+                "Choose another method with -m."
+            ) from error
 
     def some_typed_rows(self) -> pd.DataFrame:
         """Return some training rows, as the model's first step would hand them on."""

@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection
 from functools import cache, partial
 from pathlib import Path
 
-from rsclf.analysis.advice import record_reported_picks
 from rsclf.analysis.findings import Findings
+from rsclf.analysis.rules import record_reported_picks
 from rsclf.report import canvas
 from rsclf.report.document import Bold, Document
 from rsclf.report.formats import html, latex, markdown, spreadsheet

@@ -61,8 +61,8 @@ _SAVING: dict[str, dict[str, Any]] = {
 }
 
 
-def render(draw: Draw) -> dict[str, bytes]:
-    """Return the PNG and the PDF by suffix. The caller's matplotlib settings play no part."""
+def render(draw: Draw, suffixes: Sequence[str] = ("png", "pdf")) -> dict[str, bytes]:
+    """Return the figure's files by suffix. The caller's matplotlib settings play no part."""
     from matplotlib import style
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
@@ -77,9 +77,9 @@ def render(draw: Draw) -> dict[str, bytes]:
         # Lay it out once. With any engine left in place, each file would be drawn twice.
         layout.execute(figure)
         figure.set_layout_engine(None)
-        for suffix, options in _SAVING.items():
+        for suffix in suffixes:
             buffer = io.BytesIO()
-            figure.savefig(buffer, format=suffix, **options)
+            figure.savefig(buffer, format=suffix, **_SAVING[suffix])
             files[suffix] = buffer.getvalue()
     return files
 

@@ -63,7 +63,7 @@ def flag_notes(cells: Iterable[CellRecord]) -> tuple[Note, ...]:
     return tuple(Note(flag, MEANINGS.get(flag, flag)) for flag in flags)
 
 
-def outcome(record: CellRecord | None, spread: Spread | None) -> Entry:
+def score_or_status(record: CellRecord | None, spread: Spread | None) -> Entry:
     """Return a result's score with its flags, or else its status. It is empty if it was not run."""
     if record is None:
         return Entry()
@@ -73,11 +73,11 @@ def outcome(record: CellRecord | None, spread: Spread | None) -> Entry:
 
 
 def score(scores: Scores, dataset: str, method: str) -> Entry:
-    """Return a result's outcome in the chosen metric, or "n/a" if the method cannot give that."""
+    """Return a result's score in the chosen metric, or "n/a" if the method cannot give that."""
     cell, spread = scores.run.cells.get((dataset, method)), scores.spreads.get((dataset, method))
     if cell and cell.status == "ok" and spread is None:
         return no_value(scores.run, cell, METRICS[scores.metric])
-    return outcome(cell, spread)
+    return score_or_status(cell, spread)
 
 
 def no_value(run: StoredRun, cell: CellRecord, metric: Metric) -> Entry:

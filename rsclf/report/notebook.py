@@ -55,5 +55,7 @@ def as_html(findings: Findings) -> str:
 def blocks_as_html(title: str, subtitle: str, blocks: list[Block]) -> str:
     """Return some of a report's blocks, with their figures drawn."""
     document = Document(title, subtitle, [Section("", blocks)])
-    pictures = {figure.name: canvas.render(figure.draw)["png"] for figure in document.figures}
+    pictures = {
+        figure.name: canvas.render(figure.draw, ["png"])["png"] for figure in document.figures
+    }
     return html.render(document, pictures, template="notebook.html.jinja")

@@ -49,6 +49,11 @@ class Predictions:
         classes = rule.decide(self.classes, probabilities)
         return self if classes is self.classes else replace(self, classes=classes)
 
+    def of_rows(self, rows: Rows | slice) -> "Predictions":
+        """Return the classes and the scores of some of the rows."""
+        scores = None if self.scores is None else self.scores[:, rows]
+        return Predictions(self.classes[rows], scores, self.answer)
+
     def of_candidate(self, position: int, **details: Any) -> "Predictions":
         """Return one candidate's predictions, with any further fields set."""
         scores = None if self.scores is None else self.scores[position]

@@ -9,8 +9,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from rsclf.analysis.advice import advise, method_to_fit
+from rsclf.analysis.advice import advise
 from rsclf.analysis.findings import Findings
+from rsclf.analysis.rules import method_to_fit
 from rsclf.metrics import OutputKind
 from rsclf.report.build import write_report
 from rsclf.report.terminal import terminal_summary

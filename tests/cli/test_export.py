@@ -164,3 +164,13 @@ def test_the_exported_data_outlives_its_source(cli, exported):
     Path("churn.csv").unlink()
     assert "is from an earlier export" in cli("export", "run", "--to", "out").stderr
     assert Path("out/churn/data.csv").read_bytes() == before
+
+
+def test_a_column_of_dates_is_exported_as_dates(cli):
+    days = pd.date_range("2024-02-20 08:30", periods=30).astype(str).tolist()
+    days[3] = ""
+    pd.DataFrame({"day": days, "y": ["a", "b"] * 15}).to_csv("t.csv", index=False)
+    options = {"dates": "day", "repeats": 1, "folds": 2, "jobs": 1, "format": "csv", "out": "run"}
+    rsclf.run_benchmark(datasets="t.csv", methods="majority", **options)
+    cli("export", "run", "--to", "out")
+    assert pd.read_csv("out/t/data.csv").day.fillna("").tolist() == days

@@ -202,6 +202,16 @@ def test_a_users_class_needs_consent(cli, mylab, tmp_path):
     assert cli("predict", "m.rsclf", "t.csv", "--trust", "mylab.Centroid").stdout == expected
 
 
+def test_fitting_a_class_that_was_edited_since_the_run_gives_a_warning(cli, mylab, tmp_path):
+    write_table(tmp_path / "t.csv")
+    rsclf.run_benchmark(datasets="t.csv", methods="mylab:Centroid", **QUICK)
+    assert "has changed" not in cli("predict", "run", "t.csv").stderr
+    source = tmp_path / "mylab.py"
+    source.write_text(source.read_text(encoding="utf-8") + "\nEDITED = True\n", encoding="utf-8")
+    del sys.modules["mylab"]
+    assert "The source of mylab has changed" in cli("predict", "run", "t.csv").stderr
+
+
 def test_another_version_of_scikit_learn_is_named(cli, new):
     cli("fit", "run", "-m", "logistic", "--out", "m.rsclf")
     version = card_of("m.rsclf")["versions"]["scikit-learn"]

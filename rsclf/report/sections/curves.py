@@ -32,7 +32,6 @@ from rsclf.support.text import quoted
 # With more classes than this, a list of them takes the matrix's place.
 _MOST_CLASSES = 15
 
-
 # Each method's curves, behind a call so that the scores are read only if a figure is drawn.
 LazyCurves = Callable[[], Mapping[str, Curves | None]]
 
@@ -68,7 +67,7 @@ def _curves(
     if not cells:
         yield Paragraph(f"There are no curves for {name}, because no method has a ROC AUC.")
         return
-    if not kept or not all((run.path / file).exists() for file in (PREDICTIONS, SCORES)):
+    if not (kept and run.has(PREDICTIONS) and run.has(SCORES)):
         yield Paragraph(
             f"There are no curves for {name}, because the run folder lacks each row's scores. They "
             "are kept with keep_scores: true, up to 1 GB for a method."

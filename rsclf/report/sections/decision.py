@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from rsclf.analysis.advice import advise, has_rare_class
 from rsclf.analysis.findings import Findings
-from rsclf.analysis.outcomes import Confusion, Outcome, Saving, at_thresholds
+from rsclf.analysis.outcomes import Confusion, RuleOutcome, Saving, at_thresholds
 from rsclf.analysis.rules import Decision, decision_on, rule_for, with_probabilities
 from rsclf.decisions import DecisionRule, describe_costs, threshold_text
 from rsclf.errors import InputError
@@ -14,6 +14,7 @@ from rsclf.report import entries
 from rsclf.report.document import Block, Column, Entry, Note, Slider, Table
 from rsclf.report.sections.leaderboard import MOST_DATASETS, suffix
 from rsclf.runs.records import DatasetRecord
+from rsclf.runs.run import StoredRun
 from rsclf.support.text import amount, capital, listed, quoted
 
 # Savings are given for this many rows, so that they are whole amounts.
@@ -26,6 +27,9 @@ _STEPS = [at / 100 for at in range(1, 100)]
 _LOW_STEPS = [0.0001, 0.0002, 0.0005, *(at / 1000 for at in range(1, 10))]
 _SHOWN = [0.05, *(at / 10 for at in range(1, 10)), 0.95]
 _LOW_SHOWN = [0.001, 0.002, 0.005, 0.01, 0.02]
+
+# For each method, the counts of its test rows at each threshold.
+_ByThreshold = dict[str, dict[float, Confusion]]
 
 
 def conclusions(findings: Findings) -> list[str]:
@@ -118,30 +122,12 @@ def blocks(findings: Findings) -> list[Block]:
     """Return the tables of each method under the rule, and of the thresholds."""
     if not (findings.has_leaderboard or findings.has_rule):
         return []
-    run = findings.run
     found: list[Block] = []
-    all_cutoffs = []
-    for position, (name, record) in enumerate(run.datasets.items()):
-        decision, advice = decision_on(findings, name), advise(findings, name)
-        first = [one.method for one in (decision, advice) if one]
-        ranked = [*first, *findings.leaders[name].order, *run.methods]
+    all_cutoffs = {}
+    for position, (name, record) in enumerate(findings.run.datasets.items()):
+        decision = decision_on(findings, name)
         used = decision.rule.threshold if decision else None
-        steps = _thresholds(record, used, _STEPS, _LOW_STEPS)
-        cutoffs = {
-            method: dict(zip(steps, confusions, strict=True))
-            for method in with_probabilities(run, name, ranked)
-            if (confusions := at_thresholds(run, name, method, steps))
-        }
-        all_cutoffs += [
-            [
-                Entry(name),
-                Entry(method),
-                Entry(f"{threshold:.12g}", threshold),
-                *_figures(record, None, confusion, 6)[1:],
-            ]
-            for method, by_threshold in cutoffs.items()
-            for threshold, confusion in by_threshold.items()
-        ]
+        cutoffs = all_cutoffs[name] = _cutoffs(findings, record, decision, used)
         if position < MOST_DATASETS:
             if decision and decision.outcome:
                 found.append(_methods_table(findings, record, decision))
@@ -149,20 +135,47 @@ def blocks(findings: Findings) -> list[Block]:
                 found.append(_thresholds_table(findings, record, method, cutoffs[method], used))
             if record.costs and not describe_costs(record.costs, record.positive_position):
                 found.append(_costs_table(findings, record))
-    if all_cutoffs:
-        titles = map(str.lower, _titles(next(iter(run.datasets.values()))))
-        columns = [
-            *(Column(key, is_text=True) for key in ("dataset", "method")),
-            *map(Column, titles),
-        ]
-        title = "Every method at every threshold"
-        found.append(Table("cutoffs", title, columns, all_cutoffs, n_keys=3, is_file_only=True))
+    if any(all_cutoffs.values()):
+        found.append(_cutoffs_file(findings.run, all_cutoffs))
     return found
+
+
+def _cutoffs(
+    findings: Findings, record: DatasetRecord, decision: Decision | None, used: float | None
+) -> _ByThreshold:
+    """Return what each method flags at each threshold, starting with the method to use."""
+    run, name = findings.run, record.name
+    first = [one.method for one in (decision, advise(findings, name)) if one]
+    ranked = [*first, *findings.leaders[name].order, *run.methods]
+    steps = _thresholds(record, used, _STEPS, _LOW_STEPS)
+    return {
+        method: dict(zip(steps, confusions, strict=True))
+        for method in with_probabilities(run, name, ranked)
+        if (confusions := at_thresholds(run, name, method, steps))
+    }
+
+
+def _cutoffs_file(run: StoredRun, by_dataset: dict[str, _ByThreshold]) -> Table:
+    """Return tables/cutoffs.csv. A run has costs for all its data sets, or for none."""
+    rows = [
+        [
+            *(Entry(name), Entry(method), Entry(f"{threshold:.12g}", threshold)),
+            *_figures(run.datasets[name], None, confusion, 6)[1:],
+        ]
+        for name, cutoffs in by_dataset.items()
+        for method, by_threshold in cutoffs.items()
+        for threshold, confusion in by_threshold.items()
+    ]
+    columns = [Column("dataset", is_text=True), Column("method", is_text=True)]
+    columns += [Column(title.lower()) for title in _titles(next(iter(run.datasets.values())))]
+    title = "Every method at every threshold"
+    return Table("cutoffs", title, columns, rows, n_keys=3, is_file_only=True)
 
 
 def _thresholds(
     record: DatasetRecord, used: float | None, usual: list[float], low: list[float]
 ) -> list[float]:
+    """Return the ``usual`` thresholds and the rule's, with the ``low`` ones if they matter."""
     needs_low = has_rare_class(record) or (used is not None and used < _SHOWN[0])
     return sorted({*usual, *(low if needs_low else []), *([] if used is None else [used])})
 
@@ -241,7 +254,7 @@ def _methods_table(findings: Findings, record: DatasetRecord, decision: Decision
     metric = METRICS["accuracy"] if is_shown else main
     titles += [capital(metric.title), *([f"Saving on {_ROWS:,} rows"] if record.costs else [])]
 
-    def figures(rule: DecisionRule, outcome: Outcome) -> list[Entry]:
+    def figures(rule: DecisionRule, outcome: RuleOutcome) -> list[Entry]:
         if has_positive:
             row = _figures(record, rule.threshold, outcome.confusion)
         else:

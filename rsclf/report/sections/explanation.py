@@ -1,5 +1,6 @@
 """What ``rsclf explain`` found: the columns that matter, their effects, and the slices."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -27,6 +28,7 @@ _NOT_CAUSE = (
 )
 _COLUMNS_SHOWN, _PRINTED_COLUMNS, _PRINTED_EFFECTS, _PRINTED_SLICES = 20, 8, 3, 12
 _PANELS_ACROSS = 3
+_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?(e[-+][0-9]+)?")
 
 
 def blocks(run: StoredRun) -> list[Block]:
@@ -97,7 +99,8 @@ def slice_rows(record: ExplanationRecord) -> list[tuple[Any, ...]]:
 
 def _field(value: str | float | None) -> Entry:
     if isinstance(value, str):
-        return Entry(value)
+        # As text, a negative number would get the ' that keeps a spreadsheet from running it.
+        return Entry(value, float(value) if _NEGATIVE_NUMBER.fullmatch(value) else None)
     return entries.whole(value) if isinstance(value, int) else entries.number(value, 6)
 
 

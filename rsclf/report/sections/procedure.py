@@ -15,13 +15,7 @@ from rsclf.report.document import Block, Bullets, Column, Entry, Paragraph, Tabl
 from rsclf.report.sections import leaderboard, problems
 from rsclf.runs.records import DatasetRecord, MethodRecord
 from rsclf.runs.run import StoredRun
-from rsclf.support.text import (
-    capital,
-    counted,
-    listed,
-    message,
-    sentence,
-)
+from rsclf.support.text import capital, counted, listed, message, sentence
 
 _PREPROCESSING = {
     "paper": (
@@ -73,9 +67,7 @@ def protocol(record: DatasetRecord) -> str:
         splits = counted(record.folds, "forward split")
         if any(notice.kind is NoticeKind.OUT_OF_TIME_ORDER for notice in record.notices):
             return f"{splits}, each testing on a block of the file after training on the rows above"
-        is_unordered = any(one.kind is NoticeKind.OUT_OF_TIME_ORDER for one in record.notices)
-        rows = "the rows higher in the file" if is_unordered else "the earlier rows"
-        return f"{splits}, each training on {rows} and testing on the next block"
+        return f"{splits}, each training on the earlier rows and testing on the next block"
     if record.split_kind == "fixed":
         if record.repeats * record.folds == 1:
             return "a fixed training and test split"

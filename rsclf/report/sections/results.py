@@ -9,17 +9,12 @@ from rsclf.analysis.significance import LEVEL
 from rsclf.report import entries
 from rsclf.report.document import Block, Bold, Column, Entry, Paragraph, Row, Table
 from rsclf.runs.run import StoredRun
-from rsclf.support.text import (
-    datasets_among,
-    listed,
-)
+from rsclf.support.text import datasets_among, listed
 
 MAIN_TABLE = "results"
 
 # With more methods than this, and fewer data sets, the methods go down the page.
 _MOST_COLUMNS = 12
-
-
 # Bold on most of a table singles out nothing, unless it is on no more than this many scores.
 _FEW_SCORES = 4
 

@@ -8,10 +8,7 @@ from rsclf.report.document import Block, Column, Entry, Figure, Paragraph, Table
 from rsclf.studies.toh2006 import figures, tables
 from rsclf.studies.toh2006.published import N_DATASETS, PLAIN, SCALED
 from rsclf.studies.toh2006.reproduction import CLOSE, Reproduction
-from rsclf.support.text import (
-    decimal,
-    listed,
-)
+from rsclf.support.text import decimal, listed
 
 # The paper's figures of differences: number, title, and each panel's methods and statistic.
 _DIFFERENCES = [

@@ -13,10 +13,7 @@ from rsclf.report.sections.procedure import protocol
 from rsclf.studies.toh2006 import published
 from rsclf.studies.toh2006.published import N_DATASETS, PLAIN, SCALED
 from rsclf.studies.toh2006.reproduction import Agreement, Pair, Reproduction
-from rsclf.support.text import (
-    listed,
-    sentence,
-)
+from rsclf.support.text import listed, sentence
 
 _KEYS = [Column("No"), entries.DATASET]
 _STATISTICS = ["Min", "Ave", "Max", "Std", "Paper", "Diff"]
@@ -101,7 +98,7 @@ def _table3(reproduction: Reproduction) -> Table:
 
 def _entries(pair: Pair, reference: Spread | None) -> dict[str, Entry]:
     """Return everything that Tables 4 to 7 can show of one result, by the column's title."""
-    mean = entries.outcome(pair.cell, pair.ours)
+    mean = entries.score_or_status(pair.cell, pair.ours)
     if pair.ours and reference:
         mean = replace(mean, bold=pair.ours.mean >= reference.mean)
     order = pair.cell.params.get("order")

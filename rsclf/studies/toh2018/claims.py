@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from rsclf.studies.toh2018 import simulation
-from rsclf.studies.toh2018.paths import Path
+from rsclf.studies.toh2018.paths import SparsityPath
 from rsclf.studies.toh2018.simulation import DRAWS, KS, PROBLEMS, TALL, WIDE
 from rsclf.studies.verdicts import CannotJudge, Claim, Grade, Judgement
 from rsclf.support.text import listed
@@ -28,7 +28,7 @@ def _span(values: Iterable[float], form: str) -> str:
     return " to ".join(dict.fromkeys(format(value, form) for value in (ordered[0], ordered[-1])))
 
 
-def _least_norm(paths: list[Path]) -> Judgement:
+def _least_norm(paths: list[SparsityPath]) -> Judgement:
     over_least, over_plain = zip(*map(simulation.norm_ratios, KS), strict=True)
     fails = any(ratio.low > 1 for ratio in over_plain)
     holds = all(ratio.mean <= _NEAR_LEAST for ratio in over_least)
@@ -51,17 +51,17 @@ def _biases(shape: tuple[int, int]) -> tuple[list[bool], list[bool], str]:
     return significant, large, figures
 
 
-def _left_is_unbiased(paths: list[Path]) -> Judgement:
+def _left_is_unbiased(paths: list[SparsityPath]) -> Judgement:
     significant, large, figures = _biases(TALL)
     return Grade.of(fails=any(large), holds=not any(significant)), f"Our left form's {figures}"
 
 
-def _right_is_biased(paths: list[Path]) -> Judgement:
+def _right_is_biased(paths: list[SparsityPath]) -> Judgement:
     significant, large, figures = _biases(WIDE)
     return Grade.of(fails=not any(significant), holds=all(large)), f"Our right form's {figures}"
 
 
-def _sparse_sets(paths: list[Path], solver: str) -> tuple[set[str], set[str], set[str]]:
+def _sparse_sets(paths: list[SparsityPath], solver: str) -> tuple[set[str], set[str], set[str]]:
     """Return the data sets that can be judged, those with a sparse k, and those where it is free.
 
     Only data sets with more terms than training rows count, since the right form serves those.
@@ -80,7 +80,7 @@ def _sparse_sets(paths: list[Path], solver: str) -> tuple[set[str], set[str], se
     return judged, sparse, at_no_cost
 
 
-def _right_can_be_sparse(paths: list[Path]) -> Judgement:
+def _right_can_be_sparse(paths: list[SparsityPath]) -> Judgement:
     judged, sparse, at_no_cost = _sparse_sets(paths, "closed-form")
     if not judged:
         raise CannotJudge(

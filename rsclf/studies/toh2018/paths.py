@@ -25,7 +25,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Path:
+class SparsityPath:
     """One method's results on one data set, in the order of the swept parameter.
 
     ``is_wide`` says whether the models have more terms than training rows.
@@ -45,7 +45,7 @@ class Path:
         return record.params.get("solver") if is_stretchy else None
 
 
-def find_paths(findings: Findings) -> list[Path]:
+def find_paths(findings: Findings) -> list[SparsityPath]:
     """Return a path for each data set and each swept method that counts its coefficients."""
     paths, scores = [], findings.accuracy
     for dataset, data in findings.run.datasets.items():
@@ -61,11 +61,11 @@ def find_paths(findings: Findings) -> list[Path]:
                         )
                 if steps:
                     is_wide = (steps[0].record.terms or 0) > data.mean_train_rows
-                    paths.append(Path(curve.name, dataset, sweep.parameter, steps, is_wide))
+                    paths.append(SparsityPath(curve.name, dataset, sweep.parameter, steps, is_wide))
     return paths
 
 
-def blocks(paths: list[Path]) -> list[Block]:
+def blocks(paths: list[SparsityPath]) -> list[Block]:
     """Return the figure of the paths, a table of each one's best point, and a table of them all."""
     caption = (
         "Each line joins one method's results as its parameter changes: k for the stretchy "
@@ -86,7 +86,11 @@ def blocks(paths: list[Path]) -> list[Block]:
 
 
 def _table(
-    name: str, title: str, points: list[tuple[Path, Step]], caption: str, is_appendix: bool = False
+    name: str,
+    title: str,
+    points: list[tuple[SparsityPath, Step]],
+    caption: str,
+    is_appendix: bool = False,
 ) -> Table:
     columns = [Column(heading, is_text=True) for heading in ("Data set", "Method", "At")]
     columns += [Column("Accuracy"), Column("Coefficients that matter"), Column("Terms")]
@@ -102,7 +106,7 @@ def _table(
     return Table(name, title, columns, rows, caption=caption, n_keys=2, is_appendix=is_appendix)
 
 
-def _draw(paths: list[Path], figure: Canvas) -> None:
+def _draw(paths: list[SparsityPath], figure: Canvas) -> None:
     datasets = list(dict.fromkeys(path.dataset for path in paths))
     names = list(dict.fromkeys(path.name for path in paths))
     across = min(len(datasets), _PANELS_ACROSS)

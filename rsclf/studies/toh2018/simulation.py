@@ -5,6 +5,7 @@ normal features, and there is no ridge, because the claims are about pseudoinver
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import scipy
@@ -43,6 +44,7 @@ def _problem(shape: tuple[int, int], random: np.random.RandomState) -> tuple[Arr
     return P, truth
 
 
+@cache
 def bias(shape: tuple[int, int], k: float, ridge: float = 0.0) -> Bias:
     """Return the closed form's bias, over many draws of standard normal noise on one problem."""
     random = np.random.RandomState(0)
@@ -60,6 +62,7 @@ def bias(shape: tuple[int, int], k: float, ridge: float = 0.0) -> Bias:
     )
 
 
+@cache
 def norm_ratios(k: float) -> tuple[Estimate, Estimate]:
     """Return the closed form's ℓ_k norm over the least one, and over the plain pseudoinverse's.
 

@@ -6,7 +6,7 @@ import pytest
 
 from rsclf.planning.config import find_config, read_config
 from rsclf.studies.toh2018 import claims, simulation
-from rsclf.studies.toh2018.paths import Path, Step
+from rsclf.studies.toh2018.paths import SparsityPath, Step
 from rsclf.studies.verdicts import CannotJudge, Estimate, Grade
 from tests.helpers import write_config
 
@@ -56,7 +56,7 @@ def path(dataset, accuracy, active, is_wide=True):
     """At k = 2 its accuracy is 0.8, and 100 coefficients matter."""
     record = SimpleNamespace(use="stretchy", params={"solver": "closed-form"})
     steps = [Step("1.2", accuracy, active, record), Step("2", 0.8, 100, record)]
-    return Path("stretchy", dataset, "k", steps, is_wide)
+    return SparsityPath("stretchy", dataset, "k", steps, is_wide)
 
 
 def test_the_rule_for_sparseness():
