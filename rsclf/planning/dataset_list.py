@@ -13,6 +13,7 @@ from rsclf.data.dataset import Dataset
 from rsclf.data.in_memory import normalised
 from rsclf.data.load import Loader
 from rsclf.data.options import FileOptions
+from rsclf.data.problem import Problem
 from rsclf.errors import InputError, UnavailableError
 from rsclf.notices import log_notices
 from rsclf.planning.config import DatasetSpec
@@ -176,14 +177,18 @@ def _named_apart(loaded: list[Sourced]) -> list[Sourced]:
         if isinstance(source, _Wanted) and unnamed and source.is_file and uses[dataset.name] > 1:
             dataset = replace(dataset, name=valid_unicode(source.reference))
         _, earlier = named.setdefault(dataset.name, (source, dataset))
-        if earlier is not dataset and not (
-            earlier.X.equals(dataset.X) and earlier.y.equals(dataset.y)
-        ):
+        if earlier is not dataset and not _are_the_same(earlier, dataset):
             raise InputError(
                 f'Two data sets are called "{printable(dataset.name)}".\n'
                 "Give each a name of its own, as in {name: first, path: data.csv}."
             )
     return list(named.values())
+
+
+def _are_the_same(first: Dataset, second: Dataset) -> bool:
+    """Return whether two data sets would give the same results, so that one can be dropped."""
+    ours, theirs = (Problem.of(one, []).fingerprint() for one in (first, second))
+    return ours == theirs
 
 
 def describe_missing(missing: list[MissingDataset], n_loaded: int) -> str:

@@ -123,6 +123,13 @@ def test_text_that_is_not_expanded_keeps_its_training_codes():
     assert model[0].transform(frame[:5])["note"].cat.codes.tolist() == codes[:5].tolist()
 
 
+def test_a_file_that_is_listed_with_and_without_its_text_is_not_taken_for_one():
+    save(messages())
+    plain, with_text = {"path": "tickets.csv"}, {"path": "tickets.csv", "text": "note"}
+    with pytest.raises(rsclf.RsclfError, match="Two data sets are called"):
+        make_plan(make_request({"datasets": [plain, with_text]}, methods="majority"))
+
+
 def test_a_data_frame_takes_the_options_too():
     run = rsclf.compare(messages(), "y", methods="logistic", **BOTH)
     new = messages(60, seed=1)
