@@ -30,7 +30,7 @@ from rsclf.report.build import remove_report, write_report
 from rsclf.run import Run
 from rsclf.runs.folder import check_usable, claim
 from rsclf.runs.run import StoredRun
-from rsclf.studies import STUDY
+from rsclf.studies import all_studies
 from rsclf.support.formats import FORMATS, formats_named
 
 log = logging.getLogger(__name__)
@@ -181,7 +181,7 @@ def _report_on(folder: Path, formats: Sequence[str]) -> Findings:
     findings = Findings(StoredRun(folder))
     if set(formats) != set(FORMATS):
         remove_report(folder)
-    write_report(findings, STUDY, formats=formats)
+    write_report(findings, all_studies, formats=formats)
     return findings
 
 

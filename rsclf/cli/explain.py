@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from rsclf.cli.options import source_options
-from rsclf.cli.predict import run_method_options
+from rsclf.cli.options import run_method_options, source_options
+from rsclf.cli.output import report_to_open
 from rsclf.support.text import printable
 
 
@@ -47,6 +47,4 @@ def explain(
     with showing_progress() as report:
         explanation = explain_run(stored, dataset, method, by, report, sources=sources)
     click.echo(f"{explanation!r}\n")
-    reports = (run / f"report.{suffix}" for suffix in ("html", "md", "tex"))
-    whole = next((path for path in reports if path.exists()), run / "tables")
-    click.echo(f"The whole explanation is in {printable(whole)}.")
+    click.echo(f"The whole explanation is in {printable(report_to_open(run))}.")

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rsclf.cli.options import rule_options, source_options
-from rsclf.cli.predict import refuse_to_replace, run_method_options
+from rsclf.cli.options import rule_options, run_method_options, source_options
+from rsclf.cli.output import refuse_to_replace
 from rsclf.support.shell import shell_word
 from rsclf.support.text import counted, decimal, listed, printable
 

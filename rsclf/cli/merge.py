@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from rsclf.cli.options import format_option
+
 
 @click.command(short_help="Combine several runs into one.")
 @click.argument(
@@ -16,13 +18,7 @@ import click
     type=click.Path(path_type=Path),
     help="The new run folder.",
 )
-@click.option(
-    "--format",
-    "formats",
-    multiple=True,
-    metavar="LIST",
-    help="The report's formats: any of md, csv, tex and html, separated by commas.  [default: all]",
-)
+@format_option
 def merge(runs: tuple[Path, ...], out: Path, formats: tuple[str, ...]) -> None:
     """Combine several runs into one, such as the parts of a study that ran on different machines.
 

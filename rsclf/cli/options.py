@@ -85,6 +85,12 @@ _COSTS = {
     "help": "What mistakes cost: miss=200,false-alarm=20[,hit=20], or a CSV file with a row for "
     "each true class and a column for each predicted one.",
 }
+_FORMAT: dict[str, Any] = {
+    "metavar": "LIST",
+    "multiple": True,
+    "help": "The report's formats: any of md, csv, tex and html, separated by commas. "
+    "[default: all]",
+}
 
 run_options = _flag_group(
     "run",
@@ -139,12 +145,7 @@ run_options = _flag_group(
         "metavar": "DIR",
         "help": "The folder for the results and the report. [default: a folder in results/]",
     },
-    format={
-        "metavar": "LIST",
-        "multiple": True,
-        "help": "The report's formats: any of md, csv, tex and html, separated by commas. "
-        "[default: all]",
-    },
+    format=_FORMAT,
     leaderboard={"is_flag": True, "help": "Report a leaderboard and curves for each data set."},
     strict={"is_flag": True, "help": "Exit with status 1 if a method or a data set is skipped."},
     fresh={"is_flag": True, "help": "Compute everything again, ignoring saved results."},
@@ -199,3 +200,20 @@ method_option = click.option(
     help="A method to run: a name from `rsclf methods` or the config, or your own module:Class. "
     "For several, repeat it or use commas.",
 )
+
+
+format_option = click.option("--format", "formats", **_FORMAT)
+
+
+def run_method_options(command: Command) -> Command:
+    """Add -m and -d, which choose the method to fit and the data set to fit it on."""
+    method = click.option(
+        "-m", "--method", metavar="METHOD", help="A method of the run. [default: the recommended]"
+    )
+    dataset = click.option(
+        "-d",
+        "--dataset",
+        metavar="DATASET",
+        help="One of the run's data sets, or the path of its training data if that has moved.",
+    )
+    return method(dataset(command))

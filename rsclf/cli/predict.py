@@ -1,21 +1,16 @@
 """``rsclf predict``."""
 
-import ctypes
-import io
 import logging
-import os
-import sys
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from rsclf.cli.options import Command, file_options, rule_options, source_options
+from rsclf.cli.options import file_options, rule_options, run_method_options, source_options
+from rsclf.cli.output import csv_stream, printing_to_stderr, refuse_to_replace
 from rsclf.errors import InputError
-from rsclf.support.atomic import atomic_file
 
 if TYPE_CHECKING:
     from rsclf.decisions import RuleRequest
@@ -28,20 +23,6 @@ _NOT_CSV = {
     *(".json", ".jsonl", ".ndjson", ".dta", ".sav", ".sas7bdat", ".xpt", ".tsv"),
     *(".gz", ".bz2", ".xz", ".zip"),
 }
-
-
-def run_method_options(command: Command) -> Command:
-    """Add -m and -d, which choose the method to fit and the data set to fit it on."""
-    method = click.option(
-        "-m", "--method", metavar="METHOD", help="A method of the run. [default: the recommended]"
-    )
-    dataset = click.option(
-        "-d",
-        "--dataset",
-        metavar="DATASET",
-        help="One of the run's data sets, or the path of its training data if that has moved.",
-    )
-    return method(dataset(command))
 
 
 @click.command(short_help="Predict the rows of a new file, with a saved model or a run.")
@@ -111,13 +92,14 @@ def predict(
         if out.suffix.lower() in _NOT_CSV:
             raise InputError(f"--out {out} would hold plain CSV.\nEnd its name with .csv.")
         refuse_to_replace(out, source, data)
-    with _output(out) as stream, _printing_to_stderr():
+    with csv_stream(out) as stream, printing_to_stderr():
         predict_file(first_step, get_model, path, options, keep, stream)
 
 
 def _saved_model(
     path: Path, trust: Sequence[str], method: str | None, dataset: str | None
 ) -> "FittedModel":
+    """Return the model in a file, and log any warnings from loading it."""
     from rsclf.model.storage import load_model
 
     if method or dataset:
@@ -130,55 +112,3 @@ def _saved_model(
     for one in caught:
         log.warning("%s", one.message)
     return model
-
-
-def refuse_to_replace(out: Path, source: Path, data: Sequence[Path]) -> None:
-    """Raise InputError if --out is one of the inputs. ``source`` is a run or a saved model."""
-    from rsclf.runs import arrays, tables
-    from rsclf.runs.folder import MANIFEST
-
-    stored = [MANIFEST, arrays.PREDICTIONS, arrays.SCORES, *(one.file_name for one in tables.ALL)]
-    inputs = {
-        "the data": data,
-        "the model": [source],
-        "a file of the run": [source / name for name in stored],
-    }
-    for what, paths in inputs.items():
-        if out.is_file() and any(one.exists() and out.samefile(one) for one in paths):
-            raise InputError(f"--out {out} would replace {what}.\nChoose another name.")
-
-
-@contextmanager
-def _output(out: Path | None) -> Iterator[BinaryIO]:
-    """Yield the stream for the CSV. A file appears only once it is complete."""
-    if out is None:
-        try:
-            descriptor = os.dup(sys.stdout.fileno())
-        except io.UnsupportedOperation:  # a program that calls us has captured it
-            yield sys.stdout.buffer
-            return
-        # Unlike sys.stdout under PYTHONUNBUFFERED, a buffered file never writes only a part.
-        with os.fdopen(descriptor, "wb") as stream:
-            yield stream
-    elif out.absolute().is_relative_to("/dev") or (out.exists() and not out.is_file()):
-        with out.open("wb") as stream:  # a pipe or a device is written to, not replaced
-            yield stream
-    else:
-        with atomic_file(out.resolve() if out.is_symlink() else out) as stream:
-            yield stream
-        log.info("Wrote %s.", out)
-
-
-@contextmanager
-def _printing_to_stderr() -> Iterator[None]:
-    """Keep whatever a model prints out of the CSV, even if it prints from C, as libsvm does."""
-    original = os.dup(1)
-    os.dup2(2, 1)
-    try:
-        with redirect_stdout(sys.stderr):
-            yield
-    finally:
-        if os.name == "posix":
-            ctypes.CDLL(None).fflush(None)
-        os.dup2(original, 1)
-        os.close(original)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
-from rsclf.cli.options import rule_options
+from rsclf.cli.options import format_option, rule_options
 
 if TYPE_CHECKING:
     from rsclf.decisions import RuleRequest
@@ -13,13 +13,7 @@ if TYPE_CHECKING:
 
 @click.command(short_help="Write a run's report again, with other options.")
 @click.argument("run", type=click.Path(path_type=Path))
-@click.option(
-    "--format",
-    "formats",
-    multiple=True,
-    metavar="LIST",
-    help="The report's formats: any of md, csv, tex and html, separated by commas.  [default: all]",
-)
+@format_option
 @click.option("--control", metavar="METHOD", help="Test the others against this method.")
 @click.option(
     "--metric", metavar="NAME", help="Rank and test by this metric, such as roc-auc or f1."
@@ -63,7 +57,7 @@ def report(
     from rsclf.report.terminal import terminal_summary
     from rsclf.runs.folder import claim, private_folder
     from rsclf.runs.run import StoredRun, read_manifest
-    from rsclf.studies import STUDY
+    from rsclf.studies import all_studies
     from rsclf.support.formats import formats_named
 
     chosen = formats_named(formats)
@@ -73,9 +67,9 @@ def report(
         findings = Findings(
             StoredRun(run), control=control, metric=metric, leaderboard=leaderboard, asked=rule
         )
-        written = write_report(findings, STUDY, formats=chosen, digits=digits, bold=bold)
+        written = write_report(findings, all_studies, formats=chosen, digits=digits, bold=bold)
         if rule.option:
-            click.echo(f"{terminal_summary(findings, STUDY)}\n")
+            click.echo(f"{terminal_summary(findings, all_studies)}\n")
             click.echo(f"The run is unchanged, so give {rule.option} to fit or predict too.\n")
     for path in dict.fromkeys(p if p.parent == run else p.parent for p in written):
         click.echo(path)

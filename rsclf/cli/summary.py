@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from pathlib import Path
 
 import click
 from click.core import ParameterSource
@@ -10,6 +9,7 @@ from click.core import ParameterSource
 from rsclf.analysis.advice import advise
 from rsclf.analysis.findings import Findings
 from rsclf.api import checked_plan
+from rsclf.cli.output import report_to_open
 from rsclf.data.options import FileOptions
 from rsclf.execution.compute import local_workload
 from rsclf.execution.forecast import by_method, total
@@ -21,7 +21,7 @@ from rsclf.report.sections.procedure import protocol
 from rsclf.report.terminal import terminal_summary
 from rsclf.runs.records import Origin
 from rsclf.runs.run import StoredRun
-from rsclf.studies import STUDY
+from rsclf.studies import all_studies
 from rsclf.support.shell import shell_word
 from rsclf.support.text import counted, listed, printable, quoted
 
@@ -45,7 +45,7 @@ def forecast(request: Request) -> str:
 
 def summary(findings: Findings) -> str:
     """Return the results for the terminal, the command to run next, and the report's path."""
-    run, lines = findings.run, [terminal_summary(findings, STUDY), ""]
+    run, lines = findings.run, [terminal_summary(findings, all_studies), ""]
     names = run.datasets if findings.has_leaderboard else ()
     useful = (
         name for name in names if (advice := advise(findings, name)) and advice.is_recommended
@@ -54,8 +54,7 @@ def summary(findings: Findings) -> str:
         choice = ["-d", dataset] if len(run.datasets) > 1 else []
         arguments = " ".join(map(shell_word, [run.path.as_posix(), "NEW.csv", *choice]))
         lines.append(f"Next:   rsclf predict {arguments} --out predictions.csv")
-    written = (run.path / name for name in ("report.html", "report.md", "report.tex", "tables"))
-    lines.append(f"Report: {click.format_filename(next(filter(Path.exists, written), run.path))}")
+    lines.append(f"Report: {click.format_filename(report_to_open(run.path))}")
     return "\n".join(lines)
 
 

@@ -34,7 +34,7 @@ from rsclf.runs.explanations import ExplanationRecord, Importance, add_explanati
 from rsclf.runs.folder import claim
 from rsclf.runs.frames import require_truth
 from rsclf.runs.run import StoredRun
-from rsclf.studies import STUDY
+from rsclf.studies import all_studies
 from rsclf.support.formats import FORMATS
 from rsclf.support.text import counted, printable
 
@@ -95,7 +95,7 @@ def explain_run(
             record = _explain(run, refit, by, report)
         add_explanation(run, record)
         existing = [name for name in FORMATS if (run.path / f"report.{name}").exists()]
-        write_report(Findings(run), STUDY, formats=["csv", *existing])
+        write_report(Findings(run), all_studies, formats=["csv", *existing])
     return Explanation(record)
 
 

@@ -8,7 +8,7 @@ from rsclf.report.outline import Additions, compose
 from rsclf.report.terminal import terminal_summary
 from rsclf.runs.records import MissingDataset
 from rsclf.runs.run import StoredRun
-from rsclf.studies import STUDY
+from rsclf.studies import all_studies
 from tests.report.scenarios import paper_run, sweep_run
 from tests.report.synthetic import make_run, read_table, report_text
 
@@ -26,7 +26,9 @@ def test_too_few_data_sets_are_called_so(tmp_path):
 
 
 def test_any_other_sweep_or_grid_is_drawn_under_its_own_name(tmp_path):
-    document = compose(Findings(sweep_run(tmp_path, "mine", "mine", drawings=["rm-invsig"])), STUDY)
+    document = compose(
+        Findings(sweep_run(tmp_path, "mine", "mine", drawings=["rm-invsig"])), all_studies
+    )
     assert [figure.name for figure in document.figures] == ["sweep", "boundaries", "landscapes"]
 
 
@@ -63,7 +65,7 @@ def test_the_report_depends_on_the_run_alone(tmp_path):
 
 def test_only_the_last_reports_own_files_are_removed(tmp_path):
     folder = tmp_path / "run"
-    write_report(Findings(paper_run(folder, [17])), STUDY, formats=["csv"])
+    write_report(Findings(paper_run(folder, [17])), all_studies, formats=["csv"])
     (folder / "tables/mine.csv").write_text("mine")
     (folder / "tables/table6.csv").write_text("edited")
     write_report(Findings(make_run(folder, {"x": {"a": 1}})), formats=["md"])

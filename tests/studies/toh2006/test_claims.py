@@ -6,7 +6,7 @@ from scipy import stats
 from rsclf.analysis.findings import Findings
 from rsclf.report.formats import markdown
 from rsclf.report.outline import compose
-from rsclf.studies import STUDY
+from rsclf.studies import all_studies
 from rsclf.studies.toh2006 import published, ripley
 from rsclf.studies.toh2006.claims import judge
 from rsclf.studies.toh2006.claims.rules import Evidence, ahead
@@ -143,7 +143,7 @@ def test_the_quoted_figures_are_those_of_the_printed_tables():
 
 def test_the_report_opens_with_the_verdicts_and_names_what_it_cannot_judge(tmp_path):
     run = forty_sets(tmp_path, conditions=(None, None), glm="failed")
-    first = compose(Findings(run), STUDY).sections[0]
+    first = compose(Findings(run), all_studies).sections[0]
     verdicts, rules, unjudged = first.blocks
     assert (first.title, verdicts.rows[0][1].text) == ("The paper's claims", "holds")
     assert len(verdicts.rows) == len(rules.rows) == 9
@@ -155,7 +155,7 @@ def test_the_report_opens_with_the_verdicts_and_names_what_it_cannot_judge(tmp_p
 
 
 def test_a_few_data_sets_judge_nothing_and_keep_the_conclusion_first(tmp_path):
-    document = compose(Findings(forty_sets(tmp_path, numbers=[1, 30])), STUDY)
+    document = compose(Findings(forty_sets(tmp_path, numbers=[1, 30])), all_studies)
     assert document.sections[0].title == "Conclusion"
     assert "claims" not in {table.name for table in document.tables}
     assert "Not judged: the gain from scaling space" in markdown.render(document)

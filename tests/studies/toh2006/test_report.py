@@ -7,7 +7,7 @@ from rsclf.report.build import write_report
 from rsclf.report.formats import markdown
 from rsclf.report.outline import compose
 from rsclf.report.terminal import terminal_summary
-from rsclf.studies import STUDY
+from rsclf.studies import all_studies
 from rsclf.studies.toh2006.scaling_space import nested_gains, swept_gains
 from tests.report.scenarios import hostile_run, nested_run, paper_run, sweep_run
 from tests.report.synthetic import drawn, make_run, read_table, report_text
@@ -22,7 +22,7 @@ def paper(tmp_path_factory):
 
     cells = {("set1", "fp-invsig-l"): {"flags": ["ridge-floor"]}}
     run = paper_run(tmp_path_factory.mktemp("paper"), range(1, 41), wrong, cells=cells)
-    write_report(Findings(run), STUDY)
+    write_report(Findings(run), all_studies)
     return run
 
 
@@ -63,7 +63,7 @@ def test_a_failed_cell_is_shown_and_never_averaged(paper):
     ]
     assert read_table(paper, "results")[40]["Data set"] == "Mean of 39 of 40 data sets"
     assert read_table(paper, "table9")[-1]["Ours Equal"] == "39"
-    for text in report_text(paper), terminal_summary(Findings(paper), STUDY):
+    for text in report_text(paper), terminal_summary(Findings(paper), all_studies):
         assert "Failed: glm on set2. It broke." in text
 
 
@@ -80,17 +80,18 @@ def test_the_report_says_what_the_run_really_did(paper):
 def test_the_terminal_summary_fits_and_is_plain(paper, tmp_path, monkeypatch, window):
     monkeypatch.setenv("COLUMNS", str(window))
     for run in paper, hostile_run(tmp_path / "a"), sweep_run(tmp_path / "b"):
-        lines = terminal_summary(Findings(run), STUDY).split("\n")
+        lines = terminal_summary(Findings(run), all_studies).split("\n")
         assert all(line.isprintable() for line in lines)
         assert all(len(line) <= window for line in lines if " " in line.strip())
     assert re.search(
-        r"RM-InvSig +40 +0\.8850 +0\.8391 +\+0\.0459", terminal_summary(Findings(paper), STUDY)
+        r"RM-InvSig +40 +0\.8850 +0\.8391 +\+0\.0459",
+        terminal_summary(Findings(paper), all_studies),
     )
 
 
 def test_a_nested_run_shows_its_choices_and_what_survives(tmp_path):
     run = nested_run(tmp_path)
-    write_report(Findings(run), STUDY, formats=["md", "csv"])
+    write_report(Findings(run), all_studies, formats=["md", "csv"])
     assert [row["% kept"] for row in read_table(run, "scaling-space")] == ["", "50", "25"]
     assert read_table(run, "tuned")[0]["plain-both Diff"] == "-0.0200"
     choices = read_table(run, "choices")[0]
@@ -101,7 +102,7 @@ def test_a_nested_run_shows_its_choices_and_what_survives(tmp_path):
 
 def test_ripleys_study_has_the_papers_figures(tmp_path):
     run = sweep_run(tmp_path, drawings=["rm-invsig", "rm-invsig-s", "mlp"])
-    write_report(Findings(run), STUDY, formats=["md", "csv"])
+    write_report(Findings(run), all_studies, formats=["md", "csv"])
     assert drawn(run) == {f"figure{n}" for n in (1, 2, 3, 4, 5, 6, 12, 13)}
     first, *_, last = read_table(run, "sweep")
     assert (first["order 10"], first["order 10 std"], last["order 1"]) == (
@@ -115,7 +116,7 @@ def test_ripleys_study_has_the_papers_figures(tmp_path):
 def test_the_count_of_coefficients_that_matter_is_shown(tmp_path):
     cells = {("x", "stretchy"): {"terms": 1001, "active_terms": 12.5}}
     run = make_run(tmp_path, {"x": {"stretchy": 4}}, cells=cells)
-    write_report(Findings(run), STUDY, formats=["md", "csv"])
+    write_report(Findings(run), all_studies, formats=["md", "csv"])
     assert read_table(run, "coefficients")[0]["That matter"] == "12.5"
     assert "reconstruction" in report_text(run)
 
@@ -137,6 +138,6 @@ def test_a_swept_method_is_paired_with_its_twin(tmp_path):
 
 def test_a_users_own_file_named_ripley_is_not_taken_for_the_papers(tmp_path):
     run = sweep_run(tmp_path, fingerprint="another", drawings=["rm-invsig"])
-    document = compose(Findings(run), STUDY)
+    document = compose(Findings(run), all_studies)
     assert [figure.name for figure in document.figures] == ["sweep", "boundaries", "landscapes"]
     assert "Toh" not in markdown.render(document)
