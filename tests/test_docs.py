@@ -81,6 +81,8 @@ def test_examples_run_and_print_what_is_shown(page, tmp_path, request):
     environment, printed = {**os.environ, "PYTHONUTF8": "1"}, ""
     environment.pop("COLUMNS", None)
     environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{environment['PATH']}"
+    for table in (ROOT / "docs/examples").glob("*.csv"):
+        shutil.copy(table, tmp_path)
     with ExitStack() as stack:
         for marker, language, content in blocks(page):
             if marker == "needs the mirror":

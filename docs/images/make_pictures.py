@@ -20,7 +20,7 @@ def rsclf(*arguments: str | Path) -> None:
 
 
 def compare(run: Path, *options: str) -> None:
-    rsclf("compare", CUSTOMERS, "--repeats", "1", "--format", "html", "--out", run, *options)
+    rsclf("compare", CUSTOMERS, "--format", "html", "--out", run, *options)
 
 
 def photograph(run: Path, shown: str, name: str) -> None:

@@ -79,7 +79,7 @@ def _answers(model: FittedModel, rows: pd.DataFrame, source: str) -> Predictions
     except Exception as error:
         raise InputError(
             f"{source}: the model cannot predict these rows. {describe_exception(error)}\n"
-            "Mend them, or use another method."
+            "Fix them, or use another method."
         ) from None
 
 

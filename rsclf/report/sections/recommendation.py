@@ -88,7 +88,8 @@ def _choice(findings: Findings, dataset: str, advice: Advice) -> Iterator[str]:
     if len(findings.leaders[dataset].order) == 1:
         yield f"{opening} its {metric} is {score}, and no other method has a score."
     elif method == best:
-        yield f"{opening} it has the best {metric}, {score}."
+        extreme = "best" if findings.ranking.direction > 0 else "lowest"
+        yield f"{opening} it has the {extreme} {metric}, {score}."
         cell = findings.run.cells[dataset, method]
         if cell.answer is not OutputKind.PROBABILITIES and not cell.predates_scores:
             yield "It gives no probabilities."
