@@ -266,7 +266,10 @@ def _dataset(
     """Return a data set's record, with the notices of every run and a way to find its data."""
     newest_first = sorted(holders, key=lambda run: -run.manifest.format_version)
     records = [run.datasets[name] for run in newest_first]
-    notices = {notice.text: notice for record in reversed(records) for notice in record.notices}
+    # An older release said the same things in other words, so its notices are not added.
+    newest = newest_first[0].manifest.format_version
+    alike = (run.datasets[name] for run in holders if run.manifest.format_version == newest)
+    notices = {notice.text: notice for record in alike for notice in record.notices}
     origins = [
         origin.model_copy(update={"from_run": _moved(origin.from_run, run, out)})
         for run in newest_first
@@ -329,7 +332,7 @@ def _manifest(
         "config": _config(manifests) | {"registry": home.manifest.config.get("registry")},
         "environment": first.environment.model_copy(update={"libraries": libraries}),
         "machine": None,
-        "merged_from": [part for each in manifests for part in _parts(each)],
+        "merged_from": [part for run in runs for part in _parts(run)],
         "wall_seconds": round(sum(each.wall_seconds for each in manifests), 2),
         "datasets": datasets,
         "missing_datasets": [one for name, one in missing.items() if name not in names],
@@ -354,10 +357,13 @@ def _config(manifests: Sequence[Manifest]) -> dict[str, Any]:
     return config
 
 
-def _parts(manifest: Manifest) -> list[MergedRun]:
-    """Return the runs that a run was merged from, or else the run itself."""
+def _parts(run: StoredRun) -> list[MergedRun]:
+    """Return the runs that this one was merged from, or else itself, named by its folder."""
+    manifest = run.manifest
     itself = MergedRun(
-        name=manifest.name, machine=manifest.machine, environment=manifest.environment
+        name=printable(run.path.resolve().name),
+        machine=manifest.machine,
+        environment=manifest.environment,
     )
     return manifest.merged_from or [itself]
 
