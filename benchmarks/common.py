@@ -14,7 +14,7 @@ from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
 from rsclf.evaluation.evaluate import combine, evaluate
-from rsclf.execution.costs import CostModel
+from rsclf.execution.estimates import CostModel
 from rsclf.methods.preprocessing import Paper
 from rsclf.numerics.expansions import expand, reciprocal_sigmoid
 from rsclf.planning.fingerprints import blas_builds

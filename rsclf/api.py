@@ -18,7 +18,7 @@ from rsclf.data.dataset import Dataset
 from rsclf.errors import RsclfError
 from rsclf.evaluation.drawings import drawn_methods, score_grids
 from rsclf.execution.compute import compute_cells
-from rsclf.execution.costs import within_budget
+from rsclf.execution.estimates import within_budget
 from rsclf.execution.manifest import record_run
 from rsclf.execution.progress import Reporter, showing_progress
 from rsclf.execution.saved import share_saved

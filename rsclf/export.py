@@ -16,7 +16,7 @@ from rsclf.model.run_inputs import training_data
 from rsclf.runs.frames import PREFIXES, predictions_frame, require_truth, split_keys
 from rsclf.runs.run import StoredRun
 from rsclf.support.atomic import atomic_file
-from rsclf.support.file_names import folder_names
+from rsclf.support.paths import folder_names
 from rsclf.support.split import Split
 from rsclf.support.text import listed, printable, quoted
 

@@ -252,7 +252,7 @@ def _definition(run: StoredRun, label: str) -> dict[str, Any]:
     """Return the settings that must agree for a label to mean one method in two runs."""
     record = run.methods[label]
     found = record.model_dump(include=set(_DEFINITION))
-    if run.manifest.is_from_release:
+    if run.manifest.predates_format_3:
         del found["sources"]  # A release did not record them.
     if record.is_object:
         # Only its results record an object's parameters.

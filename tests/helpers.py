@@ -14,7 +14,7 @@ from sklearn.model_selection import KFold
 from rsclf.estimators.base import winners
 from rsclf.estimators.fold_scoring import TrainingData
 from rsclf.evaluation.evaluate import combine, evaluate
-from rsclf.execution.costs import CostModel
+from rsclf.execution.estimates import CostModel
 from rsclf.planning.plan import make_plan
 from rsclf.planning.request import make_request
 from rsclf.support.split import Split

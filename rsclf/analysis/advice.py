@@ -42,7 +42,7 @@ def advise(findings: Findings, dataset: str) -> Advice | None:
     best = leaders.order[0]
     useful = [m for m in leaders.contenders if findings.guessing[dataset].is_passed_by(m)]
     # Releases 0.1.0 and 0.2.0 took the best score, and their runs must predict as they did.
-    keeps_its_pick = run.manifest.is_from_release
+    keeps_its_pick = run.manifest.predates_format_3
     if not useful or (keeps_its_pick and best not in useful):
         return Advice(best, best, is_recommended=False)
 

@@ -46,7 +46,7 @@ def changed_software(run: StoredRun, baseline: StoredRun) -> list[str]:
     for label in sorted(run.methods.keys() & baseline.methods.keys()):
         before, after = baseline.methods[label].sources, run.methods[label].sources
         edited = sorted(name for name in before | after if before.get(name) != after.get(name))
-        if edited and baseline.manifest.is_from_release:
+        if edited and baseline.manifest.predates_format_3:
             changes.append(f"{label}: the baseline does not record its source, which may differ")
         elif edited:
             changes.append(f"{label}: the source of {', '.join(edited)} has changed")

@@ -19,8 +19,7 @@ from rsclf.runs.frames import require_result
 from rsclf.runs.recosted import with_costs
 from rsclf.runs.run import StoredRun
 from rsclf.support.atomic import write_atomically
-from rsclf.support.shell import shell_word
-from rsclf.support.text import listed, printable
+from rsclf.support.text import listed, printable, shell_word
 
 log = logging.getLogger(__name__)
 

@@ -8,8 +8,7 @@ import click
 
 from rsclf.cli.options import rule_options, run_method_options, source_options
 from rsclf.cli.output import refuse_to_replace
-from rsclf.support.shell import shell_word
-from rsclf.support.text import counted, decimal, listed, printable
+from rsclf.support.text import counted, decimal, listed, printable, shell_word
 
 if TYPE_CHECKING:
     from rsclf.decisions import RuleRequest

@@ -22,8 +22,7 @@ from rsclf.report.terminal import terminal_summary
 from rsclf.runs.records import Origin
 from rsclf.runs.run import StoredRun
 from rsclf.studies import all_studies
-from rsclf.support.shell import shell_word
-from rsclf.support.text import counted, listed, printable, quoted
+from rsclf.support.text import counted, listed, printable, quoted, shell_word
 
 _OPTION_FOR = {NoticeKind.UNUSED_TEXT: "text", NoticeKind.UNUSED_DATES: "dates"}
 

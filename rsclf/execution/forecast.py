@@ -5,8 +5,7 @@ import logging
 from rsclf.execution.workload import Workload
 from rsclf.planning.plan import Cell
 from rsclf.support.memory import format_bytes
-from rsclf.support.shell import shell_word
-from rsclf.support.text import counted, duration, listed
+from rsclf.support.text import counted, duration, listed, shell_word
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from rsclf.errors import TooLargeError
 from rsclf.estimators.base import Footprint
 from rsclf.evaluation.fold_metrics import with_metrics
 from rsclf.evaluation.task import Outcome, Task
-from rsclf.execution.costs import CostModel, slowness
+from rsclf.execution.estimates import CostModel, slowness
 from rsclf.execution.saved import SavedOutcomes
 from rsclf.planning.plan import Cell, Plan
 from rsclf.planning.prediction_files import contradictions

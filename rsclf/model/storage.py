@@ -28,8 +28,7 @@ from rsclf.model.fitted import FittedModel
 from rsclf.model.trusted_types import TRUSTED_TYPES
 from rsclf.support.atomic import atomic_file
 from rsclf.support.failures import describe_exception
-from rsclf.support.shell import shell_word
-from rsclf.support.text import listed, printable
+from rsclf.support.text import listed, printable, shell_word
 
 CARD, CUTOFFS = "model.json", "cutoffs.json"
 _MOST_UNPACKED_BYTES = 8 * 2**30

@@ -23,7 +23,7 @@ from rsclf.data.sampling import over_represented
 from rsclf.decisions import RuleRequest
 from rsclf.errors import RsclfError
 from rsclf.evaluation.tuning import choose_on_all_rows
-from rsclf.execution.costs import why_not_on_all_rows
+from rsclf.execution.estimates import why_not_on_all_rows
 from rsclf.methods.pipeline import model_and_input
 from rsclf.model.card import make_card, refuse_goal_on_skewed_sample
 from rsclf.model.fitted import FittedModel

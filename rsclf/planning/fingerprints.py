@@ -71,7 +71,7 @@ def computing_files() -> set[Path]:
     """Return the modules that compute and save a result, with all that they import from rsclf."""
     # This file divides the work into tasks, which can change a result's last bits. The modules
     # that only it imports cannot, so they are not followed.
-    found, waiting = {_PACKAGE / "execution" / "costs.py"}, list(_COMPUTING_MODULES)
+    found, waiting = {_PACKAGE / "execution" / "estimates.py"}, list(_COMPUTING_MODULES)
     # The catalogue imports an estimator only when it is used, by its public name.
     waiting += [f"rsclf.estimators.{path.stem}" for path in _PACKAGE.glob("estimators/*.py")]
     modules = {_module_name(path): path for path in _PACKAGE.rglob("*.py")}

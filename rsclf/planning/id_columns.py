@@ -9,8 +9,7 @@ from rsclf.data.files.table import column_names
 from rsclf.errors import InputError, suggest
 from rsclf.notices import Notice, NoticeKind
 from rsclf.planning.config import Config
-from rsclf.support.shell import shell_word
-from rsclf.support.text import quoted
+from rsclf.support.text import quoted, shell_word
 
 
 def columns_to_keep(config: Config, datasets: Sequence[Dataset]) -> set[str]:

@@ -14,9 +14,8 @@ from rsclf.data.kinds import Date
 from rsclf.data.problem import Problem
 from rsclf.notices import Notice, NoticeKind
 from rsclf.runs.records import SplitKind
-from rsclf.support.shell import shell_word
 from rsclf.support.split import Split
-from rsclf.support.text import counted, quoted
+from rsclf.support.text import counted, quoted, shell_word
 
 # From this share of the commonest class, accuracy says little about the others.
 _LOPSIDED = 0.7

@@ -21,9 +21,8 @@ from rsclf.planning.prediction_files import read_predictions
 from rsclf.planning.request import Request
 from rsclf.runs.predictions import Predictions
 from rsclf.runs.records import DatasetRecord, MissingDataset
-from rsclf.support.file_names import folder_names
 from rsclf.support.paper_settings import PaperSettings
-from rsclf.support.paths import user_path
+from rsclf.support.paths import folder_names, user_path
 from rsclf.support.text import printable
 
 log = logging.getLogger(__name__)

@@ -15,8 +15,7 @@ from rsclf.data.files.table import RawTable, find_columns
 from rsclf.data.kinds import Nominal
 from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind
-from rsclf.support.shell import shell_word
-from rsclf.support.text import quoted
+from rsclf.support.text import quoted, shell_word
 
 # With fewer levels than these, a category says all that its words or its dates would.
 _MANY_LEVELS, _SOME_LEVELS = 100, 10

@@ -217,6 +217,6 @@ class Manifest(Record):
     cells: list[CellRecord]
 
     @property
-    def is_from_release(self) -> bool:
+    def predates_format_3(self) -> bool:
         """Whether 0.1.0 or 0.2.0 made it. Such a run keeps the method that it recommended then."""
         return self.format_version < 3

@@ -1,7 +1,9 @@
 """Finding a file's encoding, and turning names, numbers and lists into plain text."""
 
 import json
+import platform
 import re
+import shlex
 from collections.abc import Iterable
 from fractions import Fraction
 from math import floor, log10
@@ -118,3 +120,12 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * size:
             return f"{seconds / size:,.0f} {unit}"
     return f"{seconds:.{0 if seconds >= 10 else 1}f} s"
+
+
+def shell_word(text: str) -> str:
+    """Return the text quoted for this system's shell. On Windows, that suits cmd and PowerShell."""
+    if platform.system() != "Windows":
+        return printable(shlex.quote(text))
+    if re.fullmatch(r"[\w./\\:-]+", text):
+        return text
+    return printable('"' + text.replace('"', '""') + '"')

@@ -7,7 +7,7 @@ import pytest
 import rsclf
 from rsclf.planning.prediction_files import contradictions
 from rsclf.runs.predictions import Predictions
-from rsclf.support.file_names import folder_names
+from rsclf.support.paths import folder_names
 from tests.helpers import blobs, write_config, write_table
 
 pytestmark = pytest.mark.usefixtures("no_report")

@@ -5,7 +5,7 @@ import pytest
 
 from rsclf.errors import InputError
 from rsclf.runs.folder import check_usable
-from rsclf.support.shell import shell_word
+from rsclf.support.text import shell_word
 
 
 def test_a_folder_that_finder_has_shown_is_still_empty(tmp_path):

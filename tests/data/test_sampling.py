@@ -72,8 +72,8 @@ def test_a_run_compares_on_the_sample_and_predicts_from_all_the_rows(cli, monkey
     assert len(rows) == 100
     assert rows["true"].equals(rows["y"])
 
-    monkeypatch.setattr("rsclf.execution.costs._SECONDS", 0)
-    monkeypatch.setattr("rsclf.execution.costs._SECONDS_PER_ROW", 0)
+    monkeypatch.setattr("rsclf.execution.estimates._SECONDS", 0)
+    monkeypatch.setattr("rsclf.execution.estimates._SECONDS_PER_ROW", 0)
     on_the_sample = cli("predict", "a", "big.csv")
     assert "sample of 100, not on all 600 rows" in on_the_sample.stderr
     assert on_the_sample.stdout != predicted.stdout

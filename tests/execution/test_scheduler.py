@@ -4,7 +4,7 @@ import pytest
 
 from rsclf.evaluation.evaluate import evaluate
 from rsclf.evaluation.task import Task
-from rsclf.execution.costs import CostModel, slowness
+from rsclf.execution.estimates import CostModel, slowness
 from rsclf.execution.progress import Clock
 from rsclf.execution.scheduler import Scheduler
 from rsclf.execution.workers import Workers
@@ -111,5 +111,5 @@ def test_a_slow_machine_lengthens_the_estimate_until_measured_times_say_otherwis
     [([0, 9, 10, 10.0343, 11, 12], 2.0), ([0, 0.001, 1, 1.001, 2, 2.001], 1.0)],
 )
 def test_slowness_is_by_the_best_round_and_never_below_one(monkeypatch, ticks, expected):
-    monkeypatch.setattr("rsclf.execution.costs.perf_counter", iter(ticks).__next__)
+    monkeypatch.setattr("rsclf.execution.estimates.perf_counter", iter(ticks).__next__)
     assert slowness(slots=2) == pytest.approx(expected)

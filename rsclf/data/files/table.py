@@ -7,8 +7,7 @@ import pandas as pd
 
 from rsclf.errors import InputError, suggest
 from rsclf.notices import Notice
-from rsclf.support.shell import shell_word
-from rsclf.support.text import listed, printable, quoted, valid_unicode
+from rsclf.support.text import listed, printable, quoted, shell_word, valid_unicode
 
 
 @dataclass

@@ -11,8 +11,7 @@ from rsclf.report import entries
 from rsclf.report.document import Block, Bullets, Paragraph
 from rsclf.report.sections import decision
 from rsclf.report.sections.leaderboard import MOST_DATASETS
-from rsclf.support.shell import shell_word
-from rsclf.support.text import counted, decimal, listed, quoted, sentence
+from rsclf.support.text import counted, decimal, listed, quoted, sentence, shell_word
 
 # Each kind of warning in a few words. A kind that is not here is given in full.
 _RISKS = {

@@ -26,8 +26,7 @@ from rsclf.data.limits import MAX_LINE_CHARACTERS
 from rsclf.data.options import WHITESPACE
 from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind
-from rsclf.support.shell import shell_word
-from rsclf.support.text import counted, printable, quoted
+from rsclf.support.text import counted, printable, quoted, shell_word
 
 # Notices about unusual lines. `_DataRows.notices` fills in the counts.
 _COMMENTS = Notice(NoticeKind.ROWS_LEFT_OUT, "Skipped {lines} of remarks (first at line {first}).")

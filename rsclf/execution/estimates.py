@@ -1,4 +1,4 @@
-"""What a cell will cost, how to divide it into tasks, and leaving out what costs too much.
+"""Estimating a cell's time and memory, dividing it into tasks, and leaving out what is too big.
 
 The estimates follow from the shape of a table, never from a clock or from this machine's memory.
 Our own estimators count their arithmetic, and other methods have a formula in the catalogue. Only
