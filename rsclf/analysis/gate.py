@@ -28,8 +28,8 @@ from rsclf.runs.records import DatasetRecord
 from rsclf.runs.run import Key, StoredRun
 from rsclf.support.text import capital
 
-# The default tolerance is this many predictions, held between the two limits. docs/gate.md
-# gives the reasons.
+# The default tolerance is this many predictions, held between the two limits.
+# docs/statistics.md gives the reasons.
 FLIPS = 3
 SMALLEST_TOLERANCE = Fraction(5, 10_000)
 LARGEST_TOLERANCE = Fraction(1, 100)

@@ -25,11 +25,16 @@ _NOT_CSV = {
 }
 
 
-@click.command(short_help="Predict the rows of a new file, with a saved model or a run.")
+@click.command(short_help="Predict new rows with a saved model or a run.")
 @click.argument("source", metavar="RUN_OR_MODEL", type=click.Path(path_type=Path))
 @click.argument("path", metavar="FILE", type=click.Path(path_type=Path, dir_okay=False))
 @run_method_options
-@click.option("--keep", multiple=True, metavar="COLUMNS", help="Copy these columns to the output.")
+@click.option(
+    "--keep",
+    multiple=True,
+    metavar="COLUMNS",
+    help="Copy these columns, such as an id, to the output.",
+)
 @click.option(
     "--out",
     type=click.Path(path_type=Path, dir_okay=False),
@@ -40,7 +45,7 @@ _NOT_CSV = {
     "--trust",
     multiple=True,
     metavar="TYPES",
-    help="Let a saved model hold these types from outside rsclf. Their code will run.",
+    help="Load a saved model that needs these classes from outside rsclf. Their code will run.",
 )
 @source_options
 @file_options
