@@ -59,13 +59,8 @@ class DecisionRule:
 
     @property
     def needs_probabilities(self) -> bool:
+        """Whether it decides from probabilities, and not by the method's own classes."""
         return self.threshold is not None or self.costs is not None
-
-    def decide(self, own_classes: Rows, probabilities: Probabilities | None) -> Rows:
-        """Return each row's class. A method without probabilities keeps its ``own_classes``."""
-        if probabilities is None or not self.needs_probabilities:
-            return own_classes
-        return self.classes(probabilities)
 
     def classes(self, probabilities: Probabilities) -> Rows:
         """Return the classes, (..., rows), for probabilities of shape (..., classes, rows)."""

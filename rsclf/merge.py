@@ -30,7 +30,7 @@ from rsclf.runs.records import (
 )
 from rsclf.runs.run import Key, StoredRun
 from rsclf.runs.writer import write_run
-from rsclf.support.text import listed, printable, quoted
+from rsclf.support.text import listed, printable, quoted, valid_unicode
 
 log = logging.getLogger(__name__)
 
@@ -324,7 +324,7 @@ def _manifest(
     home = next((run for run in runs if run.manifest.config.get("registry")), runs[0])
     update = {
         "format_version": FORMAT_VERSION,
-        "name": out.resolve().name.encode(errors="replace").decode(),
+        "name": valid_unicode(out.resolve().name),
         "leaderboard": any(each.leaderboard for each in manifests),
         "base": _moved(home.manifest.base, home, out),
         "control": next((each.control for each in manifests if each.control), None),

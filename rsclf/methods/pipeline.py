@@ -54,11 +54,6 @@ class MethodSetup:
         """The settings that tuning chooses among, in order of preference."""
         return candidates_of(self.grid, self.trials, self.seed, self.estimator.get_params())
 
-    @property
-    def is_coded(self) -> bool:
-        """Whether gaps are filled and levels one-hot coded for it."""
-        return self.preprocessing.encodes
-
     def with_fixed_coding(self, problem: Problem) -> Problem:
         """Return the problem after the preprocessing that is the same in every fold."""
         problem = self.preprocessing.applied(problem)
@@ -80,7 +75,9 @@ class MethodSetup:
         groups = None if problem.groups is None else problem.groups[rows]
         steps = []
         if self.preprocessing.expands(problem):
-            expander, X = expand_training_rows(problem, table, rows, one_hot=self.is_coded)
+            expander, X = expand_training_rows(
+                problem, table, rows, one_hot=self.preprocessing.encodes
+            )
             steps.append(("expand", expander))
         for name, step in self.preprocessing.steps(table):
             X = step.fit_transform(X, y)
@@ -137,7 +134,9 @@ class MethodSetup:
         if problem.groups is None and needs_groups(model):
             hints.append("Its splitter needs groups: name their column with --groups.")
         elif not can(model, ScalesNumbers):
-            hints += about_input(model, self.table(problem), was_prepared=self.is_coded)
+            hints += about_input(
+                model, self.table(problem), was_prepared=self.preprocessing.encodes
+            )
         reason = describe_exception(error)
         return " ".join([f"{reason.rstrip('.')}.", *hints]) if hints else reason
 

@@ -32,6 +32,7 @@ from rsclf.planning.request import Request
 from rsclf.runs.frames import require_dataset
 from rsclf.runs.records import DatasetRecord
 from rsclf.runs.run import StoredRun
+from rsclf.support.paths import user_path
 from rsclf.support.text import listed, printable, quoted
 
 log = logging.getLogger(__name__)
@@ -135,7 +136,7 @@ def _last_seen(run: StoredRun, record: DatasetRecord, request: Request | None) -
 
 def _places(run: StoredRun, from_run: str, as_typed: str) -> Iterator[Path]:
     yield Path(os.path.normpath(run.path.resolve() / from_run))
-    yield Path(os.path.expanduser(as_typed))  # noqa: PTH111 never raises
+    yield user_path(as_typed)
 
 
 def _load(pointer: DataPointer, record: DatasetRecord, loader: Loader) -> Dataset:

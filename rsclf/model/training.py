@@ -162,7 +162,7 @@ class Refit:
             log.info("Tuning chose %s.", ", ".join(f"{n}={v}" for n, v in candidate.items()))
         table, conversion = setup.preprocessing.for_new_rows(problem, setup.table(coded))
         fitted = setup.fit(coded, table, np.arange(len(problem.codes)), candidate)
-        gets_categories = coded.levels and problem.raw is None and not setup.is_coded
+        gets_categories = coded.levels and problem.raw is None and not setup.preprocessing.encodes
         if gets_categories and _refuses_new_levels(fitted, table.head(1)):
             conversion.append(("levels", NewLevelsAsGaps(self.first_step.reading)))
         return Pipeline([("table", self.first_step), *conversion, *fitted.steps])

@@ -50,7 +50,7 @@ def describe_all(
 
     This empties ``loaded`` as it goes, so that no data set is held in memory twice for long.
     """
-    one_hot = any(setup and setup.is_coded for setup in setups.values())
+    one_hot = any(setup and setup.preprocessing.encodes for setup in setups.values())
     taking_raw = [m for m, setup in setups.items() if setup and setup.preprocessing.needs_raw]
     described = []
     while loaded:

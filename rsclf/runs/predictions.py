@@ -45,9 +45,10 @@ class Predictions:
 
     def decided_by(self, rule: DecisionRule) -> "Predictions":
         """Return these predictions with the classes that the rule chooses from their scores."""
-        probabilities = self.scores if self.answer is OutputKind.PROBABILITIES else None
-        classes = rule.decide(self.classes, probabilities)
-        return self if classes is self.classes else replace(self, classes=classes)
+        has_probabilities = self.answer is OutputKind.PROBABILITIES
+        if self.scores is None or not (has_probabilities and rule.needs_probabilities):
+            return self
+        return replace(self, classes=rule.classes(self.scores))
 
     def of_rows(self, rows: Rows | slice) -> "Predictions":
         """Return the classes and the scores of some of the rows."""

@@ -1,4 +1,4 @@
-"""Finding a file's encoding, and turning names, numbers and lists into plain text."""
+"""Text: a file's encoding, and names, numbers, lists and shell words as messages show them."""
 
 import json
 import platform
