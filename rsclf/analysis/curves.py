@@ -20,7 +20,7 @@ MOST_SCORES = 10**6
 
 
 @dataclass(frozen=True, eq=False)
-class Curves:
+class MethodCurves:
     """One method's ROC, precision-recall and calibration curves. The first two follow GRID."""
 
     true_positive_rates: Values
@@ -29,7 +29,7 @@ class Curves:
     calibration: tuple[Values, Values] | None
 
 
-def curves_of(run: StoredRun, dataset: str, method: str) -> Curves | None:
+def curves_of(run: StoredRun, dataset: str, method: str) -> MethodCurves | None:
     """Return a method's curves in the first repeat, or None if the run has no scores for it.
 
     They are averaged over the folds and the classes, as their areas are in the metrics.
@@ -48,7 +48,7 @@ def curves_of(run: StoredRun, dataset: str, method: str) -> Curves | None:
     rates, precisions = np.mean(by_fold, axis=0)
     has_probabilities = run.cells[dataset, method].answer is OutputKind.PROBABILITIES
     calibration = _calibration(folds, has_rare_positive(record)) if has_probabilities else None
-    return Curves(rates, precisions, calibration)
+    return MethodCurves(rates, precisions, calibration)
 
 
 def has_rare_positive(record: DatasetRecord) -> bool:

@@ -62,6 +62,7 @@ class GuessingTest:
         self.is_passed_by = cache(self._is_passed_by)
 
     def _is_passed_by(self, method: str) -> bool:
+        """Return whether a method is shown to beat guessing. ``is_passed_by`` caches it."""
         if method in self.guessers:
             return False
         try:

@@ -134,6 +134,7 @@ class PairTest:
         return p, sign(lead) if agrees else 0
 
     def _fold_differences(self, method: str, other: str) -> Values:
+        """Return one method's score minus the other's, in each fold."""
         scores, record = self._scores, self._record
         if self._shares_test_rows:
             raise Untestable("every repeat has the same test rows, which no test here allows for")
@@ -177,6 +178,7 @@ class PairTest:
         return np.asarray(n_parts * score(parts >= 0) - (n_parts - 1) * without)
 
     def _read_is_right(self, method: str) -> NDArray[np.bool_]:
+        """Return whether a method got each test row of the single split right."""
         folds = self._scores.run.predictions(self._record.name, method)
         if folds is None:
             raise Untestable("McNemar's test needs predictions.npz")

@@ -182,7 +182,8 @@ def _expected(
     metric = run.manifest.metric
     expected = {name: score for name, score in scores.items() if name == metric}
     if not rule.needs_probabilities:
-        return expected
+        # A method that cannot give the run's metric, such as a cost, still has an accuracy.
+        return expected or {name: score for name, score in scores.items() if name == "accuracy"}
     outcome = outcome_of(run, cell.dataset.name, cell.method.label, rule, goal)
     of_rule = scores_of_rule(outcome.confusion, rule, metric) if outcome else {}
     return _whatever_the_rule(expected) | {n: s for n, s in of_rule.items() if not isnan(s)}

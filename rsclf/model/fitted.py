@@ -21,6 +21,7 @@ from rsclf.runs.predictions import Predictions
 
 
 def _estimator_has(method: str) -> Callable[[Any], bool]:
+    """Return a test of whether a model's last step has this method."""
     return lambda model: hasattr(model.pipeline[-1], method)
 
 
@@ -72,6 +73,7 @@ class FittedModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @property
     def first_step(self) -> TypedColumns | RawColumns:
+        """The step that finds and reads the training columns."""
         step: TypedColumns | RawColumns = self.pipeline[0]
         return step
 
@@ -115,6 +117,7 @@ class FittedModel(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self._answers(self.pipeline[1:], rows)
 
     def _answers(self, steps: Pipeline, X: Any) -> Predictions:
+        """Return what these steps predict for X, with the classes that the rule chooses."""
         labels = pd.Index(self.run_labels)
         found = answers.predict(steps, X, labels, np.arange(len(labels)))
         return found.of_candidate(0).decided_by(self.rule)

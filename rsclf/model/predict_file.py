@@ -72,6 +72,7 @@ def predict_file(
 
 
 def _answers(model: FittedModel, rows: pd.DataFrame, source: str) -> Predictions:
+    """Return the model's answers, or raise InputError if its own code refuses the rows."""
     try:
         return model.answer_typed(rows)
     except RsclfError:

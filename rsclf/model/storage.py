@@ -74,6 +74,7 @@ def save_model(model: FittedModel, path: Path, sample: pd.DataFrame) -> list[str
 
 
 def _agree(model: FittedModel, other: FittedModel, rows: pd.DataFrame) -> bool:
+    """Return whether two models give the same scores or, without scores, the same classes."""
     one, two = model.answer_typed(rows), other.answer_typed(rows)
     if one.scores is None or two.scores is None:
         return one.answer is two.answer and np.array_equal(one.classes, two.classes)
@@ -161,6 +162,7 @@ def _require_trust(path: Path, types: list[str], trust: list[str]) -> None:
 
 
 def trust_option(types: list[str]) -> str:
+    """Return the option that consents to these types, as it would be typed."""
     return f"--trust {printable(shell_word(','.join(types)))}"
 
 

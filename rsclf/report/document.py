@@ -55,6 +55,7 @@ class Entry:
 
     @property
     def shown(self) -> str:
+        """The text, with the standard deviation if there is one."""
         return f"{self.text} ± {self.std}" if self.std else self.text
 
     def with_digits(self, digits: int) -> "Entry":
@@ -159,6 +160,7 @@ class Table:
         return {at: entry.std for row in self.all_rows for at, entry in enumerate(row) if entry.std}
 
     def letters_of(self, entry: Entry) -> str:
+        """Return the letters of an entry's footnotes, separated by commas."""
         return ",".join(sorted(self.letters[note] for note in entry.notes))
 
     def spans(self, positions: Sequence[int] | None = None) -> list[tuple[str, list[int]]]:

@@ -187,6 +187,13 @@ def test_a_runs_costs_decide_for_the_model_and_for_refit(cli, new):
     assert f"Cost {cost:.4f} (cross-validated" in result.stderr
 
 
+def test_a_method_without_the_runs_metric_is_held_to_its_accuracy(cli, new):
+    run = rsclf.run_benchmark(datasets="churn.csv", methods="svm-rbf", metric="log-loss", **QUICK)
+    accuracy = run.metrics.set_index("metric")["mean"]["accuracy"]
+    result = cli("predict", "run", "new.csv", "-m", "svm-rbf")
+    assert f"(cross-validated: {accuracy:.4f})" in result.stderr
+
+
 def test_a_users_class_needs_consent(cli, mylab, tmp_path):
     write_table(tmp_path / "t.csv")
     rsclf.run_benchmark(datasets="t.csv", methods="mylab:Centroid", **QUICK)

@@ -56,6 +56,7 @@ def leader(findings: Findings) -> Iterator[str]:
 
 
 def _tied_with_the_first(findings: Findings) -> list[str]:
+    """Return the methods to name as tied with the first, if the tests can tell."""
     ranking, across = findings.ranking, findings.across
     if across is not None:
         is_control = across.like_the_first[0] == findings.control
@@ -138,6 +139,7 @@ def _single_datasets(findings: Findings) -> Iterator[str]:
 
 
 def _verdicts(verdicts: Mapping[str, Verdict], opening: str, control: str | None) -> str:
+    """Return one sentence on which methods are better than the control, worse, and tied."""
     correction = " with Holm's correction" if len(verdicts) > 1 else ""
     clauses = []
     for outcome, claim in (1, "significantly better than"), (-1, "significantly worse than"):

@@ -11,7 +11,7 @@ from rsclf.analysis.curves import (
     BINS,
     GRID,
     MOST_SCORES,
-    Curves,
+    MethodCurves,
     confusion_matrix,
     curves_of,
     has_rare_positive,
@@ -33,7 +33,7 @@ from rsclf.support.text import quoted
 _MOST_CLASSES = 15
 
 # Each method's curves, behind a call so that the scores are read only if a figure is drawn.
-LazyCurves = Callable[[], Mapping[str, Curves | None]]
+LazyCurves = Callable[[], Mapping[str, MethodCurves | None]]
 
 
 def blocks(findings: Findings) -> list[Block]:

@@ -65,6 +65,7 @@ def _score(findings: Findings, dataset: str, method: str) -> str:
 
 
 def _warning(findings: Findings, dataset: str, best: str) -> Iterator[str]:
+    """Yield the sentences that say why no method is recommended."""
     guessing, metric = findings.guessing[dataset], findings.metric_name
     yield f"Warning: no method clearly beats majority on {dataset}, so none is recommended."
     if guessing.score is not None:
@@ -82,6 +83,7 @@ def _warning(findings: Findings, dataset: str, best: str) -> Iterator[str]:
 
 
 def _choice(findings: Findings, dataset: str, advice: Advice) -> Iterator[str]:
+    """Yield the method to use, and why if it is not the best."""
     method, best, metric = advice.method, advice.best, findings.metric_name
     opening, score = f"Use {method} on {dataset}:", _score(findings, dataset, method)
     if len(findings.leaders[dataset].order) == 1:
@@ -104,6 +106,7 @@ def _choice(findings: Findings, dataset: str, advice: Advice) -> Iterator[str]:
 
 
 def _rare_class(findings: Findings, dataset: str, advice: Advice) -> Iterator[str]:
+    """Yield the average precision and why it matters, if a class is rare."""
     precisions, record = advice.precisions, findings.run.datasets[dataset]
     if advice.method not in precisions or findings.scores.metric == "average-precision":
         return
@@ -120,6 +123,7 @@ def _rare_class(findings: Findings, dataset: str, advice: Advice) -> Iterator[st
 
 
 def _alternatives(findings: Findings, dataset: str, advice: Advice) -> Iterator[str]:
+    """Yield the quick alternative or, without one, how the other methods compare."""
     leaders = findings.leaders[dataset]
     if advice.quicker:
         seconds = entries.seconds(findings.scores.seconds([dataset], advice.quicker)).text
@@ -138,6 +142,7 @@ def _alternatives(findings: Findings, dataset: str, advice: Advice) -> Iterator[
 
 
 def _for_predict(findings: Findings, dataset: str, advice: Advice) -> Iterator[str]:
+    """Yield a hint if predict would choose by another metric than this report."""
     if findings.scores.metric != findings.run.manifest.metric:
         yield (
             f"rsclf predict chooses by the run's own metric, {findings.run.manifest.metric}, so "
@@ -146,6 +151,7 @@ def _for_predict(findings: Findings, dataset: str, advice: Advice) -> Iterator[s
 
 
 def _in_everyday_terms(findings: Findings, dataset: str, method: str) -> Iterator[str]:
+    """Yield how often the method was right, for a reader who knows no statistics."""
     record, matrix = findings.run.datasets[dataset], confusion_matrix(findings.run, dataset, method)
     if matrix is None:
         return
@@ -177,6 +183,7 @@ def _in_everyday_terms(findings: Findings, dataset: str, method: str) -> Iterato
 
 
 def _risks(findings: Findings, dataset: str) -> Iterator[str]:
+    """Yield one short sentence for each thing that could make the scores mislead."""
     record = findings.run.datasets[dataset]
     warnings = [notice for notice in record.notices if notice.is_warning]
     for kind in dict.fromkeys(notice.kind for notice in warnings):
