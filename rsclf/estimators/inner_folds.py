@@ -40,12 +40,7 @@ class Labels:
 
     def divided(self, n_folds: int, seed: int = 0) -> list[Split]:
         """Return splits that respect groups and time order, or none if the rows allow none."""
-        try:
-            return divide(
-                self.codes, n_folds, self.groups, in_time_order=self.in_time_order, seed=seed
-            )
-        except ValueError:
-            return []
+        return divide(self.codes, n_folds, self.groups, in_time_order=self.in_time_order, seed=seed)
 
     def inner_folds(self) -> list[Split]:
         """Return up to four splits on which a classifier can be fitted and judged.

@@ -8,6 +8,7 @@ import hashlib
 import pickle
 import re
 import unicodedata
+import warnings
 from collections import OrderedDict
 from dataclasses import dataclass
 from threading import Lock
@@ -114,24 +115,35 @@ def learn_text(
 
     ``labels`` are positions among the classes. The scorer would flatter its own training rows, and
     a method would then trust the text too much. So each row is scored by a fit that did not see it.
-    Rows that no inner fold tests, which are the earliest in time order, score 0.
+    Rows that no inner fold tests, which are the earliest in time order, score 0. If the rows allow
+    no inner folds at all, a method cannot learn what a score means, so every text scores 0.
     """
     all_texts = column.categories.tolist()
     texts_key = _digest(all_texts)
     key = _digest(texts_key, column.codes, labels, groups, in_time_order)
-    learnt: tuple[TextScorer, Array] | None = _memory.get(key)
+    learnt: tuple[TextScorer, Array | None] | None = _memory.get(key)
     if learnt is None:
         if (counts := _memory.get(texts_key)) is None:
             counts = _Counts.of(all_texts)
             _memory.put(texts_key, counts, 12 * counts.matrix.nnz)
         learnt = scorer, held_out = _learn(counts, column.codes, labels, groups, in_time_order)
-        _memory.put(key, learnt, 12 * len(scorer.idf) + scorer.weights.nbytes + held_out.nbytes)
-    return learnt
+        n_scores = len(labels) * len(scorer.offset)
+        _memory.put(key, learnt, 12 * len(scorer.idf) + scorer.weights.nbytes + 8 * n_scores)
+    scorer, held_out = learnt
+    if held_out is None:
+        warnings.warn(
+            "Some fits learnt no scores from the text, because their training rows have too few "
+            "groups to hold one out.",
+            stacklevel=1,
+        )
+        held_out = np.zeros((len(labels), len(scorer.offset)))
+    return scorer, held_out
 
 
 def _learn(
     counts: _Counts, codes: Rows, labels: Rows, groups: Rows | None, in_time_order: bool
-) -> tuple[TextScorer, Array]:
+) -> tuple[TextScorer, Array | None]:
+    """Return the scorer, and the rows' held-out scores or None if they allow no inner folds."""
     texts, text_of_row, rows_of_text = np.unique(codes, return_inverse=True, return_counts=True)
     rows_with = rows_of_text @ counts.matrix[texts].astype(bool)
     recurs = rows_with >= _LEAST_ROWS
@@ -139,8 +151,12 @@ def _learn(
     X = counts.tf_idf(texts, ngrams, idf)
     indicators = np.eye(labels.max() + 1)[labels]
     targets = indicators[:, 1:] if indicators.shape[1] == 2 else indicators
+    splits = divide(labels, INNER_FOLDS, groups, in_time_order=in_time_order)
+    if not splits:
+        n_scores = targets.shape[1]
+        return TextScorer(ngrams, idf, np.zeros((len(ngrams), n_scores)), np.zeros(n_scores)), None
     held_out = np.zeros(targets.shape)
-    for split in divide(labels, INNER_FOLDS, groups, in_time_order=in_time_order):
+    for split in splits:
         weights, offset = _ridge(X, text_of_row[split.train], targets[split.train])
         held_out[split.test] = X[text_of_row[split.test]] @ weights + offset
     return TextScorer(ngrams, idf, *_ridge(X, text_of_row, targets)), held_out

@@ -40,7 +40,10 @@ def inner_fold_count(problem: Problem, chosen: int | None) -> int:
 def inner_splits(part: Problem, n_folds: int | None, seed: int) -> list[Split]:
     """Return the folds of a training part, for a split that does not tune on its sibling folds."""
     count = inner_fold_count(part, n_folds)
-    return divide(part.codes, count, part.groups, in_time_order=part.is_forward, seed=seed)
+    splits = divide(part.codes, count, part.groups, in_time_order=part.is_forward, seed=seed)
+    if not splits:
+        raise ValueError("Inner folds need at least two rows or groups in the training part.")
+    return splits
 
 
 def make_splits(dataset: Dataset, config: Config) -> tuple[SplitKind, list[Split]]:

@@ -13,11 +13,6 @@ from numpy.random import RandomState
 from rsclf.errors import InputError
 from rsclf.support.split import Rows, Split
 
-_GROUPS_RECUR = (
-    "every group in the earlier rows recurs in a later fold, and a group is never on both sides.\n"
-    "Leave out --groups or --splits forward."
-)
-
 
 def by_first_appearance(values: Any) -> Rows:
     """Return a number for each value, counting from 0 in the order that they first appear."""
@@ -35,17 +30,16 @@ def divide(
     """Return up to ``n_folds`` splits of some training rows, for tuning or stacking inside them.
 
     The folds are stratified, and keep each group whole. Rows that are in time order get forward
-    splits, so their earliest rows are never tested.
+    splits, so their earliest rows are never tested. The list is empty if the rows cannot be
+    divided at all, as those of a single group cannot.
     """
     n_rows = len(labels)
     units = n_rows if groups is None or in_time_order else len(np.unique(groups))
     if units < 2:
-        raise ValueError("Inner folds need at least two rows or groups in the training part.")
+        return []
     if in_time_order:
         # The first folds are short, and often lie within a single group such as a day.
-        if splits := _usable_forward_splits(n_rows, groups, min(n_folds, n_rows - 1)):
-            return splits
-        raise InputError(_GROUPS_RECUR)
+        return _usable_forward_splits(n_rows, groups, min(n_folds, n_rows - 1))
     n_folds = min(n_folds, units)
     folds = draw_folds(labels, groups, n_folds, RandomState([seed, 0]))
     return [Split(n_rows, (test,)) for test in fold_members(folds, n_folds)]
@@ -103,7 +97,10 @@ def forward_splits(n_rows: int, groups: Rows | None, n_folds: int) -> list[Split
         raise InputError(f"{n_rows} rows cannot fill {n_folds} forward folds.\n{fix}")
     splits = _usable_forward_splits(n_rows, groups, n_folds)
     if len(splits) < n_folds:
-        raise InputError(_GROUPS_RECUR)
+        raise InputError(
+            "every group in the earlier rows recurs in a later fold, and a group is never on "
+            "both sides.\nLeave out --groups or --splits forward."
+        )
     return splits
 
 

@@ -157,6 +157,17 @@ def test_inner_folds_never_score_a_row_with_later_labels():
     assert (before[100:] != after[100:]).any()
 
 
+def test_text_of_a_single_group_scores_nothing_and_says_so():
+    frame = messages()
+    column = pd.Categorical(frame["note"])
+    for _ in ("learnt", "remembered"):
+        with pytest.warns(UserWarning, match="too few groups"):
+            scorer, held_out = learn_text(column, frame["y"].to_numpy(), np.zeros(120, int), True)
+        assert held_out.shape == (120, 1)
+        assert not held_out.any()
+        assert not scorer.scores(column).any()
+
+
 def test_groups_and_time_order_reach_the_inner_folds():
     frame = messages().assign(who=np.arange(120) // 4)
     problem = replace(problem_of(frame, text="note", groups="who"), is_forward=True)

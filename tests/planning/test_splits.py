@@ -121,5 +121,4 @@ def test_inner_forward_folds_skip_those_that_lie_within_the_first_group():
     days = np.arange(60) // 20
     splits = divide(np.arange(60) % 2, 5, days, in_time_order=True)
     assert [(len(s.train), s.test[0]) for s in splits] == [(20, 20), (20, 30), (40, 40), (40, 50)]
-    with pytest.raises(InputError, match="never on both sides"):
-        divide(np.arange(60) % 2, 5, np.arange(60) % 2, in_time_order=True)
+    assert divide(np.arange(60) % 2, 5, np.arange(60) % 2, in_time_order=True) == []
