@@ -17,7 +17,7 @@ from rsclf.planning.plan import make_plan
 from rsclf.planning.request import make_request
 from tests.methods.test_text_and_dates import messages
 
-pytestmark = pytest.mark.usefixtures("no_report")
+pytestmark = pytest.mark.usefixtures("cli", "no_report")
 QUICK = ["--repeats", "1", "--folds", "2", "--jobs", "1"]
 BOTH = {"text": "note", "dates": "when", "repeats": 1, "folds": 2, "jobs": 1, "out": "run"}
 
