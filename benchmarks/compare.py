@@ -1,7 +1,8 @@
 """The whole `rsclf compare` command, on all cores: against its peers, and on awkward shapes.
 
 --tables is a folder with telco.csv and adult.csv. --peers is a Python that has lazypredict and
-skore, which need an environment of their own.
+skore, which need an environment of their own. --parts release times telco beside --release, a
+Python that has an earlier rsclf.
 """
 
 import subprocess
@@ -42,6 +43,20 @@ def against_the_peers(options, folder):
     show([{"on telco": name, "seconds": s} for name, s in zip(sides, best, strict=True)])
 
 
+def against_a_release(options, folder):
+    arguments = ["compare", Path(options.tables, "telco.csv").resolve(), "--fresh", "--out"]
+
+    def run(python, name):
+        # Isolated, so that neither the current folder nor PYTHONPATH can supply its rsclf.
+        command = [python, "-I", "-m", "rsclf", *arguments, folder / name]
+        subprocess.run(list(map(str, command)), capture_output=True, check=True)
+
+    sides = {"this version": sys.executable, "the release": options.release}
+    rounds = [[timed(run, sides[name], name)[1] for name in sides] for _ in range(options.tries)]
+    best = map(min, zip(*rounds, strict=True))
+    show([{"compare on telco": name, "seconds": s} for name, s in zip(sides, best, strict=True)])
+
+
 def write_table(path, n_rows, n_columns, n_levels=0):
     random = np.random.RandomState(0)
     X = random.randn(n_rows, n_columns - bool(n_levels)).round(4)
@@ -70,8 +85,9 @@ def on_awkward_shapes(options, folder):
 
 
 def main():
-    options = start(__doc__, tables=".", peers=sys.executable, parts="peers,shapes", tries=2)
-    parts = {"peers": against_the_peers, "shapes": on_awkward_shapes}
+    pythons = {"peers": sys.executable, "release": sys.executable}
+    options = start(__doc__, tables=".", **pythons, parts="peers,shapes", tries=2)
+    parts = {"peers": against_the_peers, "release": against_a_release, "shapes": on_awkward_shapes}
     for part in options.parts.split(","):
         with tempfile.TemporaryDirectory() as name:
             parts[part](options, Path(name))

@@ -15,7 +15,7 @@ from rsclf.estimators.boosted_trees import fit_trees, trees_footprint
 from rsclf.estimators.inner_folds import N_FOLDS, Labels
 from rsclf.estimators.table_classifier import TableClassifier, TableModel, require_room
 from rsclf.numerics.adaptive.cost import widest_encoding
-from rsclf.numerics.adaptive.encoding import FeatureMap, Sigmoids
+from rsclf.numerics.adaptive.encoding import FeatureMap
 from rsclf.numerics.adaptive.model import SAMPLE_ROWS, fit_adaptive, stratified_sample
 from rsclf.numerics.arrays import Array
 from rsclf.numerics.pooling import pool, pooling_weights
@@ -85,7 +85,7 @@ class BlendClassifier(TableClassifier):
         with single_blas_thread():
             kernel, of_kernel = _fit_kernel(table, nominal, features, labels, folds)
             trees, of_trees = fit_trees(table, nominal, labels, folds)
-            logistic, of_logistic = _fit_logistic(table, features.sigmoids, labels, folds)
+            logistic, of_logistic = _fit_logistic(table, features, labels, folds)
             held_out = np.array([of_kernel, of_trees, of_logistic])
             is_judged = ~np.isnan(held_out).any(axis=(0, 2))
             weights = pooling_weights(held_out[:, is_judged], codes[is_judged])
@@ -134,26 +134,31 @@ def _fit_kernel(
 class LinearInputs:
     """Each measurement standardised as the kernel does it, and an indicator for every level."""
 
-    measurements: Sigmoids
-    # The other columns, and then the measurements that have gaps.
+    features: FeatureMap
+    # The columns that are not measurements, and then the measurements that have gaps.
     with_levels: Rows
     with_gaps: Rows
     one_hot: Any
 
     @classmethod
-    def learn(cls, table: Array, measurements: Sigmoids) -> Self:
-        with_levels = np.setdiff1d(np.arange(table.shape[1]), measurements.columns)
-        with_gaps = measurements.columns[np.isnan(table[:, measurements.columns]).any(axis=0)]
+    def learn(cls, table: Array, features: FeatureMap) -> Self:
+        measurements = features.sigmoids.columns
+        with_levels = np.setdiff1d(np.arange(table.shape[1]), measurements)
+        with_gaps = measurements[np.isnan(table[:, measurements]).any(axis=0)]
         one_hot = OneHotEncoder(handle_unknown="ignore").set_output(transform="default")
         if len(with_levels):
             one_hot.fit(table[:, with_levels])
-        return cls(measurements, with_levels, with_gaps, one_hot)
+        return cls(features, with_levels, with_gaps, one_hot)
 
     def __call__(self, table: Array) -> Any:
-        dense = np.hstack([self.measurements.clipped(table), np.isnan(table[:, self.with_gaps])])
+        dense = np.hstack(
+            [self.features.sigmoids.clipped(table), np.isnan(table[:, self.with_gaps])]
+        )
         if not len(self.with_levels):
             return dense
-        levels = self.one_hot.transform(table[:, self.with_levels])
+        levels = self.one_hot.transform(
+            self.features.indicators.nearest(table)[:, self.with_levels]
+        )
         return sparse.hstack([sparse.csr_array(dense), levels], format="csr")
 
 
@@ -170,10 +175,10 @@ class Logistic:
 
 
 def _fit_logistic(
-    table: Array, measurements: Sigmoids, labels: Labels, folds: list[Split]
+    table: Array, features: FeatureMap, labels: Labels, folds: list[Split]
 ) -> tuple[TableModel, Array]:
     """Return logistic regression, and each row's held-out probabilities, or NaN where none."""
-    inputs = LinearInputs.learn(table, measurements)
+    inputs = LinearInputs.learn(table, features)
     design = inputs(table)
 
     def fitted(rows: Rows | slice) -> Any:

@@ -96,6 +96,13 @@ def test_thirty_rows_are_enough_for_a_simple_rule(Model):
     assert Model().fit(X[:30], y[:30]).score(X[30:], y[30:]) > 0.8
 
 
+@pytest.mark.usefixtures("few_rounds")
+def test_a_third_value_of_a_two_valued_measurement_counts_as_the_nearer():
+    dose = np.tile([0.0, 10.0], 20)[:, None]
+    model = BlendClassifier().fit(dose, dose[:, 0] > 0)
+    np.testing.assert_allclose(model.predict_proba([[1], [50]]), model.predict_proba([[0], [10]]))
+
+
 def test_a_hundred_classes(monkeypatch):
     monkeypatch.setattr(boosted_trees, "_MOST_ROUNDS", 2)
     y = np.arange(600) % 100

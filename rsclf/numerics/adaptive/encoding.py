@@ -79,12 +79,16 @@ class Indicators:
         pairs = np.where(is_pair, [ordered[:, 0], np.fmax.reduce(ordered, axis=1)], np.nan)
         return cls(columns[kept], levels[kept], pairs if is_pair.any() else None)
 
+    def nearest(self, table: Array) -> Array:
+        """Return the table with each two-valued measurement at the nearer of its two values."""
+        if self.pairs is None:
+            return table
+        low, high = self.pairs
+        middle = low / 2 + high / 2
+        return np.where(table >= middle, high, np.where(table < middle, low, table))
+
     def __call__(self, table: Array) -> NDArray[np.bool_]:
-        if self.pairs is not None:
-            low, high = self.pairs
-            middle = low / 2 + high / 2
-            table = np.where(table >= middle, high, np.where(table < middle, low, table))
-        cells = np.where(np.isnan(table), _GAP, table)
+        cells = np.where(np.isnan(table), _GAP, self.nearest(table))
         return np.asarray(cells[:, self.columns] == self.levels)
 
 
