@@ -35,7 +35,8 @@ def corrected_t_test(
             return sign_test(count if abs(centre) > _ROUND_OFF else 0, 0)
         spread = spread_if_constant
     t = centre / (spread * sqrt(1 / count + test_to_train))
-    return float(2 * scipy.stats.t.sf(abs(t), count - 1))
+    # This is scipy.stats.t.sf without its checks, which add up over every pair of methods.
+    return float(2 * scipy.special.stdtr(count - 1, -abs(t)))
 
 
 def sign_test(wins: int, losses: int) -> float:

@@ -37,6 +37,7 @@ def test_bold_marks_the_best_alone_if_asked_or_if_most_are_tied(cli, monkeypatch
     assert "Every result under c is significantly worse than a." in table
     remarks = read_table(run, "results")[0]["Remarks"]
     assert "b: best or not shown worse; c: significantly worse" in remarks
+    assert ("a: best, " in remarks) == ("best" in options)
 
 
 @pytest.mark.parametrize(("n_flagged", "is_said_once"), [(3, False), (4, True), (6, True)])

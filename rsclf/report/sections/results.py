@@ -41,6 +41,8 @@ def main_table(findings: Findings, bold: Bold | None = None) -> Table:
     run = findings.run
     tied = {name: _tied(findings, name) for name in run.datasets}
     n_tied, n_scores = sum(map(len, tied.values())), len(findings.scores.spreads)
+    # A CSV file names the best only if asked to, so its remarks do not hang on how many are tied.
+    bold_means = "best" if bold == "best" else ""
     bold = bold or ("best" if n_tied > max(n_scores / 2, _FEW_SCORES) else "tied")
     columns = [entries.DATASET, *map(Column, run.methods)]
     grid = [[Entry(name), *_scores(findings, name, tied[name], bold)] for name in run.datasets]
@@ -53,7 +55,7 @@ def main_table(findings: Findings, bold: Bold | None = None) -> Table:
     title = f"Test {findings.metric_name}"
     caption = " ".join(_legend(findings, grid, bold, n_tied))
     table = Table(MAIN_TABLE, title, columns, grid, footer, caption, control=findings.control)
-    table = replace(table, bold_means="best" if bold == "best" else "")
+    table = replace(table, bold_means=bold_means)
     is_on_the_leaderboard = findings.has_leaderboard and len(run.datasets) == 1
     return replace(table, is_appendix=findings.is_only_sweeps or is_on_the_leaderboard)
 
