@@ -4,8 +4,8 @@ from typing import Self
 
 from numpy.typing import ArrayLike
 
-from rsclf.estimators.base import Footprint
-from rsclf.estimators.table_classifier import TableClassifier, require_room
+from rsclf.estimators.base import Footprint, require_room
+from rsclf.estimators.table_classifier import TableClassifier
 from rsclf.numerics.adaptive.cost import fit_bytes, fit_flops, widest_encoding
 from rsclf.numerics.adaptive.encoding import FeatureMap
 from rsclf.numerics.adaptive.model import fit_adaptive

@@ -40,6 +40,12 @@ class Footprint(NamedTuple):
     fold_flops: float
 
 
+def require_room(footprint: Footprint) -> None:
+    """Raise ``MemoryError`` if a large fit would not fit in the memory that is free."""
+    if footprint.bytes > 1e8:
+        require_memory(footprint.bytes, available_memory(), footprint.subject)
+
+
 def count_outputs(n_classes: int) -> int:
     """Return how many scores a model gives a row: one for each class, or just one for two."""
     return n_classes if n_classes > 2 else 1
@@ -184,9 +190,7 @@ class ScoringClassifier(ClassifierMixin, BaseEstimator):
 
     def _fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         features, codes = self._validate_training(X, y)
-        footprint = self._footprint(len(features), features.shape[1], len(self.classes_))
-        if footprint.bytes > 1e8:
-            require_memory(footprint.bytes, available_memory(), footprint.subject)
+        require_room(self._footprint(len(features), features.shape[1], len(self.classes_)))
         own_weights = weights = check_sample_weight(sample_weight, len(codes))
         totals = np.bincount(codes, own_weights).astype(np.float64)
         by_class = self._weights_by_class(self.classes_, totals)

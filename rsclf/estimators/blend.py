@@ -10,10 +10,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import OneHotEncoder
 
 from rsclf.estimators.adaptive import kernel_footprint
-from rsclf.estimators.base import Footprint
+from rsclf.estimators.base import Footprint, require_room
 from rsclf.estimators.boosted_trees import fit_trees, trees_footprint
 from rsclf.estimators.inner_folds import N_FOLDS, Labels
-from rsclf.estimators.table_classifier import TableClassifier, TableModel, require_room
+from rsclf.estimators.table_classifier import TableClassifier, TableModel
 from rsclf.numerics.adaptive.cost import widest_encoding
 from rsclf.numerics.adaptive.encoding import FeatureMap
 from rsclf.numerics.adaptive.model import SAMPLE_ROWS, fit_adaptive, stratified_sample
@@ -98,6 +98,8 @@ class BlendClassifier(TableClassifier):
 
 @dataclass(frozen=True, eq=False)
 class Pool:
+    """A fitted blend: its members, and the weight of each one's log probabilities."""
+
     members: list[TableModel]
     weights: Array
 
@@ -164,6 +166,8 @@ class LinearInputs:
 
 @dataclass(frozen=True, eq=False)
 class Logistic:
+    """The blend's logistic regression, with the step that prepares its inputs."""
+
     inputs: LinearInputs
     # None if there is only one class.
     classifier: Any

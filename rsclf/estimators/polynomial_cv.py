@@ -15,13 +15,13 @@ from rsclf.estimators.base import (
     Footprint,
     ScoringClassifier,
     check_sample_weight,
+    require_room,
     winners,
 )
 from rsclf.estimators.fold_scoring import TrainingData
 from rsclf.estimators.polynomial import ReciprocalSigmoidClassifier
 from rsclf.estimators.selection import Candidate, best_candidate, grid_candidates, sound_or_doubtful
 from rsclf.numerics.arrays import Array
-from rsclf.support.memory import available_memory, require_memory
 from rsclf.support.split import Rows, Split
 
 DEFAULT_ORDERS = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10)
@@ -112,8 +112,7 @@ class ReciprocalSigmoidClassifierCV(ScoringClassifier):
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Choose the settings, then fit on all rows. The weights count in the scores too."""
         features, codes = self._validate_training(X, y)
-        footprint = self._footprint(len(features), features.shape[1], len(self.classes_))
-        require_memory(footprint.bytes, available_memory(), footprint.subject)
+        require_room(self._footprint(len(features), features.shape[1], len(self.classes_)))
         weights = check_sample_weight(sample_weight, len(codes))
         data = TrainingData(features, codes, self.classes_, weights)
         holdouts, candidates = self._holdouts(data), self._candidates()

@@ -10,9 +10,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from rsclf.estimators.adaptive_input import Vocabulary, as_frame
-from rsclf.estimators.base import Footprint
+from rsclf.estimators.base import Footprint, require_room
 from rsclf.numerics.arrays import Array
-from rsclf.support.memory import available_memory, require_memory
 from rsclf.support.split import Rows
 from rsclf.support.threads import single_blas_thread
 
@@ -22,12 +21,6 @@ class TableModel(Protocol):
 
     def probabilities(self, table: Array) -> Array:
         """Return rows × classes for a table of numbers, as ``Vocabulary.numbers`` makes it."""
-
-
-def require_room(footprint: Footprint) -> None:
-    """Raise ``MemoryError`` if a large fit would not fit in the memory that is free."""
-    if footprint.bytes > 1e8:
-        require_memory(footprint.bytes, available_memory(), footprint.subject)
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):
