@@ -208,12 +208,15 @@ format_option = click.option("--format", "formats", **_FORMAT)
 def run_method_options(command: Command) -> Command:
     """Add -m and -d, which choose the method to fit and the data set to fit it on."""
     method = click.option(
-        "-m", "--method", metavar="METHOD", help="A method of the run. [default: the recommended]"
+        "-m",
+        "--method",
+        metavar="METHOD",
+        help="Which of the run's methods to use. [default: the recommended one]",
     )
     dataset = click.option(
         "-d",
         "--dataset",
         metavar="DATASET",
-        help="One of the run's data sets, or the path of its training data if that has moved.",
+        help="Which of the run's data sets to use, or the data file's new path if it has moved.",
     )
     return method(dataset(command))

@@ -7,7 +7,7 @@ from rsclf.analysis import gate
 from rsclf.analysis.gate import Check, ResultCheck, Ruling
 from rsclf.metrics import COST, METRICS, OF_LABELS
 from rsclf.report import entries
-from rsclf.report.document import Block, Bullets, Column, Document, Entry, Section, Table
+from rsclf.report.document import Block, Bullets, Column, Document, Entry, Paragraph, Section, Table
 from rsclf.report.formats import markdown
 from rsclf.support.text import (
     capital,
@@ -36,19 +36,26 @@ def check_markdown(check: Check) -> str:
     by_metric = {
         name: [result for result in changed if result.metric == name] for name in check.metrics
     }
+    opening, unchecked = _counts(check), list[Block]()
+    if check.unchecked_falls:
+        # A check that passes must not hide them. In one that fails, the failure comes first.
+        if check.passed:
+            opening += f" {_unchecked_warning(check)}"
+        else:
+            unchecked.append(Paragraph(_unchecked_warning(check)))
+        unchecked.append(_unchecked_table(check))
     sections: dict[str, list[Block]] = {
         "Why they cannot be compared": [Bullets(check.obstacles)] if check.obstacles else [],
         "Results": [
             _table(check, metric, results) for metric, results in by_metric.items() if results
         ],
-        "Metrics that were not checked": [_unchecked_table(check)] if check.unchecked_falls else [],
+        "Metrics that were not checked": unchecked,
         "What changed besides the results": [Bullets(changes)] if changes else [],
     }
     verdict = "passed" if check.passed else "failed"
     if check.obstacles:
         verdict += ", the runs cannot be compared"
     parts = [Section(title, blocks) for title, blocks in sections.items() if blocks]
-    opening = f"{_counts(check)} {_unchecked_warning(check)}".strip()
     return markdown.render(Document(f"rsclf check: {verdict}", opening, parts))
 
 
