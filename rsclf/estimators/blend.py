@@ -149,7 +149,7 @@ class LinearInputs:
         with_gaps = measurements[np.isnan(table[:, measurements]).any(axis=0)]
         one_hot = OneHotEncoder(handle_unknown="ignore").set_output(transform="default")
         if len(with_levels):
-            one_hot.fit(table[:, with_levels])
+            one_hot.fit(_levels(table, features, with_levels))
         return cls(features, with_levels, with_gaps, one_hot)
 
     def __call__(self, table: Array) -> Any:
@@ -158,10 +158,13 @@ class LinearInputs:
         )
         if not len(self.with_levels):
             return dense
-        levels = self.one_hot.transform(
-            self.features.indicators.nearest(table)[:, self.with_levels]
-        )
+        levels = self.one_hot.transform(_levels(table, self.features, self.with_levels))
         return sparse.hstack([sparse.csr_array(dense), levels], format="csr")
+
+
+def _levels(table: Array, features: FeatureMap, columns: Rows) -> Array:
+    """Return the columns to one-hot code, bounded because scikit-learn's checks add them up."""
+    return features.indicators.nearest(table)[:, columns].clip(-1e290, 1e290)
 
 
 @dataclass(frozen=True, eq=False)

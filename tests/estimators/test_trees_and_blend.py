@@ -7,7 +7,13 @@ import skops.io
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.utils.estimator_checks import check_estimator
 
-from rsclf import AdaptiveKernelClassifier, BlendClassifier, BoostedTreesClassifier
+from rsclf import (
+    AdaptiveKernelClassifier,
+    BlendClassifier,
+    BoostedTreesClassifier,
+    Dataset,
+    run_benchmark,
+)
 from rsclf.estimators import blend, boosted_trees
 from rsclf.estimators.inner_folds import Labels
 from tests.estimators.test_adaptive import customers
@@ -176,3 +182,16 @@ def test_in_time_order_the_newest_rows_are_learnt_too():
     y = np.where(x > 2, 2, x > 0.5)
     model = BoostedTreesClassifier().fit(x[:, None], y, in_time_order=True)
     assert model.predict([[0.2], [0.8], [2.5]]).tolist() == [0, 1, 2]
+
+
+@pytest.mark.usefixtures("few_rounds")
+def test_a_run_gives_the_blend_its_groups_and_reports_its_weights(tmp_path):
+    (X, y), groups = customers(120), np.arange(120) // 4
+    options = {"repeats": 1, "folds": 2, "jobs": 1, "format": "csv", "out": tmp_path}
+    run = run_benchmark(datasets=[Dataset("ours", X, y, groups=groups)], methods="blend", **options)
+    plain = pd.DataFrame(
+        BlendClassifier().fit(X.iloc[train], y[train], groups=groups[train]).weights_
+        for train, _ in run.splits("ours")
+    )
+    reported = pd.read_csv(tmp_path / "tables/blend-weights.csv")[list(plain)]
+    np.testing.assert_allclose(reported.iloc[0], plain.mean(), atol=0.0051)
