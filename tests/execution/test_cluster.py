@@ -62,6 +62,23 @@ def test_counts_equal_a_local_run_even_when_a_worker_is_killed(cli, dask, mylab,
         pd.testing.assert_frame_equal(remote, local)
 
 
+def test_the_blend_text_dates_and_costs_equal_a_local_run(cli, dask, tmp_path):
+    table = pd.read_csv(write_table(tmp_path / "churn.csv"))
+    table["note"] = table.left.map({"yes": "wants to cancel", "no": "is content"}) + table.plan
+    table["joined"] = pd.date_range("2024-01-01", periods=len(table)).to_numpy()[
+        table.age.argsort()
+    ]
+    table.to_csv("churn.csv", index=False)
+    arguments = ["compare", "churn.csv", "--target", "left", "--repeats", 1, "--folds", 2]
+    arguments += ["--text", "note", "--dates", "joined", "--costs", "miss=5,false-alarm=1"]
+    arguments += ["-m", "blend,boosted-trees,rm-invsig-tuned,lightgbm"]
+    assert cli(*arguments, "--cluster", dask[0], "--out", "remote").exit_code == 0
+    cli(*arguments, "--out", "local")
+    assert "cost" in set(load_run("remote").metrics.metric)
+    for name in ("folds.csv", "metrics.csv"):
+        assert Path("remote", name).read_bytes() == Path("local", name).read_bytes()
+
+
 def test_a_failed_cell_a_different_install_and_a_lost_scheduler(cli, dask, mylab, monkeypatch):
     arguments = [*QUICK, "-d", "wine", "--cluster", dask[0], "--fresh", "-m"]
     assert cli(*arguments, "mylab:Broken,glm").exit_code == 1

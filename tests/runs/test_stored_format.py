@@ -16,6 +16,7 @@ from tests.helpers import blobs
 
 VERSION_1 = Path(__file__).with_name("version_1")
 VERSION_2 = Path(__file__).with_name("version_2")
+VERSION_3 = Path(__file__).with_name("version_3")
 NAMES = [
     "NA",
     "007",
@@ -63,7 +64,25 @@ def test_a_run_saved_in_format_2_still_opens_whole(tmp_path, cli):
     assert cli("export", folder, "--to", tmp_path / "export").exit_code == 0
 
 
-@pytest.mark.parametrize("folder", [VERSION_1, VERSION_2])
+def test_a_run_saved_in_format_3_still_opens_whole(tmp_path, cli):
+    """Nor this one."""
+    folder = shutil.copytree(VERSION_3, tmp_path / "run")
+    stored, run = StoredRun(folder), rsclf.load_run(folder)
+    assert run.summary.status.tolist() == ["ok"] * 3
+    assert stored.methods["drawn"].grid == {"C": {"log": [0.1, 10]}}
+    assert len(stored.cells["iris", "blend"].member_weights) >= 3
+    found = run.predictions("iris", "drawn")
+    loss = log_loss(found["true"], found.filter(like="p:").sort_index(axis=1))
+    means = run.metrics.set_index(["method", "metric"])["mean"]
+    assert loss == pytest.approx(means["drawn", "log-loss"], abs=1e-6)
+    assert means["majority", "cost"] == 0.673333
+    iris = rsclf.load_dataset("iris")
+    assert run.refit(method="drawn").score(iris.X, iris.y) > 0.9
+    assert cli("report", folder, "--format", "csv").exit_code == 0
+    assert len(run.leaderboard) == 3
+
+
+@pytest.mark.parametrize("folder", [VERSION_1, VERSION_2, VERSION_3])
 def test_the_config_saved_with_a_run_still_runs_on_the_same_splits(folder, cli, no_report):
     cli("bench", folder.with_suffix(".yaml"), "--offline", "--out", "again")
     old, new = (StoredRun(one).datasets["iris"] for one in (folder, Path("again")))

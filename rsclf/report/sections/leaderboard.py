@@ -20,7 +20,7 @@ from rsclf.support.text import capital, listed, quoted
 MOST_DATASETS = 3
 TIES = Column("Tied with best", is_text=True)
 
-_TUNED = Note("tuned", "Its settings were tuned within each training fold.")
+_TUNED = Note("tuned", "The settings were tuned within each training fold.")
 
 
 def blocks(findings: Findings, bold: Bold | None = None) -> list[Block]:
