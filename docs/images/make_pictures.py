@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 HERE = Path(__file__).resolve().parent
 CUSTOMERS = HERE.parent / "examples" / "customers.csv"
 WINDOW = "900,1600"
-MARGIN, COLOURS = 16, 64
+MARGIN, COLOURS = 16, 256
 
 
 def rsclf(*arguments: str | Path) -> None:
@@ -37,7 +37,7 @@ def photograph(run: Path, shown: str, name: str) -> None:
     subprocess.run([browser, *flags, page.as_uri()], check=True, capture_output=True)
     picture = Image.open(shot).convert("RGB")
     picture = ImageOps.expand(picture.crop(ImageOps.invert(picture).getbbox()), MARGIN, "white")
-    picture.quantize(COLOURS, Image.Quantize.FASTOCTREE).save(HERE / name, optimize=True)
+    picture.quantize(COLOURS).save(HERE / name, optimize=True)
 
 
 if __name__ == "__main__":
