@@ -111,7 +111,10 @@ def _blocks(record: ExplanationRecord, suffix: str) -> Iterator[Block]:
     if remarks := [*_overlap_remark(record, _COLUMNS_SHOWN), *_effect_sentences(record, None)]:
         yield Bullets(remarks)
     if record.effects:
-        caption = "Each point is the mean prediction if every test row had that value, and nothing else changed. If columns are related, some of those rows could not really occur."
+        caption = (
+            "Each point is the mean prediction if every test row had that value, and nothing else "
+            "changed. If columns are related, some of those rows could not really occur."
+        )
         heading = f"How the prediction of {record.method} moves with each column"
         yield Figure(f"effects{suffix}", heading, caption, partial(_draw_effects, record))
     for number, slices in enumerate(_by_column(record), 1):
