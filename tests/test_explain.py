@@ -51,7 +51,7 @@ def test_the_command_finds_the_true_causes_and_the_weak_slice(cli):
     printed = " ".join(result.stdout.split())
     assert printed.count("not cause") == 1
     assert 'worse where region is "west" than' in printed
-    assert "4/4 steps done" in result.stderr
+    assert "4 of 4 steps done" in result.stderr
 
     found = pd.read_csv("run/tables/importance.csv")
     assert list(found) == ["dataset", "method", "column", "loss", "std"]
