@@ -94,6 +94,16 @@ def load_model(path: str | os.PathLike[str], *, trust: str | Iterable[str] = ())
     trust
         Types beyond those of rsclf's own methods that the file may hold, as ``module.Class``.
         Their modules are imported and their code runs, so name only those that you know.
+
+    Examples
+    --------
+    >>> import subprocess, sys, rsclf
+    >>> run = rsclf.compare("iris", methods="logistic", repeats=1, format="csv")
+    >>> fit = [sys.executable, "-m", "rsclf", "fit", run.path, "--out", "iris.rsclf"]
+    >>> _ = subprocess.run(fit, check=True, capture_output=True)
+    >>> model = rsclf.load_model("iris.rsclf")
+    >>> model.predict(rsclf.load_dataset("iris").X.head(1)).tolist()
+    ['setosa']
     """
     path = Path(path)
     card, trust = read_card(path), [trust] if isinstance(trust, str) else list(trust)
