@@ -38,7 +38,8 @@ def test_from_a_table_to_a_leaderboard_and_the_command_that_it_gives(cli, churn)
     assert "pass --keep 'customer id'" in result.stderr
     run, lines = rsclf.load_run("results/compare-churn"), result.stdout.splitlines()
     assert set(run.summary.metric) == {"roc-auc"}
-    listed = [line.split()[0] for line in lines if line.split(" ")[0] in DEFAULT_METHODS][:8]
+    named = [line.split()[0] for line in lines if line.split(" ")[0] in DEFAULT_METHODS]
+    listed = named[: len(DEFAULT_METHODS)]  # the notes under the table name some again
     assert listed == run.summary.sort_values("mean", ascending=False).method.tolist()
     assert max(map(len, lines)) <= 100
     assert lines[-1] == "Report: results/compare-churn/report.html"
