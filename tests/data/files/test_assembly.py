@@ -150,7 +150,7 @@ def test_columns_are_named_by_name_position_or_list(read):
         ({"drop": 6}, "a position from 1 to 5"),
         ({"target": "y", "drop": "y"}, "--drop names the target"),
         ({"drop": [1, 2, 3, 4]}, "Drop fewer columns"),
-        ({"taget": "y"}, 'Did you mean "target"?'),
+        ({"taget": "y"}, 'Did you mean "target"'),
         ({"sep": "ab"}, "is no separator"),
         ({"encoding": "klingon"}, "is not an encoding"),
         ({"sheet": "a"}, "is not a workbook"),
