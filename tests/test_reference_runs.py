@@ -41,7 +41,7 @@ def test_the_baselines_open(name):
     assert set(load_run(REFERENCE / name).summary.status) == {"ok"}
 
 
-@pytest.mark.parametrize("name", ["paper", "nested", "modern", "ripley"])
+@pytest.mark.parametrize("name", ["paper", "nested", "modern", "ripley", "stretchy"])
 def test_a_committed_report_has_the_figures_and_tables_that_it_shows(name):
     report = (REFERENCE / name / "report.md").read_text(encoding="utf-8")
     shown = re.findall(r"\]\(((?:figures|tables)/[^)]+)\)", report)
