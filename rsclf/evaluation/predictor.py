@@ -60,8 +60,12 @@ def _by_shortcut(
     table = Codable.of_problem(problem)
     with_probabilities = estimator if can(estimator, ScoresGiveProbabilities) else None
     by_coding: dict[Coding, list[Split]] = defaultdict(list)
-    for split in splits:
-        by_coding[table.learn(split.train)].append(split)
+    if problem.is_numbers and splits:
+        # Complete numbers are coded alike in every fold, so no fold's rows need to be listed.
+        by_coding[table.learn(slice(None))] = list(splits)
+    else:
+        for split in splits:
+            by_coding[table.learn(split.train)].append(split)
     for coding, members in by_coding.items():
         data = TrainingData(table.coded(coding), problem.codes, problem.classes)
         tolerance = estimator._tie_tolerance(data.X.shape[1])
