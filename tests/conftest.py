@@ -67,8 +67,9 @@ def _refuse_unless_loopback(host):
 
 
 @pytest.fixture(autouse=True)
-def isolated(monkeypatch, tmp_path_factory):
-    """Give each test an empty cache, no mirror, and no network beyond loopback."""
+def isolated(monkeypatch, tmp_path, tmp_path_factory):
+    """Give each test an empty folder and cache, no mirror, and no network beyond loopback."""
+    monkeypatch.chdir(tmp_path)
     for name in [*_FOLDERS, "RSCLF_OPENML_SERVER"]:
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("RSCLF_CACHE", str(tmp_path_factory.mktemp("cache")))
@@ -93,9 +94,8 @@ def isolated(monkeypatch, tmp_path_factory):
 
 
 @pytest.fixture
-def cli(tmp_path, monkeypatch):
-    """Run `rsclf ARGS...` in this process, in an empty folder."""
-    monkeypatch.chdir(tmp_path)
+def cli():
+    """Run `rsclf ARGS...` in this process."""
 
     def run(*args):
         return CliRunner().invoke(main, [str(arg) for arg in args], catch_exceptions=False)
@@ -107,7 +107,6 @@ def cli(tmp_path, monkeypatch):
 def mylab(tmp_path, monkeypatch):
     """Put a user's module in the current folder, and return the folder that ``Gated`` watches."""
     shutil.copy(Path(__file__).with_name("models.py"), tmp_path / "mylab.py")
-    monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     (tmp_path / "gate").mkdir()
     monkeypatch.setenv("GATE", str(tmp_path / "gate"))

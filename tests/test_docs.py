@@ -118,8 +118,7 @@ def test_shown_output_may_differ_in_times_and_in_nothing_else():
 
 
 @pytest.mark.parametrize("name", rsclf.__all__)
-def test_each_public_docstring_has_an_example_that_holds(name, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_each_public_docstring_has_an_example_that_holds(name):
     public = getattr(rsclf, name)
     assert ">>>" in public.__doc__
     runner, failures = doctest.DocTestRunner(verbose=False), []

@@ -23,11 +23,6 @@ from rsclf.support.split import Split
 QUICK = {"repeats": 1, "folds": 3, "jobs": 1, "format": "csv"}
 
 
-@pytest.fixture(autouse=True)
-def in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def customers(n_rows=900):
     """Price and plan decide who leaves, except in the west, where it is the toss of a coin."""
     random = np.random.RandomState(0)

@@ -10,8 +10,7 @@ QUICK = {"repeats": 1, "folds": 3, "format": "csv", "jobs": 1}
 
 
 @pytest.fixture
-def frame(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def frame(tmp_path):
     table = pd.read_csv(write_table(tmp_path / "churn.csv", n_rows=90))
     return table.assign(customer=[f"c{at}" for at in table.index])
 

@@ -11,9 +11,8 @@ def impatient(monkeypatch):
 
 
 @pytest.fixture
-def read(tmp_path, monkeypatch):
+def read(tmp_path):
     """Save the content as a file, and load it."""
-    monkeypatch.chdir(tmp_path)
 
     def read(content, name="data.csv", **options):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)

@@ -9,8 +9,7 @@ FEW_TREES = {"lightgbm": "n_estimators", "xgboost": "n_estimators", "catboost": 
 
 
 @pytest.mark.parametrize("name", FEW_TREES)
-def test_it_takes_categories_natively_and_leaves_no_trace(name, tmp_path, monkeypatch, capfd):
-    monkeypatch.chdir(tmp_path)
+def test_it_takes_categories_natively_and_leaves_no_trace(name, tmp_path, capfd):
     random = np.random.default_rng(0)
     plan = random.choice(np.array(["a", "b", "c", None]), 600)
     X = pd.DataFrame({'plan [x]: "y"': plan, "size<2": random.choice([1, 2, np.nan], 600)})
