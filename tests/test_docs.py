@@ -23,6 +23,9 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^(?:<!-- ([^\n]*?) -->\n+)?```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 DURATION = re.compile(r"<?\d[\d.,]* (s|ms|seconds?|minutes?|hours?)\b")
+SCORE = re.compile(r"\d\.\d{4}\b")
+# The kernel is fitted in float32, so another processor may put a row or two in the other class.
+ROUND_OFF = 0.001
 
 
 def blocks(page):
@@ -53,9 +56,20 @@ def without_times(output):
     return lines
 
 
-def is_excerpt(shown, printed):
+def is_same_line(shown, printed, tolerance):
+    scores = [list(map(float, SCORE.findall(line))) for line in (shown, printed)]
+    same_words = SCORE.split(shown) == SCORE.split(printed)
+    return same_words and scores[0] == pytest.approx(scores[1], rel=0, abs=tolerance)
+
+
+def is_excerpt(shown, printed, marker=""):
     remaining = iter(without_times(printed))
-    return all(line in remaining for line in without_times(shown) if line)
+    tolerance = ROUND_OFF if marker == "up to round-off" else 0
+    return all(
+        any(is_same_line(line, other, tolerance) for other in remaining)
+        for line in without_times(shown)
+        if line
+    )
 
 
 def refreshed(shown, printed):
@@ -96,7 +110,7 @@ def test_examples_run_and_print_what_is_shown(page, tmp_path, request):
                 (tmp_path / marker.removeprefix("file: ")).write_text(content, encoding="utf-8")
             elif language != "text":
                 printed = run_example(language, content, tmp_path, environment)
-            elif not is_excerpt(content, printed):
+            elif not is_excerpt(content, printed, marker):
                 assert request.config.getoption("--refresh-docs"), (
                     f"{page.name} shows:\n{content}\nbut the example prints:\n{printed}\n"
                     "If that is right, run this test with --refresh-docs."
@@ -115,6 +129,13 @@ def test_shown_output_may_differ_in_times_and_in_nothing_else():
         changed = slower.replace(old, new)
         assert not is_excerpt(shown, changed)
         assert refreshed(shown, f"Reading\n{changed}") == changed
+
+
+def test_only_a_marked_block_may_differ_by_round_off():
+    assert not is_excerpt("blend 0.8456", "blend 0.8457")
+    assert is_excerpt("blend 0.8456", "blend 0.8457", "up to round-off")
+    assert not is_excerpt("blend 0.8456", "blend 0.8476", "up to round-off")
+    assert not is_excerpt("blend 0.8456", "knn 0.8456", "up to round-off")
 
 
 @pytest.mark.parametrize("name", rsclf.__all__)

@@ -100,12 +100,17 @@ def test_a_gap_a_copy_and_another_machine_are_all_said(merge):
 
 
 @pytest.mark.parametrize("version", ["version_1", "version_2"])
-def test_a_run_of_a_release_merges_with_a_new_one(cli, merge, version):
+@pytest.mark.parametrize(("blas", "said"), [([], "times may come"), (["other"], "times come")])
+def test_a_run_of_a_release_merges_with_a_new_one(cli, merge, version, blas, said):
     old = StoredRun(STORED / version)
     cli("bench", old.path.with_suffix(".yaml"), "-m", "rm2", "--out", "new", "--format", "csv")
+    # A release recorded no machine, so its platform and BLAS are all there is to go by.
+    manifest, theirs = json.loads(Path("new/run.json").read_text()), old.manifest.environment
+    manifest["environment"] |= {"platform": theirs.platform, "blas": [*theirs.blas, *blas]}
+    Path("new/run.json").write_text(json.dumps(manifest))
     result = merge(old.path, "new")
     assert result.exit_code == 0, result.stderr
-    assert "may come from different machines" in " ".join(result.stdout.split())
+    assert f"{said} from different machines" in " ".join(result.stdout.split())
     for name in ("folds.csv", "summary.csv", "confusion.csv"):
         lines = [set((run / name).read_text().splitlines()) for run in (old.path, Path("new"))]
         assert set(Path("merged", name).read_text().splitlines()) == lines[0] | lines[1]
