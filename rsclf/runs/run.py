@@ -115,8 +115,8 @@ class StoredRun:
         if self.cells[key].answer.covers(metric.needs):
             return "no test fold holds two classes"
         if metric.needs is OutputKind.PROBABILITIES:
-            return "it gives no probabilities"
-        return "it gives neither probabilities nor decision values"
+            return "the method gives no probabilities"
+        return "the method gives neither probabilities nor decision values"
 
     @cached_property
     def score_grids(self) -> arrays.ScoreGrids | None:

@@ -262,7 +262,7 @@ def test_a_metric_may_be_absent_but_not_lost(cli):
     same = cli("check", "same", "--baseline", "old", *both)
     assert (same.exit_code, "over 2 metrics: 2 no value" in same.stdout) == (0, True)
     lost = cli("check", "new", "--baseline", "old", *both, "--junit", "gate.xml")
-    assert (lost.exit_code, "It gives no probabilities." in lost.stdout) == (1, True)
+    assert (lost.exit_code, "The method gives no probabilities." in lost.stdout) == (1, True)
     assert ElementTree.parse("gate.xml").find(".//failure/..").get("name") == "a (brier)"
     nothing = cli("check", "same", "--baseline", "new", "--metric", "brier")
     assert (nothing.exit_code, "cannot be compared" in nothing.stdout) == (1, True)

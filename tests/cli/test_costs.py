@@ -82,7 +82,7 @@ def test_a_report_with_costs_equals_a_run_with_them_and_changes_no_stored_file(c
         assert Path(f"plain/tables/{table}.csv").read_text() == (
             Path(f"priced/tables/{table}.csv").read_text()
         )
-    assert "No cost, because it gives no probabilities" in text
+    assert "No cost, because the method gives no probabilities" in text
     method = re.search(r'With (\S+) on churn, predict "yes" when .* at least 0\.1 ', text)[1]
     rows = held_out(method=method)
     saved = pd.Series(20 - MATRIX[rows.y, (rows.p >= 0.1).astype(int)]).groupby(rows.row).mean()

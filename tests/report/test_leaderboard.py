@@ -35,7 +35,7 @@ def test_the_advice_opens_the_report_and_ends_the_summary(tmp_path):
     assert [row["Method"] for row in rows] == ["best", "quick", "poor", "broken"]
     assert ["not shown worse" in row["Remarks"] for row in rows] == [True, True, False, False]
     assert "Method: tuned" in rows[0]["Remarks"]
-    assert "Log loss: it gives no probabilities" in rows[1]["Remarks"]
+    assert "Log loss: the method gives no probabilities" in rows[1]["Remarks"]
     assert re.findall("^## (.*)", report_text(run), re.MULTILINE)[:2] == [
         "Recommendation",
         "Leaderboard",

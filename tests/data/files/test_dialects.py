@@ -62,7 +62,7 @@ def test_a_space_after_each_comma_is_no_decimal_comma():
 def test_rows_that_start_with_a_hash_are_data_if_they_fit():
     dataset = case("hash-first-cell.csv")
     assert (len(dataset.y), rows_of(dataset)[2]) == (40, ["# 1", 3.36, "yes"])
-    assert 'Read 29 lines that start with "#" as data' in dataset.warnings[0]
+    assert 'Read 29 lines starting with "#" as data' in dataset.warnings[0]
 
 
 @pytest.mark.parametrize("comment", ["# checked", "# one, two, three", "# 9.5,p,u", "#,see,above"])

@@ -40,7 +40,7 @@ _MAYBE_STRAY_QUOTES = Notice(
 )
 _HASH_ROWS_AS_DATA = Notice(
     NoticeKind.DOUBTFUL_READING,
-    'Read {lines} that start with "#" as data, since they fit the table (first at line {first}). '
+    'Read {lines} starting with "#" as data (first at line {first}), since the columns fit. '
     "If they are remarks, remove them.",
 )
 _SHORT_ROWS = Notice(
