@@ -1,38 +1,31 @@
-"""How good the estimate of the time left is, from a fifth of the way through a run.
+"""How good the estimate of the time left is, at each fifth of the way through a run.
 
-The arguments after -- are a command of rsclf, such as `-- bench modern --repeats 3`.
+It does what `rsclf bench CONFIG --strict --fresh` does. --repeats 0 keeps the config's own.
 """
 
-import sys
 import time
-from contextlib import contextmanager
 
 import numpy as np
+from common import start
 
-from rsclf.cli import main
-
-# The package's name for the command hides its module.
-bench = sys.modules["rsclf.cli.bench"]
+from rsclf.api import execute
+from rsclf.planning.request import make_request
 
 
-def watch(arguments):
-    """Run the command as it is, and return when each estimate was made, and what it was."""
-    seen, showing = [], bench.showing_progress
-
-    @contextmanager
-    def recording():
-        with showing() as report:
-            yield lambda now: seen.append((time.monotonic(), now.seconds_left)) or report(now)
-
-    bench.showing_progress = recording
-    main(arguments, standalone_mode=False)
+def watch(request):
+    """Carry out the request, and return when each estimate was made, and what it was."""
+    seen = []
+    execute(request, lambda progress: seen.append((time.monotonic(), progress.seconds_left)))
     return np.array(seen).T
 
 
-def judge(arguments):
-    times, estimates = watch(arguments)
+def main():
+    options = start(__doc__, config="paper", repeats=0, out="")
+    flags = {"repeats": options.repeats or None, "out": options.out or None}
+    flags |= {"strict": True, "fresh": True}
+    times, estimates = watch(make_request(options.config, options.datasets, None, flags))
     elapsed, total = times - times[0], times[-1] - times[0]
-    print(f"\nThe cells of `rsclf {' '.join(arguments)}` took {total:.0f} s.")
+    print(f"Computing the results of {options.config} took {total:.0f} s.")
     # Even in time, since estimates come thickest where tasks are short.
     for share in (0.0, 0.2, 0.4, 0.6, 0.8):
         at = np.searchsorted(elapsed, share * total)
@@ -41,4 +34,4 @@ def judge(arguments):
 
 
 if __name__ == "__main__":
-    judge([argument for argument in sys.argv[1:] if argument != "--"])
+    main()
