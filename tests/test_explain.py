@@ -234,7 +234,10 @@ def test_columns_that_say_the_same_are_named():
     ("arguments", "message"),
     [
         (["--by", "prise"], 'no column "prise", which --by names. Did you mean "price"'),
-        (["-m", "svm-rbf"], "no log loss to explain, because the method gives no probabilities"),
+        (
+            ["-m", "svm-rbf"],
+            "has no log loss to explain, because the method gives no probabilities",
+        ),
         (["-m", "forest"], '"forest"'),
     ],
 )
