@@ -43,7 +43,7 @@ def made(tmp_path_factory):
 
 
 @pytest.fixture
-def runs(cli, made):
+def runs(made):
     shutil.copytree(made, ".", dirs_exist_ok=True)
 
 
@@ -162,7 +162,7 @@ def test_other_costs_are_not_taken_from_the_saved_results(cli, runs):
     assert (result.exit_code, "Add --costs" in result.stderr) == (2, True)
 
 
-def test_tuning_for_cost_equals_grid_search(cli):
+def test_tuning_for_cost_equals_grid_search():
     frame, grid = customers(240), {"n_neighbors": [3, 9, 27, 81]}
     frame.to_csv("churn.csv", index=False)
     knn = {"use": "knn", "grid": grid, "preprocessing": "none"}

@@ -6,7 +6,7 @@ from tests.report.synthetic import make_run
 
 
 @pytest.fixture
-def run(cli):
+def run():
     return make_run(Path("run"), {"x": {"ridge": 30, "forest": 2}})
 
 

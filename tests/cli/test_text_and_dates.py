@@ -17,7 +17,7 @@ from rsclf.planning.plan import make_plan
 from rsclf.planning.request import make_request
 from tests.methods.test_text_and_dates import messages
 
-pytestmark = pytest.mark.usefixtures("cli", "no_report")
+pytestmark = pytest.mark.usefixtures("no_report")
 QUICK = ["--repeats", "1", "--folds", "2", "--jobs", "1"]
 BOTH = {"text": "note", "dates": "when", "repeats": 1, "folds": 2, "jobs": 1, "out": "run"}
 
@@ -104,7 +104,7 @@ def test_predict_refit_and_a_saved_model_read_new_rows_as_training_did(cli, meth
 
 
 @pytest.mark.parametrize("preprocessing", ["none", "raw"])
-def test_other_preprocessing_gets_the_columns_unexpanded(cli, preprocessing):
+def test_other_preprocessing_gets_the_columns_unexpanded(preprocessing):
     frame = messages()
     frame.to_parquet("tickets.parquet")
     method = {"use": Spy(), "preprocessing": preprocessing}

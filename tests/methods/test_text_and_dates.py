@@ -22,8 +22,6 @@ from rsclf.methods.spec import MethodSpec
 from rsclf.methods.text_scores import learn_text
 from rsclf.support.folds import divide
 
-# The fixture moves each test to an empty folder, which takes the runs.
-pytestmark = pytest.mark.usefixtures("cli")
 CUES = ["refund", "thanks", "invoice"]
 
 

@@ -114,7 +114,7 @@ def test_a_table_predicts_alike_in_every_format_dialect_and_frame(cli, seed):
 
 
 @pytest.fixture
-def trained(cli):
+def trained():
     """Train on a column "x" whose first half is the class "lo", and on a column "n" of noise."""
 
     def train(values, method="logistic", labels=("lo", "hi"), noise=True, saved=None, **options):
@@ -270,7 +270,7 @@ def test_blocks_change_no_answer_and_a_late_fault_leaves_no_file(trained, predic
     assert not list(Path().glob("*partial"))
 
 
-def test_standard_output_holds_only_csv_and_a_failed_write_is_an_error(cli, trained):
+def test_standard_output_holds_only_csv_and_a_failed_write_is_an_error(trained):
     trained([10, 90], {"use": "svm-rbf", "params": {"verbose": True}})
     Path("new.csv").write_text("x,n\n" + "90,1\n" * 2000)
     stdout, stderr = start_rsclf("predict", "run", "new.csv", "-m", "m").communicate()

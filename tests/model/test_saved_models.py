@@ -53,7 +53,7 @@ def one_thread():
 
 
 @pytest.fixture
-def new(cli, tmp_path):
+def new(tmp_path):
     """Run three methods on a table with True and False labels, and return other rows like it."""
     for seed, (name, n_rows) in enumerate([("churn.csv", 120), ("new.csv", 50)]):
         table = pd.read_csv(write_table(tmp_path / name, 170)).sample(n_rows, random_state=seed)

@@ -135,7 +135,7 @@ def test_the_three_text_files_are_enough_even_with_windows_line_ends(stored):
         run.splits("iris")
 
 
-def test_a_run_never_answers_with_the_files_of_a_later_one(cli, no_report):
+def test_a_run_never_answers_with_the_files_of_a_later_one(no_report):
     def run(method):
         return rsclf.run_benchmark(datasets="iris", methods={"m": method}, repeats=1, folds=2)
 
