@@ -1,13 +1,19 @@
-"""Reading a column of dates and times, however they are written, as seconds since 1970."""
+"""Reading a column of dates and times, however they are written, as seconds since 1970.
 
-import datetime
+pandas does the calendar. dateutil's parser would need no table of formats, but it takes a cell at
+a time, which is ten times slower, and it fills in from today's date whatever a cell leaves out.
+"""
+
 import math
 import re
-from functools import lru_cache
+import unicodedata
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from rsclf.data.files.number_reader import NumberReader
 from rsclf.data.files.numbers import MISSING_NUMBER, Numbers
@@ -16,27 +22,37 @@ from rsclf.notices import Notice, NoticeKind
 from rsclf.support.text import quoted
 
 DAY = 86_400
-_EPOCH = datetime.date(1970, 1, 1)
 _EXCEL_DAYS_AT_EPOCH = 25_569
-# As in C's strptime, the year 69 is 1969 and the year 68 is 2068.
-_FIRST_SHORT_YEAR = 1969
 _GAPS = {*MISSING_NUMBER, "0000-00-00", "0000-00-00 00:00:00"}
-# In English whatever the locale, which the calendar module would follow.
+# In English whatever the locale, which strptime's %b would follow.
 _MONTHS = "january february march april may june july august september october november december"
-_MONTH_NUMBERS = {
-    name[:length]: number for number, name in enumerate(_MONTHS.split(), 1) for length in (3, 4, 9)
-}
-_FILLER = re.compile(r"(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?|st|nd|rd|th|of|at")
+_FILLER = r"(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?|st|nd|rd|th|of|at|t"
+# The formats of a day once it is tidied, so that "March 31st, 2024" is "m3 31 2024".
+_FORMATS = (
+    *("%Y %m %d", "%Y%m%d", "%Y %m", "%m %Y"),
+    *("%d m%m %Y", "m%m %d %Y", "%Y m%m %d", "%Y %d m%m", "m%m %Y", "%Y m%m"),
+    *("%d m%m %y", "m%m %d %y"),
+)
+_DAY_FIRST, _MONTH_FIRST = ("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y")
 # Hours east of UTC.
 _ZONES = {
     **{"z": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9},
     **{"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7},
 }
-_TIME = re.compile(
-    r"(?:(?<=\d)t|(?<![\d:]))(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)"
+_TIME = (
+    r"^(?P<before>|.*?[^\d:])(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)"
     r"(?::(?P<second>(?:[0-5]\d|60)(?:[.,]\d+)?))?(?:\s?(?P<half>[ap])\.?m\.?)?"
-    rf"(?:\s?(?P<zone>{'|'.join(_ZONES)}))?"
-    r"(?:\s?(?P<sign>[-+])(?P<hours>[01]?\d)(?::?(?P<minutes>[0-5]\d))?)?(?![\w:])"
+    rf"(?P<zone>(?:\s?(?:{'|'.join(_ZONES)}))?(?:\s?[-+][01]?\d(?::?[0-5]\d)?)?)"
+    r"(?P<after>|[^\w:].*)$"
+)
+_NUMBER = r"-?\d+([.,]\d+)?"
+_MAY_BE_DATE = re.compile(
+    rf"\d[-/.:\s年년]+\d|\dt\d|(?<![a-z])({'|'.join(name[:3] for name in _MONTHS.split())}).*\d"
+)
+# These can be read as dates, but are more often a number, a version, a range or a code.
+_SELDOM_DATE = re.compile(
+    rf"{_NUMBER}|\d[-. ]\d\d?[-. ]\d\d|\d\d[-. ]\d[-. ]\d\d|\d{{4}}[- ]\d|\d[- ]\d{{4}}"
+    r"|(?!19|20)\d{4}\W\d\d?|\w+\W(?!19|20)\d{4}"
 )
 
 
@@ -50,15 +66,6 @@ class Dates(NamedTuple):
     seconds: Numbers
     day_first: bool | None
     utc_offset: int | None
-
-
-class _Moment(NamedTuple):
-    """One cell, as the seconds that its own clock shows. An impossible reading is NaN."""
-
-    if_day_first: float
-    if_month_first: float
-    utc_offset: float = math.nan
-    needs_order: bool = False
 
 
 def training_dates(column: pd.Series, reader: NumberReader) -> Dates:
@@ -112,6 +119,22 @@ def new_dates(
     return cells.seconds(day_first, utc_offset)
 
 
+def looks_like_dates(spellings: Sequence[str]) -> bool:
+    """Return whether over nine in ten of a column's distinct cells, gaps aside, are dates or times.
+
+    Plain numbers do not count, although ``training_dates`` reads them.
+    """
+    sample = spellings[:: len(spellings) // 100 + 1]  # rules out most columns at once
+    for part, share in ((sample, 0.5), (spellings, 0.9)):
+        cells = [cell for each in part if (cell := each.strip().lower()) not in _GAPS]
+        needed = share * len(cells)
+        cells = [cell for cell in cells if _MAY_BE_DATE.search(cell)]
+        cells = [cell for cell in cells if not _SELDOM_DATE.fullmatch(cell)]
+        if len(cells) <= needed or _read(cells).is_date.sum() <= needed:
+            return False
+    return True
+
+
 def spell_date(seconds: float) -> str:
     """Return a moment as 2024-03-31, with its time of day if it has one."""
     moment = np.datetime64(math.floor(seconds), "s")
@@ -125,19 +148,13 @@ class _DateSpellings:
         self._spelt, self._reader = SpeltColumn(column), reader
         self.spellings, self.codes = self._spelt.spellings, self._spelt.codes
         self._is_filled = np.array([each.lower() not in _GAPS for each in self.spellings], bool)
-        moments = np.full((len(self.spellings), len(_Moment._fields)), np.nan)
-        for at in np.flatnonzero(self._is_filled).tolist():
-            try:
-                moments[at] = _moment(self.spellings[at].lower())
-            except (ValueError, OverflowError):
-                raise reader.error_at(
-                    self._spelt,
-                    self.spellings[at],
-                    "which is not a date that rsclf can read.\nEmpty the cell, or write it as "
-                    "2024-03-31, 2024-03-31 14:30 or 2024-03-31 14:30+02:00.",
-                ) from None
-        self.if_day_first, self.if_month_first, self.utc_offsets, needs_order = moments.T
-        self.needs_order = needs_order == 1
+        moments = _read(self.spellings)
+        self.if_day_first, self.if_month_first, self.needs_order, self.utc_offsets = moments
+        self.refuse(
+            ~moments.is_date,
+            "which is not a date that rsclf can read.\nEmpty the cell, or write it as "
+            "2024-03-31, 2024-03-31 14:30 or 2024-03-31 14:30+02:00.",
+        )
 
     def first(self, chosen: np.ndarray) -> str | None:
         """Return the first of the chosen spellings that is not a gap."""
@@ -177,8 +194,8 @@ class _DateSpellings:
         seconds = (self.if_day_first if day_first else self.if_month_first)[
             self.spellings.index(spelling)
         ]
-        day = _EPOCH + datetime.timedelta(seconds // DAY)
-        return f"{day.day} {_MONTHS.split()[day.month - 1].title()} {day.year}"
+        day = pd.Timestamp(math.floor(seconds), unit="s")
+        return f"{day.day} {day.month_name()} {day.year}"
 
     def seconds(self, day_first: bool | None, utc_offset: int | None) -> Numbers:
         """Return each row's moment on this clock. A cell that names no zone is already on it."""
@@ -192,70 +209,104 @@ def _is_unlike_iso(spelling: str) -> bool:
     return not re.match(r"\d{4}-|\d\d?:", spelling)
 
 
-def _moment(cell: str) -> _Moment:
-    """Read one cell, in lower case, or raise ValueError."""
-    if re.fullmatch(r"-?\d+([.,]\d+)?", cell):
-        seconds = _from_number(float(cell.replace(",", ".")))
-        return _Moment(seconds, seconds)
-    time = _TIME.search(cell)
-    if time is None:
-        return _day(cell)
-    rest = f"{cell[: time.start()]} {cell[time.end() :]}".strip()
-    day = _day(rest) if rest else _Moment(0, 0)
-    hour = int(time["hour"])
-    if time["half"]:
-        hour = hour % 12 + 12 * (time["half"] == "p")
-    clock = (
-        3600 * hour + 60 * int(time["minute"]) + float((time["second"] or "0").replace(",", "."))
+class _Moments(NamedTuple):
+    """Cells as the seconds that their own clocks show. An impossible reading is NaN."""
+
+    if_day_first: Numbers
+    if_month_first: Numbers
+    needs_order: np.ndarray
+    utc_offsets: Numbers
+
+    @property
+    def is_date(self) -> np.ndarray:
+        return np.asarray(~np.isnan(np.fmax(self.if_day_first, self.if_month_first)))
+
+
+def _read(spellings: Sequence[str]) -> _Moments:
+    """Read each cell in both orders of day and month."""
+    cells = pd.Series([each if each.isascii() else _plain(each) for each in spellings], dtype="str")
+    cells = cells.str.lower()
+    days, clock, utc_offsets = _split_off_times(cells)
+    is_number = cells.str.fullmatch(_NUMBER).to_numpy()
+    codes, days = pd.factorize(days.mask(is_number, ""))  # many timestamps share each day
+    days = _tidied(pd.Series(days))
+    fixed = _parsed(days, _FORMATS)[codes] + clock
+    fixed[is_number] = _from_numbers(cells[is_number].str.replace(",", ".").to_numpy(np.float64))
+    is_time_alone = (days == "").to_numpy()[codes] & cells.str.contains(r"\d:\d").to_numpy()
+    fixed[is_time_alone] = clock[is_time_alone]
+    day_first, month_first = (
+        np.fmax(fixed, _parsed(days, formats)[codes] + clock)
+        for formats in (_DAY_FIRST, _MONTH_FIRST)
     )
-    offset = 3600 * _ZONES.get(time["zone"], math.nan)
-    if time["sign"]:
-        offset = int(time["sign"] + "60") * (60 * int(time["hours"]) + int(time["minutes"] or 0))
-    return _Moment(day.if_day_first + clock, day.if_month_first + clock, offset, day.needs_order)
+    needs_order = np.isnan(fixed) & ~np.isnan(np.fmax(day_first, month_first))
+    return _Moments(day_first, month_first, needs_order, utc_offsets)
 
 
-def _from_number(number: float) -> float:
-    """Read a year, Excel's count of days, 20240331, or Unix time in seconds or milliseconds."""
-    if 1000 <= number < 2200 and number.is_integer():
-        return _seconds_at(int(number), 1, 1)
-    if 1000 <= number < 1e5:
-        return round((number - _EXCEL_DAYS_AT_EPOCH) * DAY)
-    if 1e7 <= number < 1e8 and number.is_integer():
-        return _seconds_at(int(number // 10_000), int(number // 100 % 100), int(number % 100))
-    if 1e8 <= number < 1e10:
-        return number
-    if 1e12 <= number < 1e13:
-        return number / 1000
-    raise ValueError(number)
+def _plain(cell: str) -> str:
+    """Return a cell with the digits and spaces of ASCII."""
+    return re.sub(r"\d", lambda digit: str(int(digit[0])), unicodedata.normalize("NFKC", cell))
 
 
-@lru_cache(maxsize=2**14)  # many timestamps share each day
-def _day(text: str) -> _Moment:
-    """Read a date without its time of day, or raise ValueError. 2024-03 is its first day."""
-    parts = re.findall(r"\d+|[^\W\d_年月日년월일]+", text)
-    figures = [part for part in parts if part.isdecimal()]
-    words = [part for part in parts if not part.isdecimal() and not _FILLER.fullmatch(part)]
-    if words and (len(words) > 1 or words[0] not in _MONTH_NUMBERS):
-        raise ValueError(text)
-    if len(parts) == 1 and re.fullmatch(r"\d{8}", text):
-        figures = [text[:4], text[4:6], text[6:]]
-    is_year_first = bool(figures) and len(figures[0]) == 4
-    written_year, *rest = figures if is_year_first else [*figures[-1:], *figures[:-1]]
-    year, others = int(written_year), [*map(_MONTH_NUMBERS.__getitem__, words), *map(int, rest)]
-    if len(written_year) == 2 and len(others) == 2:
-        year = _FIRST_SHORT_YEAR + (year - _FIRST_SHORT_YEAR) % 100
-    elif len(written_year) != 4:
-        raise ValueError(text)
-    if is_year_first or words or len(others) == 1:
-        month, day = others if len(others) != 1 else [*others, 1]
-        seconds = _seconds_at(year, month, day)
-        return _Moment(seconds, seconds)
-    first, second = others
-    if first > 12:
-        return _Moment(_seconds_at(year, second, first), math.nan, needs_order=True)
-    if_day_first = math.nan if second > 12 else _seconds_at(year, second, first)
-    return _Moment(if_day_first, _seconds_at(year, first, second), needs_order=True)
+def _split_off_times(cells: pd.Series) -> tuple[pd.Series, Numbers, Numbers]:
+    """Return each cell without its time, that time in seconds, and its zone's offset or NaN."""
+    found = pc.extract_regex(pa.array(cells), _TIME)
+    parts = pa.table(found.flatten(), [field.name for field in found.type]).to_pandas()
+    hour, minute, second = (
+        pc.cast(pa.array("0" + parts[name].fillna("").str.replace(",", ".")), "float64").to_numpy()
+        for name in ("hour", "minute", "second")
+    )
+    hour = np.where(parts["half"].isin(["a", "p"]), hour % 12 + 12 * (parts["half"] == "p"), hour)
+    codes, zones = pd.factorize(parts["zone"].fillna(""))
+    utc_offsets = np.array([_utc_offset(zone) for zone in zones])[codes]
+    days = (parts["before"] + " " + parts["after"]).fillna(cells)
+    return days, 3600 * hour + 60 * minute + second, utc_offsets
 
 
-def _seconds_at(year: int, month: int, day: int) -> float:
-    return DAY * (datetime.date(year, month, day) - _EPOCH).days
+def _utc_offset(zone: str) -> float:
+    """Return the seconds east of UTC of a zone such as "cet", "+0530" or "gmt-5", or NaN."""
+    if offset := re.search(r"([-+])(\d\d??):?(\d\d)?$", zone):
+        return int(offset[1] + "60") * (60 * int(offset[2]) + int(offset[3] or 0))
+    return 3600 * _ZONES.get(zone.strip(), math.nan)
+
+
+def _tidied(days: pd.Series) -> pd.Series:
+    """Return days as their parts with a space between each two, and with March as m3."""
+    days = days.str.replace(r"[^\pL\d]|[年月日년월일]", " ", regex=True)
+    if days.str.contains("[a-z]").any():
+        days = days.str.replace(r"([a-z]+)", r" \1 ", regex=True)
+        days = days.str.replace(f" ({_FILLER}) ", " ", regex=True)
+        for number, name in enumerate(_MONTHS.split(), 1):
+            days = days.str.replace(f" ({name[:3]}|{name[:4]}|{name}) ", f" m{number} ", regex=True)
+    return days.str.replace(" +", " ", regex=True).str.strip()
+
+
+def _parsed(days: pd.Series, formats: Sequence[str]) -> Numbers:
+    """Return the start of each day that is in one of these formats, and NaN for the others."""
+    seconds = np.full(len(days), np.nan)
+    for form in formats:
+        # strptime is slow to fail, and would take 2024111 for a day.
+        shape = form.replace("%Y%m%d", r"\d{8}").replace("%Y", r"\d{4}").replace("%y", r"\d\d")
+        if (fits := days.str.fullmatch(re.sub("%[dm]", r"\\d\\d?", shape)).to_numpy()).any():
+            seconds[fits] = _seconds(pd.to_datetime(days[fits], format=form, errors="coerce"))
+    return seconds
+
+
+def _seconds(moments: pd.Series) -> Numbers:
+    return np.asarray((moments.to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
+
+
+def _from_numbers(numbers: Numbers) -> Numbers:
+    """Read years, Excel's counts of days, 20240331, and Unix time in seconds or milliseconds."""
+    seconds = np.full(len(numbers), np.nan)
+
+    def within(low: float, high: float) -> np.ndarray:
+        return (low <= numbers) & (numbers < high)
+
+    excel, unix, unix_ms = within(1000, 1e5), within(1e8, 1e10), within(1e12, 1e13)
+    seconds[excel] = np.round((numbers[excel] - _EXCEL_DAYS_AT_EPOCH) * DAY)
+    seconds[unix], seconds[unix_ms] = numbers[unix], numbers[unix_ms] / 1000
+    digits = (within(1000, 2200) | within(1e7, 1e8)) & (numbers == np.floor(numbers))
+    seconds[digits] = _parsed(
+        pd.Series(numbers[digits].astype(int)).astype("str"), ("%Y", "%Y%m%d")
+    )
+    return seconds
