@@ -73,11 +73,11 @@ class Downloads:
 
         return Network()
 
-    def registry_file(self, file: SourceFile, next_urls: Iterable[str]) -> Path:
-        """Return a registry file's local path. ``next_urls`` may be wanted after it."""
+    def registry_file(self, file: SourceFile, _next_urls: Iterable[str] = ()) -> Path:
+        """Return a registry file's local path."""
         checksum = f"sha256:{file.sha256}"
         if self.mirror is None:
-            return self.fetch(file.urls, checksum, file.path, next_urls)
+            return self.fetch(file.urls, checksum, file.path)
         if "://" in self.mirror:
             url = f"{checked_url(self.mirror, 'The mirror')}/{quote(file.path)}"
             return self.fetch([url], checksum, file.path)
@@ -97,9 +97,7 @@ class Downloads:
     def cache_path(self, checksum: str) -> Path:
         return self.cache / "files" / checksum.replace(":", "-")
 
-    def fetch(
-        self, urls: Sequence[str], checksum: str, name: str, next_urls: Iterable[str] = ()
-    ) -> Path:
+    def fetch(self, urls: Sequence[str], checksum: str, name: str) -> Path:
         """Return the cached file, after downloading it from the first URL that delivers."""
         path, failures = self.cache_path(checksum), []
         if path.is_file():
@@ -110,9 +108,7 @@ class Downloads:
                 path.unlink()
         for url in urls:
             try:
-                self.network.require(
-                    checked_url(url, f"The source of {printable(name)}"), next_urls
-                )
+                self.network.require(checked_url(url, f"The source of {printable(name)}"))
                 self._download(url, checksum, PurePosixPath(name).name)
                 return path
             except UnavailableError as error:

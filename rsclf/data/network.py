@@ -1,21 +1,15 @@
-"""HTTP requests with time-outs and retries, which give up quickly on a host that is down."""
+"""HTTP requests with time-outs and retries, which do not ask a host again once it is down."""
 
 import logging
 import re
-import socket
-import threading
-import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 from urllib.parse import urlsplit
 
 import requests
-from requests.utils import get_environ_proxies, select_proxy
 from urllib3 import Retry
 from urllib3.exceptions import InvalidHeader, MaxRetryError, ProtocolError, ReadTimeoutError
-from urllib3.util import parse_url
 
 from rsclf.data import limits
 from rsclf.errors import RsclfError, UnavailableError
@@ -25,12 +19,11 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-LOOK_UP_PATIENCE = 15.0  # seconds for a name look-up: a resolver may wait 5 for each dead server
-PATIENCE = 4.0  # seconds for a host to accept its first connection
-TIMEOUT = (10.0, 30.0)  # seconds to connect, and between two packets
-RETRY = Retry(total=2, backoff_factor=1, status_forcelist=(408, 429, 500, 502, 503, 504))
-MAX_WAIT = 60.0  # seconds that one host's Retry-After may cost a run
-MAX_TIMEOUTS = 2  # files in a row that time out before their host is given up
+TIMEOUT = (4.0, 30.0)  # seconds to connect, and between two packets
+RETRY = Retry(
+    total=2, backoff_factor=1, status_forcelist=(408, 429, 500, 502, 503, 504), retry_after_max=30
+)
+MAX_STALLS = 2  # files in a row that are waited for in vain before their host is given up
 
 
 class BusyError(Exception):
@@ -80,117 +73,62 @@ def _explained(error: Exception) -> str:
     return f"cannot be asked for the file ({detail.rstrip('.')})"
 
 
-class _Probe:
-    """A first, short request that shows whether a host can be reached.
-
-    It runs in its own thread, because a name look-up cannot be given a time-out. The name is
-    looked up first, so that a slow look-up does not use up the time allowed for connecting.
-    """
-
-    def __init__(self, url: str) -> None:
-        self.started = time.monotonic()
-        self.done, self._looked_up = threading.Event(), threading.Event()
-        self._deadline = self.started + LOOK_UP_PATIENCE
-        self._failure: str | None = "cannot be reached (looking up its name takes too long)"
-        threading.Thread(target=self._run, args=(url,), daemon=True).start()
-
-    def failure(self) -> str | None:
-        """Wait for the result, and return why the host cannot be reached, or None if it can."""
-        for event in (self._looked_up, self.done):
-            event.wait(max(0, self._deadline - time.monotonic()))
-        return self._failure
-
-    def _run(self, url: str) -> None:
-        with suppress(OSError, ValueError):  # the request meets the same error, and reports it
-            proxy = select_proxy(url, get_environ_proxies(url))
-            socket.getaddrinfo(parse_url(proxy or url).host, None)
-        # The request looks the name up again, and may take as long to do so.
-        look_up_seconds = time.monotonic() - self.started
-        self._deadline = time.monotonic() + look_up_seconds + PATIENCE
-        self._failure = "does not answer"
-        self._looked_up.set()
-        try:
-            requests.head(url, timeout=(TIMEOUT[0], PATIENCE / 8)).close()
-            self._failure = None
-        except requests.ReadTimeout:
-            # Before the deadline, it connected and is only slow to reply. After, a handshake hung.
-            if time.monotonic() < self._deadline:
-                self._failure = None
-        except (OSError, ValueError) as error:
-            connected = _wraps(error, ProtocolError)
-            self._failure = None if connected else _explained(error)
-        finally:
-            self.done.set()
-
-
 class Network:
     """The requests of one run. It remembers which hosts are down, and does not try them again."""
 
     def __init__(self) -> None:
-        self._probes: dict[str, _Probe] = {}
-        self._timeouts = Counter[str]()
-        self._waited = defaultdict[str, float](float)
+        self._down: dict[str, str] = {}
+        self._reached: set[str] = set()
+        self._stalls = Counter[str]()
 
-    def require(self, url: str, next_urls: Iterable[str] = ()) -> None:
-        """Raise UnavailableError unless the URL's host can be reached.
-
-        If it is slow to answer, the hosts of ``next_urls`` are probed meanwhile. A network that
-        drops every packet then costs one wait, and not one for each host.
-        """
-        probe = self._probe(url)
-        if not probe.done.wait(max(0, probe.started + PATIENCE / 4 - time.monotonic())):
-            for other in next_urls:
-                self._probe(other)
-        if failure := probe.failure():
-            raise UnavailableError(f"{host_of(url)} {failure}")
-        if self._timeouts[host_of(url)] >= MAX_TIMEOUTS:
-            raise UnavailableError(f"{host_of(url)} stopped answering")
-
-    def _probe(self, url: str) -> _Probe:
-        host = host_of(url)
-        if host not in self._probes:
-            self._probes[host] = _Probe(url)
-        return self._probes[host]
+    def require(self, url: str) -> None:
+        """Raise UnavailableError if the URL's host has been given up."""
+        if (host := host_of(url)) in self._down:
+            raise UnavailableError(f"{host} {self._down[host]}")
 
     def get(self, url: str, receive: Callable[[requests.Response], T]) -> T:
         """Return ``receive(response)``. Retry if the transfer breaks or the server is busy."""
         self.require(url)
         host, retry = host_of(url), RETRY
-        timeouts_before = self._timeouts.pop(host, 0)
+        stalls_before = self._stalls.pop(host, 0)
         # Our own loop, because Retry on a session would not see a failure in the body.
         while True:
+            reply, has_waited = None, False
             try:
-                with requests.get(url, timeout=TIMEOUT, stream=True) as response:
+                with self._request(url) as response:
                     if retry.is_retry("GET", response.status_code):
                         raise BusyError(f"HTTP {response.status_code}")
                     return receive(response)
             except BusyError as error:
-                failure, asked = f"is busy ({error})", _retry_after(response)
+                failure, reply = f"is busy ({error})", response.raw
+                has_waited = "Retry-After" in response.headers
             except requests.RequestException as error:
+                failure = _explained(error)
                 if isinstance(error, requests.Timeout) or _wraps(error, ReadTimeoutError):
-                    self._timeouts[host] = timeouts_before + 1
-                    raise UnavailableError(f"{host} stopped answering") from None
-                failure, asked = _explained(error), 0.0
+                    failure, has_waited, retry = "stopped answering", True, retry.new(total=0)
             try:
                 retry = retry.increment()
             except MaxRetryError:
+                self._stalls[host] = stalls_before + 1 if has_waited else 0
+                if self._stalls[host] >= MAX_STALLS:
+                    self._down[host] = failure
                 raise UnavailableError(f"{host} {failure}") from None
-            self._wait(host, asked, retry.get_backoff_time())
+            log.info("%s %s. Trying again.", host, failure)
+            try:
+                retry.sleep(reply)
+            except InvalidHeader:
+                retry.sleep()
 
-    def _wait(self, host: str, asked: float, backoff: float) -> None:
-        """Sleep before a retry, for the ``asked`` seconds of Retry-After if that is longer."""
-        if self._waited[host] + asked > MAX_WAIT:
-            raise UnavailableError(
-                f"{host} is busy, and asks for a wait past the limit of {MAX_WAIT:g} seconds"
-            )
-        if asked:
-            log.info("Waiting %.0f s, as %s asks.", asked, host)
-        self._waited[host] += asked
-        time.sleep(max(asked, backoff))
-
-
-def _retry_after(response: requests.Response) -> float:
-    try:
-        return RETRY.get_retry_after(response.raw) or 0.0
-    except (InvalidHeader, ValueError, OverflowError):
-        return 0.0
+    def _request(self, url: str) -> requests.Response:
+        """Return a response whose body is yet to come. A host that was never reached is down."""
+        host = host_of(url)
+        try:
+            response = requests.get(url, timeout=TIMEOUT, stream=True)
+        except (OSError, ValueError) as error:
+            answered = isinstance(error, requests.ReadTimeout | requests.TooManyRedirects)
+            if host in self._reached or answered or _wraps(error, ProtocolError):
+                raise
+            self._down[host] = _explained(error)
+            raise UnavailableError(f"{host} {self._down[host]}") from None
+        self._reached.add(host)
+        return response

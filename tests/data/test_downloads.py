@@ -1,11 +1,8 @@
 import hashlib
-import socket
 import subprocess
 import sys
-import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
-from time import monotonic, sleep
-from types import SimpleNamespace
 
 import pytest
 import requests
@@ -92,7 +89,7 @@ def test_a_failed_source_leaves_nothing_and_falls_through(
 
 @pytest.mark.parametrize("silent", [False, True])
 def test_a_dead_host_does_not_block_the_others(site, loader, monkeypatch, silent):
-    monkeypatch.setattr(network, "PATIENCE", 1.0)
+    monkeypatch.setattr(network, "TIMEOUT", (0.3, 5))
     with dead_host(silent=silent) as dead:
         sets = loader(a=f"{dead.replace('http', 'https')}/a.csv", b=f"{site.url}/a.csv")
         with pytest.raises(UnavailableError, match="fetch --to DIR"):
@@ -101,8 +98,8 @@ def test_a_dead_host_does_not_block_the_others(site, loader, monkeypatch, silent
 
 
 def test_a_slow_host_is_not_a_dead_one(site, loader, monkeypatch):
-    monkeypatch.setattr(network, "PATIENCE", 0.8)
-    site.delay = 1.0
+    monkeypatch.setattr(network, "TIMEOUT", (0.3, 5))
+    site.delay = 0.5
     assert len(loader(a=f"{site.url}/a.csv").load("a").y) == 2
 
 
@@ -129,21 +126,23 @@ def test_a_host_that_is_silent_for_file_after_file_is_given_up(site, loader, mon
 @pytest.fixture
 def waits(monkeypatch):
     waits = []
-    monkeypatch.setattr(network, "time", SimpleNamespace(monotonic=monotonic, sleep=waits.append))
+    monkeypatch.setattr(time, "sleep", lambda seconds: seconds and waits.append(seconds))
     return waits
 
 
 def test_retry_after_is_honoured(site, loader, waits):
     site.script["/a.csv"] = [(429, b"", ("Retry-After", "7")), (503, b"", ("Retry-After", "soon"))]
     assert len(loader(a=f"{site.url}/a.csv").load("a").y) == 2
-    assert waits == [7, 0]
+    assert waits == [7]
 
 
-def test_retry_after_has_a_limit(site, loader, waits):
-    site.script["/a.csv"] = [(429, b"", ("Retry-After", "40"))] * 2
-    with pytest.raises(UnavailableError, match="limit of 60 seconds"):
-        loader(a=f"{site.url}/a.csv").load("a")
-    assert (waits, len(site.requests)) == ([40], 2)
+def test_a_host_that_asks_for_wait_after_wait_is_given_up(site, loader, waits):
+    site.script = {f"/{name}": [(429, b"", ("Retry-After", "900"))] * 3 for name in "abc"}
+    sets = loader(**{name: f"{site.url}/{name}" for name in "abc"})
+    for name in "abc":
+        with pytest.raises(UnavailableError, match="is busy"):
+            sets.load(name)
+    assert (waits, set(site.requests)) == ([30] * 4, {"/a", "/b"})
 
 
 def test_a_mirror_folder_needs_no_network_library(mirror):
@@ -159,7 +158,7 @@ def test_with_no_network_each_host_is_tried_once(monkeypatch):
         tried.append(url)
         raise requests.ConnectionError
 
-    monkeypatch.setattr(requests, "head", refuse)
+    monkeypatch.setattr(requests, "get", refuse)
     sets, loaded = Loader(SourceOptions()), []
     for name in sets.registry:
         try:
@@ -168,36 +167,6 @@ def test_with_no_network_each_host_is_tried_once(monkeypatch):
             assert "cannot be reached" in str(error)
     assert len(loaded) == 8
     assert len(tried) == len(set(tried)) == 5
-
-
-def test_hanging_look_ups_are_waited_for_together(loader, monkeypatch):
-    monkeypatch.setattr(network, "PATIENCE", 0.4)
-    monkeypatch.setattr(network, "LOOK_UP_PATIENCE", 0.4)
-    asked, release = threading.Semaphore(0), threading.Event()
-
-    def hang(*_, **__):
-        asked.release()
-        release.wait()
-        raise socket.gaierror
-
-    monkeypatch.setattr(socket, "getaddrinfo", hang)
-    sets = loader(**{f"s{port}": f"http://localhost:{port}/a" for port in (1, 2, 3)})
-    try:
-        with pytest.raises(UnavailableError, match="looking up its name"):
-            sets.load("s1")
-        assert all(asked.acquire(timeout=10) for _ in range(3))
-        with pytest.raises(UnavailableError, match="looking up its name"):
-            sets.load("s3")
-        assert not asked.acquire(blocking=False)
-    finally:
-        release.set()
-
-
-def test_a_slow_look_up_is_waited_for(site, loader, monkeypatch):
-    monkeypatch.setattr(network, "PATIENCE", 0.4)
-    resolve = socket.getaddrinfo
-    monkeypatch.setattr(socket, "getaddrinfo", lambda *a, **k: sleep(0.5) or resolve(*a, **k))
-    assert len(loader(a=f"{site.url}/a.csv").load("a").y) == 2
 
 
 def test_a_redirect_loop_is_named(site, loader):

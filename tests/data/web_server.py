@@ -35,13 +35,6 @@ def serve(usual_reply):
     site, closing = Site(), threading.Event()
 
     class Handler(BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            time.sleep(site.delay)
-            if self.path == "/":  # a home page says nothing about the files
-                closing.wait()
-            self.send_response(200)
-            self.end_headers()
-
         def do_GET(self):
             site.requests.append(self.path)
             time.sleep(site.delay)

@@ -158,11 +158,13 @@ def test_a_failing_server_is_given_up_on(site, monkeypatch, answers, cause):
 
 
 def test_a_refused_connection_is_not_retried(monkeypatch):
-    monkeypatch.setattr(requests, "get", lambda *_, **__: pytest.fail("asked a dead host"))
+    asked, get = [], requests.get
+    monkeypatch.setattr(requests, "get", lambda url, **how: asked.append(url) or get(url, **how))
     with dead_host(silent=False) as dead:
         monkeypatch.setenv("RSCLF_OPENML_SERVER", dead)
         with pytest.raises(UnavailableError, match="cannot be reached"):
             load_dataset("openml:iris")
+    assert len(asked) == 1
 
 
 def test_what_cannot_be_used_is_explained(site, replies):

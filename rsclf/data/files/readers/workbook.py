@@ -101,7 +101,7 @@ def _read_sheet(workbook: CalamineWorkbook, file: DataFile) -> tuple[list[Row], 
     if wanted is None:
         sheet, notices = _largest_sheet(workbook)
     elif wanted in names:
-        sheet, notices = workbook.get_sheet_by_name(wanted), []
+        sheet, notices = workbook.get_sheet_by_name(wanted, load_merged_cells=False), []
     else:
         raise InputError(
             f"{file.source} has no sheet {quoted(wanted)}.\n"
@@ -118,7 +118,9 @@ def _read_sheet(workbook: CalamineWorkbook, file: DataFile) -> tuple[list[Row], 
 def _largest_sheet(workbook: CalamineWorkbook) -> tuple[CalamineSheet, list[Notice]]:
     """Return the largest sheet, preferring visible ones, and a notice if there was a choice."""
     shown = {s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible}
-    sheets = [workbook.get_sheet_by_name(name) for name in workbook.sheet_names]
+    sheets = [
+        workbook.get_sheet_by_name(name, load_merged_cells=False) for name in workbook.sheet_names
+    ]
     filled = [sheet for sheet in sheets if sheet.height]
     choice = [sheet for sheet in filled if sheet.name in shown] or filled or sheets
     largest = max(choice, key=lambda sheet: sheet.height * sheet.width)
