@@ -16,7 +16,7 @@ from common import show, start
 from rsclf import Dataset, run_benchmark
 from rsclf.analysis.advice import advise
 from rsclf.analysis.findings import Findings
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 from rsclf.support.split import Split
 
 COLUMNS = 5
@@ -86,7 +86,7 @@ def stored_run(options, cache, name, signal, seed):
             out=folder,
             **{"repeats": repeats, "seed": seed, "jobs": 1, "format": "csv"} | case.options,
         )
-    return StoredRun(folder)
+    return Run(folder)
 
 
 def main():

@@ -46,7 +46,7 @@ def cells(config, methods, datasets=None, cross_validated=True):
     plan = make_plan(make_request(config, datasets, methods, {"strict": True}))
     if plan.missing:
         sys.exit("Some data sets could not be had. Fetch them, or name the others with -d.")
-    return [cell for cell in plan.cells if cell.dataset.folds > 1 or not cross_validated]
+    return [cell for cell in plan.results if cell.dataset.folds > 1 or not cross_validated]
 
 
 def timed(work, *args):

@@ -22,7 +22,7 @@ from rsclf.analysis.outcomes import outcome_of
 from rsclf.analysis.rules import decision_on
 from rsclf.decisions import Goal, PairCosts, RuleRequest
 from rsclf.errors import InputError
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 
 NEW_ROWS = 100_000
 # The rows, the log odds of an average row, the costs, and the precision that is asked for.
@@ -45,7 +45,7 @@ def one_table(case, seed, folder):
     table = Dataset("table", pd.DataFrame(X).add_prefix("x"), pd.Series(y))
     options = {"folds": 5, "repeats": 1, "metric": "roc-auc", "jobs": 1, "format": "csv"}
     run_benchmark(datasets=[table], methods="logistic", out=folder, **options)
-    run = StoredRun(folder)
+    run = Run(folder)
     p = make_pipeline(StandardScaler(), LogisticRegression()).fit(X, y).predict_proba(new_X)[:, 1]
 
     decision = decision_on(Findings(run, asked=RuleRequest(costs)), "table")

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from rsclf.estimators.polynomial_cv import ReciprocalSigmoidClassifierCV
     from rsclf.estimators.stretchy import StretchyClassifier
     from rsclf.model.storage import load_model
-    from rsclf.run import Run, load_run
+    from rsclf.runs.run import Run, load_run
 
     __version__: str
 
@@ -56,12 +56,12 @@ _HOMES = {
     "ReciprocalSigmoidClassifierCV": "estimators.polynomial_cv",
     "ReciprocalSigmoidKernelClassifier": "estimators.kernel",
     "RsclfError": "errors",
-    "Run": "run",
+    "Run": "runs.run",
     "StretchyClassifier": "estimators.stretchy",
     "compare": "api",
     "load_dataset": "data.load",
     "load_model": "model.storage",
-    "load_run": "run",
+    "load_run": "runs.run",
     "run_benchmark": "api",
 }
 

@@ -17,7 +17,7 @@ from rsclf.analysis.findings import Findings
 from rsclf.data.dataset import Dataset
 from rsclf.errors import RsclfError
 from rsclf.evaluation.drawings import drawn_methods, score_grids
-from rsclf.execution.compute import compute_cells
+from rsclf.execution.compute import compute_results
 from rsclf.execution.estimates import within_budget
 from rsclf.execution.manifest import record_run
 from rsclf.execution.progress import Reporter, showing_progress
@@ -27,9 +27,8 @@ from rsclf.planning.dataset_list import describe_missing
 from rsclf.planning.plan import Plan, make_plan
 from rsclf.planning.request import ConfigSource, Request, compare_request, make_request
 from rsclf.report.build import remove_report, write_report
-from rsclf.run import Run
 from rsclf.runs.folder import check_usable, claim
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 from rsclf.studies import all_studies
 from rsclf.support.formats import FORMATS, formats_named
 
@@ -146,7 +145,7 @@ def _run(request: Request, report: Reporter) -> Run:
     run = execute(request, report).run
     if request.config.strict and fell_short(run, strict=True):
         raise RsclfError(f"Some methods failed or were skipped.\nSee the report in {run.path}.")
-    return Run(run, request)
+    return Run(run.path, request)
 
 
 def execute(request: Request, report: Reporter = lambda _: None) -> Findings:
@@ -156,7 +155,7 @@ def execute(request: Request, report: Reporter = lambda _: None) -> Findings:
     drawings = drawn_methods(plan)
     with claim(request.out):
         try:
-            work = compute_cells(plan, report)
+            work = compute_results(plan, report)
             record_run(work, score_grids(plan, drawings), time.perf_counter() - started)
             return _report_on(request.out, formats_named(request.config.format))
         except KeyboardInterrupt as interrupt:
@@ -171,14 +170,14 @@ def merge_and_report(folders: Sequence[Path], out: Path, formats: Sequence[str])
     chosen = formats_named(formats)
     check_usable(out)
     # Findings refuses a run whose own files disagree.
-    merge_runs([Findings(StoredRun(folder)).run for folder in folders], out)
+    merge_runs([Findings(Run(folder)).run for folder in folders], out)
     with claim(out):
         return _report_on(out, chosen)
 
 
 def _report_on(folder: Path, formats: Sequence[str]) -> Findings:
     """Write the report of a run that has just been stored, in place of any earlier one."""
-    findings = Findings(StoredRun(folder))
+    findings = Findings(Run(folder))
     if set(formats) != set(FORMATS):
         remove_report(folder)
     write_report(findings, all_studies, formats=formats)
@@ -194,9 +193,9 @@ def checked_plan(request: Request) -> Plan:
     return within_budget(plan) if request.config.skip_costly else plan
 
 
-def fell_short(run: StoredRun, *, strict: bool) -> bool:
+def fell_short(run: Run, *, strict: bool) -> bool:
     """Return whether a method failed or, if ``strict``, anything was skipped or missing."""
-    statuses = {cell.status for cell in run.manifest.cells}
+    statuses = {result.status for result in run.manifest.results}
     skipped = "skipped" in statuses or bool(run.manifest.missing_datasets)
     return "failed" in statuses or (strict and skipped)
 
@@ -206,7 +205,7 @@ def _how_to_go_on(plan: Plan) -> str:
     config = plan.request.config
     advice = "The finished work is saved, and the same command computes the rest"
     advice += " if you leave out --fresh." if config.fresh else "."
-    if not config.resume and any(cell.method.provenance.sources for cell in plan.cells):
+    if not config.resume and any(result.method.provenance.sources for result in plan.results):
         advice += (
             " Add --resume to reuse the results of your own classes whose source is unchanged."
         )

@@ -12,9 +12,9 @@ from rsclf.data.files.table import column_names
 from rsclf.data.kinds import Date
 from rsclf.errors import InputError, RsclfError
 from rsclf.metrics import OutputKind
-from rsclf.model.run_inputs import training_data
-from rsclf.runs.frames import PREFIXES, predictions_frame, require_truth, split_keys
-from rsclf.runs.run import StoredRun
+from rsclf.refit.inputs import training_data
+from rsclf.runs.frames import PREFIXES, split_keys
+from rsclf.runs.run import Run
 from rsclf.support.atomic import atomic_file
 from rsclf.support.paths import folder_names
 from rsclf.support.split import Split
@@ -33,20 +33,20 @@ _BEGINNINGS = {
 
 
 def export_run(
-    run: StoredRun, folder: Path, moved: Sequence[str], sources: Mapping[str, Any]
+    run: Run, folder: Path, moved: Sequence[str], sources: Mapping[str, Any]
 ) -> Iterator[Path]:
     """Yield each data set's folder once it is written. ``moved`` are paths of data that moved."""
-    found = (training_data(run, path, None, sources) for path in moved)
+    found = (training_data(run, path, sources) for path in moved)
     datasets = {record.name: dataset for record, dataset in found}
     lacking: dict[str, RsclfError] = {}
     folders = {name: folder / safe for name, safe in folder_names(run.datasets).items()}
     for into in folders.values():
         _refuse_to_replace(into)
     for name, into in folders.items():
-        _write(into / "splits.csv", [_splits_frame(require_truth(run, name)[1])])
+        _write(into / "splits.csv", [_splits_frame(run.require_truth(name)[1])])
         _write_predictions(run, name, into)
         try:
-            dataset = datasets.get(name) or training_data(run, name, None, sources)[1]
+            dataset = datasets.get(name) or training_data(run, name, sources)[1]
         except RsclfError as error:
             lacking[name] = error
             _warn_if_stale(into / "data.csv")
@@ -104,22 +104,24 @@ def _splits_frame(splits: Sequence[Split]) -> pd.DataFrame:
     return pd.concat(parts)
 
 
-def _write_predictions(run: StoredRun, dataset: str, into: Path) -> None:
-    cells = [c for c in run.manifest.cells if c.dataset == dataset and c.status == "ok"]
+def _write_predictions(run: Run, dataset: str, into: Path) -> None:
+    results = [c for c in run.manifest.results if c.dataset == dataset and c.status == "ok"]
     classes = run.datasets[dataset].classes
 
     def frames(methods: list[str], answer: OutputKind, names: list[str]) -> Iterator[pd.DataFrame]:
         columns = [*_ANSWERS, *(PREFIXES[answer] + name for name in names)]
         yield pd.DataFrame(columns=columns)
         for method in methods:
-            frame = predictions_frame(run, dataset, method)
+            frame = run.predictions(dataset, method)
             yield frame.assign(method=method).reindex(columns=columns)
 
     def giving(answer: OutputKind) -> list[str]:
-        return [cell.method for cell in cells if cell.scores_kept and cell.answer is answer]
+        return [
+            result.method for result in results if result.scores_kept and result.answer is answer
+        ]
 
     with_probabilities = classes if giving(OutputKind.PROBABILITIES) else []
-    everyone = [cell.method for cell in cells]
+    everyone = [result.method for result in results]
     _write(into / "predictions.csv", frames(everyone, OutputKind.PROBABILITIES, with_probabilities))
     path = into / "decision_values.csv"
     path.unlink(missing_ok=True)

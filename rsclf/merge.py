@@ -15,20 +15,19 @@ import numpy as np
 
 from rsclf.data.problem import Problem
 from rsclf.errors import InputError
-from rsclf.metrics import OF_LABELS, metrics_with
+from rsclf.metrics import OF_LABELS, OutputKind, metrics_with
+from rsclf.predictions import Predictions
 from rsclf.runs import arrays, tables
 from rsclf.runs.folder import claim, path_from
-from rsclf.runs.frames import require_truth
-from rsclf.runs.predictions import Predictions
 from rsclf.runs.records import (
     FORMAT_VERSION,
-    CellRecord,
     DatasetRecord,
     Manifest,
     MergedRun,
     MethodRecord,
+    Result,
 )
-from rsclf.runs.run import Key, StoredRun
+from rsclf.runs.run import Key, Run
 from rsclf.runs.writer import write_run
 from rsclf.support.text import listed, printable, quoted, valid_unicode
 
@@ -40,7 +39,7 @@ _ROUND_OFF = 1e-6
 _DEFINITION = ("use", "params", "grid", "preprocessing", "literal", "trials", "sources")
 
 
-def merge_runs(runs: Sequence[StoredRun], out: Path) -> None:
+def merge_runs(runs: Sequence[Run], out: Path) -> None:
     """Write the stored files of the merged run to ``out``, or refuse runs that do not fit.
 
     The first run decides the metric, the control and the order of data sets and methods.
@@ -51,21 +50,21 @@ def merge_runs(runs: Sequence[StoredRun], out: Path) -> None:
     methods = _methods(runs, sources, list(holders), out)
     keys = [(name, m.label) for name in holders for m in methods if (name, m.label) in sources]
     datasets = _with_copies([_dataset(name, holders[name], sources, out) for name in holders])
-    cells = [_cell(sources[key], key) for key in keys]
-    manifest = _manifest(runs, datasets, methods, cells, out)
+    results = [_result(sources[key], key) for key in keys]
+    manifest = _manifest(runs, datasets, methods, results, out)
     problems = {name: _labels_and_splits(name, holders[name]) for name in holders}
     grids = next((run.score_grids for run in runs if run.score_grids), None)
 
     def with_scores(key: Key) -> list[Predictions]:
-        return [one for _, _, one in sources[key].predictions(*key, with_scores=True) or []]
+        return [one for _, _, one in sources[key].fold_predictions(*key, with_scores=True) or []]
 
     with claim(out):
         write_run(out, manifest, problems, predictions, grids, with_scores)
 
 
-def _check_settings(runs: Sequence[StoredRun], out: Path) -> None:
+def _check_settings(runs: Sequence[Run], out: Path) -> None:
     """Refuse runs that differ in a setting which a run has only one of."""
-    first, tuned = runs[0], [run for run in runs if any(c.grid for c in run.manifest.cells)]
+    first, tuned = runs[0], [run for run in runs if any(c.grid for c in run.manifest.results)]
     for run in runs:
         if out.resolve().is_relative_to(run.path.resolve()):
             raise InputError(
@@ -98,11 +97,11 @@ def _check_settings(runs: Sequence[StoredRun], out: Path) -> None:
             )
 
 
-def _has_costs(run: StoredRun) -> bool:
+def _has_costs(run: Run) -> bool:
     return any(record.costs for record in run.datasets.values())
 
 
-def _holders(name: str, runs: Sequence[StoredRun]) -> list[StoredRun]:
+def _holders(name: str, runs: Sequence[Run]) -> list[Run]:
     """Return the runs that have this data set, after checking that they agree on it."""
     first, *others = holders = [run for run in runs if name in run.datasets]
     for run in others:
@@ -140,10 +139,10 @@ def _holders(name: str, runs: Sequence[StoredRun]) -> list[StoredRun]:
 
 
 def _results(
-    runs: Sequence[StoredRun],
-) -> tuple[dict[Key, StoredRun], dict[Key, list[Predictions]]]:
+    runs: Sequence[Run],
+) -> tuple[dict[Key, Run], dict[Key, list[Predictions]]]:
     """Return the run that each result is taken from, and the predictions of those that are ok."""
-    sources: dict[Key, StoredRun] = {}
+    sources: dict[Key, Run] = {}
     predictions: dict[Key, list[Predictions]] = {}
     for run in runs:
         for key, found in _predictions(run).items():
@@ -157,23 +156,23 @@ def _results(
                 sources[key], predictions[key] = run, found
     # A failure stands only where no run has a result.
     for run in runs:
-        sources |= {key: run for key in run.cells if key not in sources}
+        sources |= {key: run for key in run.results if key not in sources}
     return sources, predictions
 
 
-def _predictions(run: StoredRun) -> dict[Key, list[Predictions]]:
+def _predictions(run: Run) -> dict[Key, list[Predictions]]:
     """Return each result's classes, tuned values and metrics for every split, without scores."""
     for name in run.datasets:
-        require_truth(run, name)
-    by_cell = ["dataset", "method"]
-    tuned = {key: rows["params"].tolist() for key, rows in run.folds.groupby(by_cell)}
-    stored = {} if run.fold_metrics is None else dict(iter(run.fold_metrics.groupby(by_cell)))
+        run.require_truth(name)
+    by_result = ["dataset", "method"]
+    tuned = {key: rows["params"].tolist() for key, rows in run.folds.groupby(by_result)}
+    stored = {} if run.fold_metrics is None else dict(iter(run.fold_metrics.groupby(by_result)))
     found = {}
-    for key in (key for key, cell in run.cells.items() if cell.status == "ok"):
+    for key in (key for key, result in run.results.items() if result.status == "ok"):
         names = [
             metric.name
             for metric in metrics_with(run.datasets[key[0]].costs)
-            if metric not in OF_LABELS and run.cells[key].answer.covers(metric.needs)
+            if metric not in OF_LABELS and run.results[key].answer.covers(metric.needs)
         ]
         if names and key not in stored:
             raise InputError(
@@ -187,7 +186,7 @@ def _predictions(run: StoredRun) -> dict[Key, list[Predictions]]:
                 params=json.loads(tuned[key][at] or "{}"),
                 metrics={name: values[name][at] for name in names},
             )
-            for at, (_, _, one) in enumerate(run.predictions(*key) or [])
+            for at, (_, _, one) in enumerate(run.fold_predictions(*key) or [])
         ]
     return found
 
@@ -202,19 +201,19 @@ def _are_the_same(ours: Sequence[Predictions], theirs: Sequence[Predictions]) ->
     )
 
 
-def _detail(run: StoredRun, key: Key) -> tuple[bool, bool]:
+def _detail(run: Run, key: Key) -> tuple[bool, bool]:
     """Return what ranks two copies of one result: the one with more stored about it is kept."""
-    return _cell(run, key).scores_kept, not run.cells[key].predates_scores
+    return _result(run, key).scores_kept, run.results[key].answer is not OutputKind.LABELS
 
 
-def _cell(run: StoredRun, key: Key) -> CellRecord:
+def _result(run: Run, key: Key) -> Result:
     """Return a result's record, which claims no scores if their file has been deleted."""
-    cell = run.cells[key]
-    return cell.model_copy(update={"scores_kept": cell.scores_kept and run.has(arrays.SCORES)})
+    result = run.results[key]
+    return result.model_copy(update={"scores_kept": result.scores_kept and run.has(arrays.SCORES)})
 
 
 def _methods(
-    runs: Sequence[StoredRun], sources: dict[Key, StoredRun], datasets: list[str], out: Path
+    runs: Sequence[Run], sources: dict[Key, Run], datasets: list[str], out: Path
 ) -> list[MethodRecord]:
     """Return a record for each label, restricted to its own data sets if it lacks any."""
     records = []
@@ -248,20 +247,22 @@ def _methods(
     return records
 
 
-def _definition(run: StoredRun, label: str) -> dict[str, Any]:
+def _definition(run: Run, label: str) -> dict[str, Any]:
     """Return the settings that must agree for a label to mean one method in two runs."""
     record = run.methods[label]
     found = record.model_dump(include=set(_DEFINITION))
-    if run.manifest.predates_format_3:
-        del found["sources"]  # A release did not record them.
+    if record.sources is None:
+        del found["sources"]
     if record.is_object:
         # Only its results record an object's parameters.
-        found["params"] = next(cell.params for cell in run.manifest.cells if cell.method == label)
+        found["params"] = next(
+            result.params for result in run.manifest.results if result.method == label
+        )
     return found
 
 
 def _dataset(
-    name: str, holders: Sequence[StoredRun], sources: dict[Key, StoredRun], out: Path
+    name: str, holders: Sequence[Run], sources: dict[Key, Run], out: Path
 ) -> DatasetRecord:
     """Return a data set's record, with the notices of every run and a way to find its data."""
     newest_first = sorted(holders, key=lambda run: -run.manifest.format_version)
@@ -299,9 +300,9 @@ def _with_copies(records: Sequence[DatasetRecord]) -> list[DatasetRecord]:
     return found
 
 
-def _labels_and_splits(name: str, holders: Sequence[StoredRun]) -> Problem:
+def _labels_and_splits(name: str, holders: Sequence[Run]) -> Problem:
     """Return a data set as the writer needs it: with labels, groups and splits, but no features."""
-    record, (true, splits) = holders[0].datasets[name], require_truth(holders[0], name)
+    record, (true, splits) = holders[0].datasets[name], holders[0].require_truth(name)
     groups = next((found for run in holders if (found := run.groups(name)) is not None), None)
     nothing, classes = np.empty((record.rows, 0)), np.array(record.classes)
     return Problem(
@@ -310,10 +311,10 @@ def _labels_and_splits(name: str, holders: Sequence[StoredRun]) -> Problem:
 
 
 def _manifest(
-    runs: Sequence[StoredRun],
+    runs: Sequence[Run],
     datasets: list[DatasetRecord],
     methods: list[MethodRecord],
-    cells: list[CellRecord],
+    results: list[Result],
     out: Path,
 ) -> Manifest:
     manifests = [run.manifest for run in runs]
@@ -337,7 +338,7 @@ def _manifest(
         "datasets": datasets,
         "missing_datasets": [one for name, one in missing.items() if name not in names],
         "methods": methods,
-        "cells": cells,
+        "results": results,
     }
     return first.model_copy(update=update)
 
@@ -352,12 +353,12 @@ def _config(manifests: Sequence[Manifest]) -> dict[str, Any]:
         for key in ("methods", "drawings"):
             own = config.get(key) or {}
             config[key] = own | (other.get(key) or {}) | own
-        if any(cell.grid for cell in manifest.cells):
+        if any(result.grid for result in manifest.results):
             config["inner_folds"] = other.get("inner_folds")
     return config
 
 
-def _parts(run: StoredRun) -> list[MergedRun]:
+def _parts(run: Run) -> list[MergedRun]:
     """Return the runs that this one was merged from, or else itself, named by its folder."""
     manifest = run.manifest
     itself = MergedRun(
@@ -368,6 +369,6 @@ def _parts(run: StoredRun) -> list[MergedRun]:
     return manifest.merged_from or [itself]
 
 
-def _moved(path: str | None, run: StoredRun, out: Path) -> str | None:
+def _moved(path: str | None, run: Run, out: Path) -> str | None:
     """Return a path that starts at a run's folder as one that starts at ``out``."""
     return None if path is None else path_from(out, run.path / path)

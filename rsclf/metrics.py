@@ -9,13 +9,15 @@ from enum import StrEnum
 from fractions import Fraction
 from functools import cached_property
 from math import prod, sqrt
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import AfterValidator
 
 from rsclf.decisions import CostMatrix, DecisionRule
 from rsclf.errors import InputError, suggest
+from rsclf.support.split import Rows
 
 Counts = NDArray[np.integer]
 Values = NDArray[np.float64]
@@ -366,3 +368,55 @@ class Spread:
         centre = mean(scores)
         variance = mean([(value - centre) ** 2 for value in scores])
         return cls(min(scores), centre, max(scores), sqrt(variance))
+
+
+@dataclass(frozen=True, eq=False)
+class Confusion:
+    """The counts of true classes × decided classes, and the figures that follow from them."""
+
+    matrix: Counts
+    positive: int | None
+
+    @classmethod
+    def of(cls, true: Rows, decided: Rows, n_classes: int, positive: int | None) -> Self:
+        """Return the counts of some rows, given each one's true class and decided class."""
+        counts = np.bincount(true.astype(np.intp) * n_classes + decided, minlength=n_classes**2)
+        return cls(counts.reshape(n_classes, n_classes), positive)
+
+    @property
+    def flagged(self) -> float:
+        """The share of the rows that are predicted as the positive class."""
+        return float(self.matrix[:, self.positive].sum() / self.matrix.sum())
+
+    @property
+    def precision(self) -> float | None:
+        """The share of the flagged rows that are positive, or None if no row is flagged."""
+        return self._share_of(self.matrix[:, self.positive])
+
+    @property
+    def recall(self) -> float | None:
+        """The share of the positive rows that are flagged, or None if no row is positive."""
+        return self._share_of(self.matrix[self.positive, :])
+
+    def _share_of(self, counts: Counts) -> float | None:
+        return float(counts[self.positive] / counts.sum()) if counts.any() else None
+
+    def against_the_rest(self) -> tuple[int, int, int, int]:
+        """Return the counts of hits, misses, false alarms, and rows rightly left alone."""
+        hits = int(self.matrix[self.positive, self.positive])
+        misses = int(self.matrix[self.positive, :].sum()) - hits
+        false_alarms = int(self.matrix[:, self.positive].sum()) - hits
+        return hits, misses, false_alarms, int(self.matrix.sum()) - hits - misses - false_alarms
+
+    def cost(self, costs: CostMatrix) -> float:
+        """Return the mean cost of a row."""
+        return float((self.matrix * np.array(costs)).sum() / self.matrix.sum())
+
+    def score(self, metric: Metric) -> float:
+        """Return a metric of classes, such as F1, over all the rows together."""
+        sums = self.matrix.sum(axis=1), self.matrix.sum(axis=0)
+        return float(metric.each(Totals(self.matrix.diagonal(), *sums, self.positive)))
+
+
+# A field of a config or a stored record that names a metric.
+MetricName = Annotated[str, AfterValidator(lambda name: metric_named(name).name)]

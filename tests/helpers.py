@@ -35,7 +35,7 @@ def holdouts_for(n_rows, folds=5, repeats=2):
     return [Split(n_rows, (test,)) for test in tests]
 
 
-def assert_shortcut_equals_refit(model, X, y, holdouts, candidates=({},), atol=1e-6):
+def assert_shortcut_equals_refit(model, X, y, holdouts, candidates=({},), atol=1e-6):  # noqa: B006
     """Returns the flags that the shortcut raised."""
     classes, codes = np.unique(y, return_inverse=True)
     raised, seen = set(), []

@@ -41,13 +41,11 @@ def advise(findings: Findings, dataset: str) -> Advice | None:
         return None
     best = leaders.order[0]
     useful = [m for m in leaders.contenders if findings.guessing[dataset].is_passed_by(m)]
-    # Releases 0.1.0 and 0.2.0 took the best score, and their runs must predict as they did.
-    keeps_its_pick = run.manifest.predates_format_3
-    if not useful or (keeps_its_pick and best not in useful):
+    if not useful:
         return Advice(best, best, is_recommended=False)
 
     def has_probabilities(method: str) -> bool:
-        return run.cells[dataset, method].answer is OutputKind.PROBABILITIES
+        return run.results[dataset, method].answer is OutputKind.PROBABILITIES
 
     precisions = {}
     # Costs already say what a rare class is worth, so nothing else needs to stand in for that.
@@ -55,7 +53,7 @@ def advise(findings: Findings, dataset: str) -> Advice | None:
         precisions = findings.means(dataset, "average-precision")
     preferred = _precise_enough([m for m in useful if has_probabilities(m)], useful[0], precisions)
     preferred = preferred or _precise_enough(useful, useful[0], precisions)
-    method = best if keeps_its_pick else preferred[0]
+    method = preferred[0]
     return Advice(
         best,
         method,

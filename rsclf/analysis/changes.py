@@ -7,30 +7,38 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rsclf.analysis.tuning import value_text
-from rsclf.runs.records import CellRecord
-from rsclf.runs.run import StoredRun
+from rsclf.runs.records import Result
+from rsclf.runs.run import Run
 
 
-def changed_parameters(run: StoredRun, baseline: StoredRun) -> list[str]:
+def changed_parameters(run: Run, baseline: Run) -> list[str]:
     """Return a phrase for each setting that differs between the runs."""
 
-    def settings(side: StoredRun, cell: CellRecord) -> dict[str, Any]:
-        grid: dict[str, Any] = {f"the grid of {name}": values for name, values in cell.grid.items()}
-        if trials := side.methods[cell.method].trials:
+    def settings(side: Run, result: Result) -> dict[str, Any]:
+        grid: dict[str, Any] = {
+            f"the grid of {name}": values for name, values in result.grid.items()
+        }
+        if trials := side.methods[result.method].trials:
             grid["trials"] = trials
-        preprocessing, paper = cell.preprocessing, side.datasets[cell.dataset].paper
+        preprocessing, paper = result.preprocessing, side.datasets[result.dataset].paper
         if preprocessing == "paper" and paper and paper.divisor:
             preprocessing += f" with the divisor {paper.divisor:g}"
-        record = side.datasets[cell.dataset]
+        record = side.datasets[result.dataset]
         at = record.positive_position
         positive = {} if at is None else {"the positive class": record.classes[at]}
-        return {"use": cell.use, "preprocessing": preprocessing, **positive, **cell.params, **grid}
+        return {
+            "use": result.use,
+            "preprocessing": preprocessing,
+            **positive,
+            **result.params,
+            **grid,
+        }
 
     datasets_of: dict[tuple[str, str], list[str]] = {}
-    for key in sorted(run.cells.keys() & baseline.cells.keys()):
-        before, after = baseline.cells[key], run.cells[key]
+    for key in sorted(run.results.keys() & baseline.results.keys()):
+        before, after = baseline.results[key], run.results[key]
         # A result that failed early may hold no parameters, which is no change to them.
-        if all(cell.status == "ok" or cell.params for cell in (before, after)):
+        if all(result.status == "ok" or result.params for result in (before, after)):
             for change in _differences(settings(baseline, before), settings(run, after)):
                 datasets_of.setdefault((key[1], change), []).append(key[0])
     seeds = _differences({"seed": baseline.manifest.seed}, {"seed": run.manifest.seed})
@@ -40,20 +48,21 @@ def changed_parameters(run: StoredRun, baseline: StoredRun) -> list[str]:
     ]
 
 
-def changed_software(run: StoredRun, baseline: StoredRun) -> list[str]:
+def changed_software(run: Run, baseline: Run) -> list[str]:
     """Return a phrase for each version or local source file that differs between the runs."""
     changes = list(_differences(_software(baseline), _software(run)))
     for label in sorted(run.methods.keys() & baseline.methods.keys()):
-        before, after = baseline.methods[label].sources, run.methods[label].sources
-        edited = sorted(name for name in before | after if before.get(name) != after.get(name))
-        if edited and baseline.manifest.predates_format_3:
+        before, after = baseline.methods[label].sources, run.methods[label].sources or {}
+        known = before or {}
+        edited = sorted(name for name in known | after if known.get(name) != after.get(name))
+        if edited and before is None:
             changes.append(f"{label}: the baseline does not record its source, which may differ")
         elif edited:
             changes.append(f"{label}: the source of {', '.join(edited)} has changed")
     return changes
 
 
-def _software(run: StoredRun) -> dict[str, Any]:
+def _software(run: Run) -> dict[str, Any]:
     environment = run.manifest.environment
     return {
         "Python": environment.python,

@@ -8,7 +8,7 @@ import pandas as pd
 from rsclf.analysis.advice import has_rare_class
 from rsclf.metrics import Counts, OutputKind, ScoredRows, Values
 from rsclf.runs.records import DatasetRecord
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 
 # Where the curves are sampled: false positive rates for the ROC curve, and recalls for the other.
 GRID = np.linspace(0, 1, 401)
@@ -29,13 +29,13 @@ class MethodCurves:
     calibration: tuple[Values, Values] | None
 
 
-def curves_of(run: StoredRun, dataset: str, method: str) -> MethodCurves | None:
+def curves_of(run: Run, dataset: str, method: str) -> MethodCurves | None:
     """Return a method's curves in the first repeat, or None if the run has no scores for it.
 
     They are averaged over the folds and the classes, as their areas are in the metrics.
     """
     record = run.datasets[dataset]
-    found = (run.predictions(dataset, method, with_scores=True) or [])[: record.folds]
+    found = (run.fold_predictions(dataset, method, with_scores=True) or [])[: record.folds]
     step = 1 + sum(one.scores.size for *_, one in found if one.scores is not None) // MOST_SCORES
     folds = [
         ScoredRows(true[::step], one.scores[:, ::step], record.positive_position)
@@ -46,7 +46,7 @@ def curves_of(run: StoredRun, dataset: str, method: str) -> MethodCurves | None:
     if not by_fold:
         return None
     rates, precisions = np.mean(by_fold, axis=0)
-    has_probabilities = run.cells[dataset, method].answer is OutputKind.PROBABILITIES
+    has_probabilities = run.results[dataset, method].answer is OutputKind.PROBABILITIES
     calibration = _calibration(folds, has_rare_positive(record)) if has_probabilities else None
     return MethodCurves(rates, precisions, calibration)
 
@@ -90,7 +90,7 @@ def _calibration(folds: list[ScoredRows], is_rare: bool) -> tuple[Values, Values
     return np.bincount(bins, given) / sizes, np.bincount(bins, true == claimed) / sizes
 
 
-def confusion_matrix(run: StoredRun, dataset: str, method: str) -> Counts | None:
+def confusion_matrix(run: Run, dataset: str, method: str) -> Counts | None:
     """Return the counts of true classes × predicted classes, summed over the repeats."""
     if run.confusion is None or run.totals is None:  # Reading the totals checks the classes.
         return None

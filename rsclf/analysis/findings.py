@@ -15,7 +15,7 @@ from rsclf.decisions import RuleRequest
 from rsclf.errors import InputError, suggest
 from rsclf.metrics import COST, METRICS
 from rsclf.runs.recosted import with_costs
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 
 
 class Findings:
@@ -28,7 +28,7 @@ class Findings:
 
     def __init__(
         self,
-        run: StoredRun,
+        run: Run,
         *,
         control: str | None = None,
         metric: str | None = None,

@@ -25,7 +25,7 @@ from rsclf.flags import Flag
 from rsclf.metrics import COST, METRICS, OF_SCORES, mean, metric_named
 from rsclf.runs import tables
 from rsclf.runs.records import DatasetRecord
-from rsclf.runs.run import Key, StoredRun
+from rsclf.runs.run import Key, Run
 from rsclf.support.text import capital
 
 # The default tolerance is this many predictions, held between the two limits.
@@ -112,7 +112,7 @@ class Check:
 class _Side:
     """One of the two runs, with its scores, and any ways in which its files disagree."""
 
-    def __init__(self, run: StoredRun, needs_metrics: bool) -> None:
+    def __init__(self, run: Run, needs_metrics: bool) -> None:
         if needs_metrics and not has_metrics(run):
             raise InputError(
                 f"{run.path} has no {tables.METRICS.file_name}, which --metric needs.\n"
@@ -143,7 +143,7 @@ class _Side:
 
     def gives_one_class(self, key: Key) -> bool | None:
         """Return what the run says or, failing that, confusion.csv shows. None if neither does."""
-        if (said := self.run.cells[key].one_class) is not None:
+        if (said := self.run.results[key].one_class) is not None:
             return said
         if (totals := (self.run.totals or {}).get(key)) is None:
             return None
@@ -152,13 +152,13 @@ class _Side:
         return most == 1 if most == 1 or most > self.run.datasets[key[0]].folds else None
 
 
-def has_metrics(run: StoredRun) -> bool:
+def has_metrics(run: Run) -> bool:
     return (run.path / tables.METRICS.file_name).exists()
 
 
 def check_run(
-    run: StoredRun,
-    baseline: StoredRun,
+    run: Run,
+    baseline: Run,
     tolerance: Fraction | None = None,
     metrics: Sequence[str] = (),
 ) -> Check:
@@ -193,7 +193,7 @@ def check_run(
     obstacles += [
         f"The run has no result for which the baseline has a value of {metric}."
         for metric in names
-        if all(old.score(key, metric) is None for key in run.cells)
+        if all(old.score(key, metric) is None for key in run.results)
     ]
 
     def check(key: Key, metric: str) -> ResultCheck:
@@ -207,7 +207,7 @@ def check_run(
     def checked(metrics: list[str]) -> list[ResultCheck]:
         return [
             check(key, metric)
-            for key in sorted({*run.cells, *baseline.cells})
+            for key in sorted({*run.results, *baseline.results})
             for metric in metrics
         ]
 
@@ -251,14 +251,14 @@ def _check_result(
     new: _Side, old: _Side, key: Key, metric: str, tolerance: Fraction | None, is_comparable: bool
 ) -> ResultCheck:
     before, after = old.score(key, metric), new.score(key, metric)
-    cell, found = new.run.cells.get(key), partial(ResultCheck, *key, metric)
-    if cell is None:
+    result, found = new.run.results.get(key), partial(ResultCheck, *key, metric)
+    if result is None:
         missing = {record.name: record.reason for record in new.run.manifest.missing_datasets}
         return found(Ruling.VANISHED, before, reason=missing.get(key[0], ""))
-    if cell.status != "ok":
-        return found(Ruling(cell.status), before, reason=cell.reason)
+    if result.status != "ok":
+        return found(Ruling(result.status), before, reason=result.reason)
     if key not in old.counts:
-        return found(Ruling.MENDED if key in old.run.cells else Ruling.NEW, None, after)
+        return found(Ruling.MENDED if key in old.run.results else Ruling.NEW, None, after)
     if not is_comparable:
         what = "data, splits or costs" if metric == COST.name else "data or splits"
         return found(Ruling.NOT_COMPARABLE, reason=f"Its {what} changed.")
@@ -273,7 +273,7 @@ def _check_result(
 
     now, then = new.counts[key], old.counts[key]
     # The flags of both runs count, because an older baseline can lack one.
-    flags = sorted(_ROUND_OFF_FLAGS.intersection([*cell.flags, *old.run.cells[key].flags]))
+    flags = sorted(_ROUND_OFF_FLAGS.intersection([*result.flags, *old.run.results[key].flags]))
     if tolerance is None:
         tolerance = default_tolerance(old.run.datasets[key[0]], then, metric, flags)
     moved = {at: now[at][0] - then[at][0] for at in sorted(then) if now[at] != then[at]}

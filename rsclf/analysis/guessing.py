@@ -98,7 +98,7 @@ class GuessingTest:
     def _batches(self, method: str) -> Iterator[_Batch]:
         """Yield each fold, or each repeat for a metric that pools its folds."""
         needs_scores = self._metric not in OF_LABELS
-        folds = self._run.predictions(self._record.name, method, with_scores=needs_scores)
+        folds = self._run.fold_predictions(self._record.name, method, with_scores=needs_scores)
         if folds is None or (needs_scores and folds[0][2].scores is None):
             raise Untestable("the run folder lacks each row's scores or predictions")
         by_fold = self._metric.needs is OutputKind.DECISION_VALUES

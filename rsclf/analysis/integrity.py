@@ -7,7 +7,7 @@ from math import isnan
 from typing import Any
 
 from rsclf.metrics import METRICS, OF_LABELS, mean
-from rsclf.runs.run import Key, StoredRun
+from rsclf.runs.run import Key, Run
 
 SplitId = tuple[int, int]  # (repeat, fold)
 FoldCounts = dict[SplitId, tuple[int, int]]  # (correct, total)
@@ -16,15 +16,15 @@ FoldCounts = dict[SplitId, tuple[int, int]]  # (correct, total)
 _ROUNDING = 1e-6
 
 
-def fold_counts(run: StoredRun) -> dict[Key, FoldCounts]:
+def fold_counts(run: Run) -> dict[Key, FoldCounts]:
     """Return the correct and the total test rows of each fold, for each result."""
-    cells: dict[Key, FoldCounts] = defaultdict(dict)
+    results: dict[Key, FoldCounts] = defaultdict(dict)
     names = ("dataset", "method", "repeat", "fold", "correct", "total")
     for dataset, method, repeat, fold, correct, total in zip(
         *(run.folds[name].tolist() for name in names), strict=True
     ):
-        cells[dataset, method][repeat, fold] = (correct, total)
-    return dict(cells)
+        results[dataset, method][repeat, fold] = (correct, total)
+    return dict(results)
 
 
 def repeat_accuracies(counts: FoldCounts) -> list[Fraction]:
@@ -42,28 +42,28 @@ def stored_score(value: float) -> Fraction:
     return Fraction(f"{value:.6f}")
 
 
-def disagreements(run: StoredRun, counts: dict[Key, FoldCounts]) -> Iterator[str]:
+def disagreements(run: Run, counts: dict[Key, FoldCounts]) -> Iterator[str]:
     """Yield each way in which run.json, folds.csv and summary.csv contradict one another."""
     summary = {(row.dataset, row.method): row for row in run.summary.itertuples()}
-    if len(summary) < len(run.summary) or len(run.cells) < len(run.manifest.cells):
+    if len(summary) < len(run.summary) or len(run.results) < len(run.manifest.results):
         yield "summary.csv or run.json lists a result twice"
     if sum(map(len, counts.values())) < len(run.folds):
         yield "folds.csv lists a fold twice"
-    for key in sorted({*run.cells, *summary, *counts}):
+    for key in sorted({*run.results, *summary, *counts}):
         if found := _disagreement(run, key, summary.get(key), counts.get(key, {})):
             yield found
 
 
-def _disagreement(run: StoredRun, key: Key, row: Any, folds: FoldCounts) -> str | None:
+def _disagreement(run: Run, key: Key, row: Any, folds: FoldCounts) -> str | None:
     """Return how the files differ on one result, if they do. ``row`` is from summary.csv."""
     name = f"{key[1]} on {key[0]}"
-    if key not in run.cells or key[0] not in run.datasets or key[1] not in run.methods:
+    if key not in run.results or key[0] not in run.datasets or key[1] not in run.methods:
         return f"run.json does not describe {name}"
-    cell, record = run.cells[key], run.datasets[key[0]]
-    expected = record.repeats * record.folds if cell.status == "ok" else 0
+    result, record = run.results[key], run.datasets[key[0]]
+    expected = record.repeats * record.folds if result.status == "ok" else 0
     if row is None:
         return f"summary.csv lacks {name}"
-    if (row.status, row.metric) != (cell.status, run.manifest.metric):
+    if (row.status, row.metric) != (result.status, run.manifest.metric):
         return f"summary.csv and run.json differ on the status or the metric of {name}"
     if len(folds) != expected:
         return f"folds.csv has {len(folds)} folds of {name}, and run.json implies {expected}"
@@ -81,7 +81,7 @@ def _wrong_score(name: str, row: Any, folds: FoldCounts) -> str | None:
     return None
 
 
-def stale_metrics(run: StoredRun) -> Iterator[str]:
+def stale_metrics(run: Run) -> Iterator[str]:
     """Yield a message for each result on which metrics.csv and summary.csv differ."""
     means = {(row.dataset, row.method, row.metric): row.mean for row in run.metrics.itertuples()}
     for row in run.summary.dropna().itertuples():

@@ -4,65 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from math import sqrt
-from typing import Self
 
 import numpy as np
 import scipy
 
 from rsclf.analysis.significance import LEVEL
 from rsclf.analysis.within_dataset import Untestable, deal_into_parts, related_rows
-from rsclf.decisions import CostMatrix, Cutoffs, DecisionRule, Goal, best_single_class
-from rsclf.metrics import Counts, Metric, Totals, Values
-from rsclf.runs.run import StoredRun
+from rsclf.decisions import Cutoffs, DecisionRule, Goal, best_single_class
+from rsclf.metrics import Confusion, Counts, Values
+from rsclf.runs.run import Run
 from rsclf.support.split import Rows
-
-
-@dataclass(frozen=True, eq=False)
-class Confusion:
-    """The counts of true classes × decided classes, and the figures that follow from them."""
-
-    matrix: Counts
-    positive: int | None
-
-    @classmethod
-    def of(cls, true: Rows, decided: Rows, n_classes: int, positive: int | None) -> Self:
-        """Return the counts of some rows, given each one's true class and decided class."""
-        counts = np.bincount(true.astype(np.intp) * n_classes + decided, minlength=n_classes**2)
-        return cls(counts.reshape(n_classes, n_classes), positive)
-
-    @property
-    def flagged(self) -> float:
-        """The share of the rows that are predicted as the positive class."""
-        return float(self.matrix[:, self.positive].sum() / self.matrix.sum())
-
-    @property
-    def precision(self) -> float | None:
-        """The share of the flagged rows that are positive, or None if no row is flagged."""
-        return self._share_of(self.matrix[:, self.positive])
-
-    @property
-    def recall(self) -> float | None:
-        """The share of the positive rows that are flagged, or None if no row is positive."""
-        return self._share_of(self.matrix[self.positive, :])
-
-    def _share_of(self, counts: Counts) -> float | None:
-        return float(counts[self.positive] / counts.sum()) if counts.any() else None
-
-    def against_the_rest(self) -> tuple[int, int, int, int]:
-        """Return the counts of hits, misses, false alarms, and rows rightly left alone."""
-        hits = int(self.matrix[self.positive, self.positive])
-        misses = int(self.matrix[self.positive, :].sum()) - hits
-        false_alarms = int(self.matrix[:, self.positive].sum()) - hits
-        return hits, misses, false_alarms, int(self.matrix.sum()) - hits - misses - false_alarms
-
-    def cost(self, costs: CostMatrix) -> float:
-        """Return the mean cost of a row."""
-        return float((self.matrix * np.array(costs)).sum() / self.matrix.sum())
-
-    def score(self, metric: Metric) -> float:
-        """Return a metric of classes, such as F1, over all the rows together."""
-        sums = self.matrix.sum(axis=1), self.matrix.sum(axis=0)
-        return float(metric.each(Totals(self.matrix.diagonal(), *sums, self.positive)))
 
 
 @dataclass(frozen=True)
@@ -86,7 +37,7 @@ class RuleOutcome:
 
 
 def outcome_of(
-    run: StoredRun, dataset: str, method: str, rule: DecisionRule, goal: Goal | None = None
+    run: Run, dataset: str, method: str, rule: DecisionRule, goal: Goal | None = None
 ) -> RuleOutcome | None:
     """Return the outcome of a rule, or None if the run lacks the method's probabilities.
 
@@ -165,7 +116,7 @@ def _margin(values: Values, units: Rows) -> float:
 
 
 def at_thresholds(
-    run: StoredRun, dataset: str, method: str, thresholds: Sequence[float]
+    run: Run, dataset: str, method: str, thresholds: Sequence[float]
 ) -> list[Confusion]:
     """Return the counts of all held-out rows at each threshold, or [] if the run lacks them."""
     record, folds = run.datasets[dataset], run.probabilities(dataset, method)

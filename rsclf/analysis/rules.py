@@ -1,10 +1,7 @@
 """Choosing the method and the decision rule to use, from a run's held-out probabilities."""
 
-import json
 import logging
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -13,13 +10,10 @@ from rsclf.analysis.findings import Findings
 from rsclf.analysis.outcomes import RuleOutcome
 from rsclf.decisions import Cutoffs, DecisionRule, RuleRequest
 from rsclf.errors import InputError
-from rsclf.metrics import OutputKind
-from rsclf.runs.folder import private_folder
-from rsclf.runs.frames import require_result
+from rsclf.metrics import COST, OutputKind
 from rsclf.runs.recosted import with_costs
-from rsclf.runs.run import StoredRun
-from rsclf.support.atomic import write_atomically
-from rsclf.support.text import listed, printable, shell_word
+from rsclf.runs.run import Run
+from rsclf.support.text import listed, printable
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +42,7 @@ def decision_on(findings: Findings, dataset: str) -> Decision | None:
 
 
 def method_and_rule(
-    run: StoredRun, dataset: str, method: str | None, asked: RuleRequest
+    run: Run, dataset: str, method: str | None, asked: RuleRequest
 ) -> tuple[str, DecisionRule]:
     """Return the method to fit and the rule to follow, as ``rsclf report`` gives them.
 
@@ -63,17 +57,17 @@ def method_and_rule(
             method, why = _able_method(Findings(ranked, asked=request), dataset, method)
             if why:
                 log.info("%s", printable(why))
-    require_result(run, dataset, method)
+    run.require_result(dataset, method)
     rule = rule_for(run, dataset, method, asked)
     if has_rule and not rule.needs_probabilities:
         log.warning("%s gives no probabilities, so it ignores the run's costs.", printable(method))
     return method, rule
 
 
-def method_to_fit(run: StoredRun, dataset: str) -> str:
+def method_to_fit(run: Run, dataset: str) -> str:
     """Return the method that is fitted for use when the user names none.
 
-    It logs a warning if that method is not recommended, or if the report names another.
+    It logs a warning if that method is not recommended.
     """
     findings = Findings(run)
     advice, name = advise(findings, dataset), printable(dataset)
@@ -89,33 +83,7 @@ def method_to_fit(run: StoredRun, dataset: str) -> str:
             "on its predictions.",
             *(name, method),
         )
-    with suppress(OSError, ValueError, KeyError):  # The file is private, and may be deleted.
-        other, metric = json.loads(_reported_picks(run).read_bytes())[dataset]
-        if other != advice.method:
-            log.warning(
-                "The report recommends %s, but it was made with other options (ranked by %s). "
-                "Here the choice, by %s, is %s. To follow the report, pass -m %s.",
-                *(printable(other), metric, findings.metric_name, method, shell_word(other)),
-            )
     return advice.method
-
-
-def record_reported_picks(findings: Findings) -> None:
-    """Note what a report recommends, so that ``method_to_fit`` can say if it chooses otherwise."""
-    names = findings.run.datasets if findings.has_leaderboard else ()
-    picks = {
-        name: [advice.method, findings.metric_name]
-        for name in names
-        if (advice := advise(findings, name)) and advice.is_recommended
-    }
-    if picks:
-        write_atomically(_reported_picks(findings.run), json.dumps(picks))
-    else:
-        _reported_picks(findings.run).unlink(missing_ok=True)
-
-
-def _reported_picks(run: StoredRun) -> Path:
-    return private_folder(run.path) / "reported-picks.json"
 
 
 def _able_method(findings: Findings, dataset: str, first: str) -> tuple[str, str]:
@@ -141,20 +109,18 @@ def _able_method(findings: Findings, dataset: str, first: str) -> tuple[str, str
     return method, f"{first} {lack}, so {method} takes its place."
 
 
-def rule_for(run: StoredRun, dataset: str, method: str, asked: RuleRequest) -> DecisionRule:
+def rule_for(run: Run, dataset: str, method: str, asked: RuleRequest) -> DecisionRule:
     """Return the rule for one method: the one asked for, or else that of the run's own costs."""
     record, default = run.datasets[dataset], DecisionRule()
-    if run.cells[dataset, method].answer is not OutputKind.PROBABILITIES:
+    if run.results[dataset, method].answer is not OutputKind.PROBABILITIES:
         if asked.option is None:
             return default
         fix = "Run it again with a method that gives them, such as logistic."
-        if run.cells[dataset, method].predates_scores:
-            fix = "rsclf 0.1.0 made the run, and stored none. Run it again with this version."
         if others := with_probabilities(run, dataset, list(run.methods)):
             fix = f"Choose {printable(listed(others, 6, 'or'))} with -m."
         raise InputError(
             f"{asked.option} needs probabilities, and {run.path} has none for {printable(method)} "
-            f"on {printable(dataset)}.\n{fix}"
+            f"on {printable(dataset)}: {run.why_no_value((dataset, method), COST)}.\n{fix}"
         )
     if record.costs:
         default = DecisionRule.least_cost(record.costs, record.positive_position)
@@ -163,17 +129,17 @@ def rule_for(run: StoredRun, dataset: str, method: str, asked: RuleRequest) -> D
     return asked.rule(where, record.classes, record.positive_position, default, cutoffs)
 
 
-def with_probabilities(run: StoredRun, dataset: str, methods: list[str]) -> list[str]:
+def with_probabilities(run: Run, dataset: str, methods: list[str]) -> list[str]:
     """Return those of the methods that give probabilities on the data set, and do not guess."""
-    cells = (run.cells.get((dataset, method)) for method in dict.fromkeys(methods))
+    results = (run.results.get((dataset, method)) for method in dict.fromkeys(methods))
     return [
-        cell.method
-        for cell in cells
-        if cell and cell.answer is OutputKind.PROBABILITIES and cell.use != "majority"
+        result.method
+        for result in results
+        if result and result.answer is OutputKind.PROBABILITIES and result.use != "majority"
     ]
 
 
-def held_out_cutoffs(run: StoredRun, dataset: str, method: str) -> Cutoffs | None:
+def held_out_cutoffs(run: Run, dataset: str, method: str) -> Cutoffs | None:
     """Return what each threshold flags among all of a method's test rows.
 
     It is None without a positive class, or without stored probabilities.

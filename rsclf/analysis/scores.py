@@ -18,9 +18,9 @@ from rsclf.analysis.integrity import (
 )
 from rsclf.errors import InputError
 from rsclf.metrics import METRICS, OF_LABELS, Metric, ScoredRows, Spread, Totals, mean, metric_named
-from rsclf.runs.predictions import Predictions
+from rsclf.predictions import Predictions
 from rsclf.runs.records import DatasetRecord
-from rsclf.runs.run import Key, StoredRun
+from rsclf.runs.run import Key, Run
 from rsclf.support.split import Rows
 
 _ACCURACY = METRICS["accuracy"].exact_each
@@ -83,7 +83,7 @@ class Scores:
     value for the metric is absent. ``direction`` is 1 if higher is better, and otherwise -1.
     """
 
-    def __init__(self, run: StoredRun, counts: dict[Key, FoldCounts], metric: str) -> None:
+    def __init__(self, run: Run, counts: dict[Key, FoldCounts], metric: str) -> None:
         self._metric = metric_named(metric)
         self.run, self.metric, self._counts = run, metric, counts
         self.direction = self._metric.direction
@@ -112,8 +112,6 @@ class Scores:
         if self.metric != run.manifest.metric and not (run.path / "metrics.csv").exists():
             if self._metric in OF_LABELS:
                 cause = f"has no confusion.csv, which {self.metric} needs"
-            elif all(cell.predates_scores for cell in run.manifest.cells):
-                cause = f"is in format version 1, which holds no scores for {self.metric}"
             else:
                 cause = f"has no metrics.csv, which {self.metric} needs"
             raise InputError(f"{run.path} {cause}.\nRun `rsclf bench` again, or restore the file.")
@@ -171,7 +169,7 @@ class Scores:
         """Return a method's total compute time, or None if its predictions came from a file."""
         if self.run.methods[method].predictions is not None:
             return None
-        return sum(self.run.cells[dataset, method].seconds for dataset in datasets)
+        return sum(self.run.results[dataset, method].seconds for dataset in datasets)
 
     @property
     def file_of_folds(self) -> str:
@@ -191,7 +189,7 @@ class Scores:
         stored = self._stored_folds.get((dataset, method))
         if stored is not None or self._metric not in OF_LABELS:
             return stored
-        if (folds := self.run.predictions(dataset, method)) is None:
+        if (folds := self.run.fold_predictions(dataset, method)) is None:
             return None
         record = self.run.datasets[dataset]
         return {

@@ -11,7 +11,7 @@ from rsclf.analysis.scores import Scores, Tally
 from rsclf.analysis.significance import fewest_datasets, wilcoxon
 from rsclf.errors import InputError
 from rsclf.metrics import mean
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 
 
 @dataclass(frozen=True)
@@ -88,11 +88,11 @@ class Tuning:
         self.grids: dict[str, dict[str, list[str]]] = {label: {} for label in run.methods}
         # The method and parameter of each range. Its entry in ``grids`` is one phrase.
         self._ranges: set[tuple[str, str]] = set()
-        for cell in run.cells.values():
-            for name, values in cell.grid.items():
-                known = self.grids[cell.method].setdefault(name, [])
+        for result in run.results.values():
+            for name, values in result.grid.items():
+                known = self.grids[result.method].setdefault(name, [])
                 if isinstance(values, dict):
-                    self._ranges.add((cell.method, name))
+                    self._ranges.add((result.method, name))
                 texts = (
                     [_range_text(values)] if isinstance(values, dict) else map(value_text, values)
                 )
@@ -118,9 +118,9 @@ class Tuning:
                     if chosen := counts.get((dataset, label, parameter)):
                         ordered = sorted(chosen.items(), key=lambda item: (-item[1], item[0]))
                         shares[dataset] = {value: n / chosen.total() for value, n in ordered}
-                        cell = run.cells.get((dataset, self.counterparts[label] or ""))
-                        if cell and parameter in cell.params:
-                            fixed[dataset] = value_text(cell.params[parameter])
+                        result = run.results.get((dataset, self.counterparts[label] or ""))
+                        if result and parameter in result.params:
+                            fixed[dataset] = value_text(result.params[parameter])
                 if (label, parameter) in self._ranges:
                     values = sorted({v for each in shares.values() for v in each}, key=float)
                 if shares:
@@ -137,7 +137,7 @@ class Tuning:
 
 
 def _count_choices(
-    run: StoredRun, ranges: set[tuple[str, str]]
+    run: Run, ranges: set[tuple[str, str]]
 ) -> dict[tuple[str, str, str], Counter[str]]:
     """Count the folds that chose each value, by data set, method and parameter."""
     counts: dict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)

@@ -14,7 +14,7 @@ from rsclf.analysis.significance import LEVEL, corrected_t_test, holm, sign_test
 from rsclf.decisions import worst_mistake
 from rsclf.metrics import COST, METRICS, OF_LABELS, Values
 from rsclf.runs.records import DatasetRecord
-from rsclf.runs.run import Key, StoredRun
+from rsclf.runs.run import Key, Run
 from rsclf.support.split import Rows
 
 CORRECTED_T = "corrected t"
@@ -58,7 +58,7 @@ class Untestable(Exception):
     """Raised when a test cannot be made. The message is the reason, to end a sentence with."""
 
 
-def shares_test_rows(run: StoredRun, record: DatasetRecord) -> bool:
+def shares_test_rows(run: Run, record: DatasetRecord) -> bool:
     """Return whether all splits test on the same rows, as the draws from a fixed split do."""
     if (truth := run.truth(record.name)) is None:
         return record.split_kind == "subsample"
@@ -66,7 +66,7 @@ def shares_test_rows(run: StoredRun, record: DatasetRecord) -> bool:
     return all(np.array_equal(split.test, first.test) for split in others)
 
 
-def related_rows(run: StoredRun, record: DatasetRecord) -> Rows | None:
+def related_rows(run: Run, record: DatasetRecord) -> Rows | None:
     """Return each row's unit, or None if all rows are independent.
 
     The rows of a unit may resemble each other, so a test must keep them together. A unit is one
@@ -154,7 +154,7 @@ class PairTest:
         """
         record, metric = self._record, METRICS[self._scores.metric]
         needs_scores = metric not in OF_LABELS
-        folds = self._scores.run.predictions(record.name, method, with_scores=needs_scores)
+        folds = self._scores.run.fold_predictions(record.name, method, with_scores=needs_scores)
         if folds is None or (needs_scores and folds[0][2].scores is None):
             raise Untestable(
                 "the test of a single split needs each row's "
@@ -179,7 +179,7 @@ class PairTest:
 
     def _read_is_right(self, method: str) -> NDArray[np.bool_]:
         """Return whether a method got each test row of the single split right."""
-        folds = self._scores.run.predictions(self._record.name, method)
+        folds = self._scores.run.fold_predictions(self._record.name, method)
         if folds is None:
             raise Untestable("McNemar's test needs predictions.npz")
         _, true, found = folds[0]

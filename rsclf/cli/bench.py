@@ -9,7 +9,7 @@ from rsclf.cli.options import file_options, method_option, run_options, source_o
 
 if TYPE_CHECKING:
     from rsclf.planning.request import Request
-    from rsclf.runs.run import StoredRun
+    from rsclf.runs.run import Run
 
 
 @click.command(short_help="Run a benchmark of many methods on many data sets.")
@@ -55,7 +55,7 @@ def bench(
 
 
 def run_and_print(
-    request: "Request", *, dry_run: bool = False, ending: "Callable[[StoredRun], str] | None" = None
+    request: "Request", *, dry_run: bool = False, ending: "Callable[[Run], str] | None" = None
 ) -> None:
     """Carry out a request, show its progress, results and any ending, and set the exit status."""
     from rsclf.api import execute, fell_short

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from rsclf.runs.run import StoredRun
+    from rsclf.runs.run import Run
 
 CHECK_FAILED = 1
 
@@ -84,16 +84,16 @@ def check(
     from rsclf.analysis.gate import check_run, has_metrics
     from rsclf.report.gate import check_junit, check_markdown
     from rsclf.runs.folder import MANIFEST
-    from rsclf.runs.run import StoredRun
+    from rsclf.runs.run import Run
     from rsclf.support.atomic import write_atomically
 
-    new = StoredRun(run)
+    new = Run(run)
     if tolerance and tolerance >= 1 and set(metrics or [new.manifest.metric]) != {"cost"}:
         raise _bad_tolerance(f"{float(tolerance):g}")
     if accept and not (baseline / MANIFEST).exists():
         _accept(new, baseline)
         return
-    old = StoredRun(baseline)
+    old = Run(baseline)
     # Accepting is how an older baseline gets its metrics.csv.
     result = check_run(new, old, tolerance, () if accept and not has_metrics(old) else metrics)
     if run.samefile(baseline):
@@ -107,13 +107,13 @@ def check(
         raise click.exceptions.Exit(CHECK_FAILED)
 
 
-def _accept(run: "StoredRun", baseline: Path) -> None:
+def _accept(run: "Run", baseline: Path) -> None:
     from rsclf.analysis.findings import Findings
     from rsclf.runs.folder import write_baseline
     from rsclf.support.text import listed, printable
 
     Findings(run)  # Refuses a run whose files disagree.
-    failed = [f"{c.method} on {c.dataset}" for c in run.cells.values() if c.status == "failed"]
+    failed = [f"{c.method} on {c.dataset}" for c in run.results.values() if c.status == "failed"]
     if failed:
         raise click.ClickException(
             f"{run.path} is not accepted. These results failed: {printable(listed(failed))}."

@@ -41,9 +41,9 @@ def explain(
     """
     from rsclf.execution.progress import showing_progress
     from rsclf.explain.explanation import explain_run
-    from rsclf.runs.run import StoredRun
+    from rsclf.runs.run import Run
 
-    stored = StoredRun(run)
+    stored = Run(run)
     with showing_progress() as report:
         explanation = explain_run(stored, dataset, method, by, report, sources=sources)
     click.echo(f"{explanation!r}\n")

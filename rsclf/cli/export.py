@@ -35,7 +35,7 @@ def export(run: Path, folder: Path, moved: Sequence[str], sources: Mapping[str, 
     its answers in a config as `predictions: FILE`.
     """
     from rsclf.export import export_run
-    from rsclf.runs.run import StoredRun
+    from rsclf.runs.run import Run
 
-    for written in export_run(StoredRun(run), folder, moved, sources):
+    for written in export_run(Run(run), folder, moved, sources):
         click.echo(click.format_filename(written))

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rsclf.cli.options import rule_options, run_method_options, source_options
-from rsclf.cli.output import refuse_to_replace
 from rsclf.support.text import counted, decimal, listed, printable, shell_word
 
 if TYPE_CHECKING:
@@ -54,15 +53,13 @@ def fit(
     Example:
       rsclf fit results/compare-churn --out churn.rsclf --recall 0.8
     """
-    from rsclf.model.storage import save_model, trust_option
-    from rsclf.model.training import Refit
-    from rsclf.runs.run import StoredRun
+    from rsclf.model.storage import trust_option
+    from rsclf.refit.training import Refit
+    from rsclf.runs.run import Run
 
-    refit = Refit(StoredRun(run), dataset, method, sources=sources, asked=rule)
-    refuse_to_replace(out, run, [Path(refit.dataset.source)])
-    model = refit.fit()
+    refit = Refit(Run(run), dataset, method, sources=sources, asked=rule)
+    model, unknown_types = refit.save(out)
     assert model.card is not None
-    unknown_types = save_model(model, out, refit.some_typed_rows())
     click.echo(f"Saved {printable(out)}.\n{_describe(model.card)}")
     trust = f" {trust_option(unknown_types)}" if unknown_types else ""
     if trust:

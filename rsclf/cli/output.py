@@ -5,12 +5,11 @@ import io
 import logging
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import BinaryIO
 
-from rsclf.errors import InputError
 from rsclf.support.atomic import atomic_file
 
 log = logging.getLogger(__name__)
@@ -20,20 +19,6 @@ def report_to_open(run: Path) -> Path:
     """Return the most readable form of the report that a run folder has, or else the folder."""
     forms = (run / name for name in ("report.html", "report.md", "report.tex", "tables"))
     return next(filter(Path.exists, forms), run)
-
-
-def refuse_to_replace(out: Path, source: Path, data: Sequence[Path]) -> None:
-    """Raise InputError if --out is one of the inputs. ``source`` is a run or a saved model."""
-    from rsclf.runs.folder import STORED_FILES
-
-    inputs = {
-        "the data": data,
-        "the model": [source],
-        "a file of the run": [source / name for name in STORED_FILES],
-    }
-    for what, paths in inputs.items():
-        if out.is_file() and any(one.exists() and out.samefile(one) for one in paths):
-            raise InputError(f"--out {out} would replace {what}.\nChoose another name.")
 
 
 @contextmanager

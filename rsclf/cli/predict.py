@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rsclf.cli.options import file_options, rule_options, run_method_options, source_options
-from rsclf.cli.output import csv_stream, printing_to_stderr, refuse_to_replace
+from rsclf.cli.output import csv_stream, printing_to_stderr
 from rsclf.errors import InputError
 
 if TYPE_CHECKING:
     from rsclf.decisions import RuleRequest
-    from rsclf.model.fitted import FittedModel
+    from rsclf.model.model import Model
 
 log = logging.getLogger(__name__)
 
@@ -74,6 +74,7 @@ def predict(
     """
     from rsclf.data.options import FileOptions
     from rsclf.model.predict_file import predict_file
+    from rsclf.runs.folder import refuse_to_replace
     from rsclf.support.yaml_files import validate
 
     options, data = validate(file, FileOptions, "File options"), [path]
@@ -83,10 +84,10 @@ def predict(
             "Give the folder that `rsclf compare` wrote, or the file that `rsclf fit` wrote."
         )
     if source.is_dir():
-        from rsclf.model.training import Refit
-        from rsclf.runs.run import StoredRun
+        from rsclf.refit.training import Refit
+        from rsclf.runs.run import Run
 
-        refit = Refit(StoredRun(source), dataset, method, sources=sources, asked=rule)
+        refit = Refit(Run(source), dataset, method, sources=sources, asked=rule)
         first_step, get_model = refit.first_step, refit.fit
         data.append(Path(refit.dataset.source))
     else:
@@ -103,7 +104,7 @@ def predict(
 
 def _saved_model(
     path: Path, trust: Sequence[str], method: str | None, dataset: str | None
-) -> "FittedModel":
+) -> "Model":
     """Return the model in a file, and log any warnings from loading it."""
     from rsclf.model.storage import load_model
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 import click
 
 from rsclf.cli.options import format_option, rule_options
+from rsclf.support.text import listed
 
 if TYPE_CHECKING:
     from rsclf.decisions import RuleRequest
@@ -32,8 +33,6 @@ if TYPE_CHECKING:
     "[default: tied, unless most are]",
 )
 @rule_options
-# It has no effect, and is accepted for the scripts that pass it.
-@click.option("--jobs", type=click.IntRange(min=1), hidden=True, expose_value=False)
 def report(
     run: Path,
     formats: tuple[str, ...],
@@ -56,7 +55,7 @@ def report(
     from rsclf.report.build import write_report
     from rsclf.report.terminal import terminal_summary
     from rsclf.runs.folder import claim, private_folder
-    from rsclf.runs.run import StoredRun, read_manifest
+    from rsclf.runs.run import Run, read_manifest
     from rsclf.studies import all_studies
     from rsclf.support.formats import formats_named
 
@@ -65,11 +64,12 @@ def report(
         read_manifest(run)  # Claiming would turn a mistyped path into a new folder.
     with claim(run):
         findings = Findings(
-            StoredRun(run), control=control, metric=metric, leaderboard=leaderboard, asked=rule
+            Run(run), control=control, metric=metric, leaderboard=leaderboard, asked=rule
         )
         written = write_report(findings, all_studies, formats=chosen, digits=digits, bold=bold)
-        if rule.option:
+        if rule.option or metric:
             click.echo(f"{terminal_summary(findings, all_studies)}\n")
-            click.echo(f"The run is unchanged, so give {rule.option} to fit or predict too.\n")
+            needed = listed(filter(None, [metric and "the method with -m", rule.option]))
+            click.echo(f"The run is unchanged, so give {needed} to fit or predict too.\n")
     for path in dict.fromkeys(p if p.parent == run else p.parent for p in written):
         click.echo(path)

@@ -20,7 +20,7 @@ from rsclf.report.formats import plain
 from rsclf.report.sections.procedure import protocol
 from rsclf.report.terminal import terminal_summary
 from rsclf.runs.records import Origin
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 from rsclf.studies import all_studies
 from rsclf.support.text import counted, listed, printable, quoted, shell_word
 
@@ -57,7 +57,7 @@ def summary(findings: Findings) -> str:
     return "\n".join(lines)
 
 
-def with_text_and_dates(run: StoredRun) -> str:
+def with_text_and_dates(run: Run) -> str:
     """Return the ending of ``compare``, which names unused columns and a command to use them."""
     ending = ""
     for record in run.datasets.values():
@@ -77,7 +77,7 @@ def with_text_and_dates(run: StoredRun) -> str:
     return ending
 
 
-def _command_adding(columns: dict[str, list[str]], origin: Origin, run: StoredRun) -> Iterator[str]:
+def _command_adding(columns: dict[str, list[str]], origin: Origin, run: Run) -> Iterator[str]:
     """Yield the current command's arguments for one of its files, with more columns declared."""
     context, is_alone = click.get_current_context(), len(run.datasets) == 1
     if context.params["datasets"]:

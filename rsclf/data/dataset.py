@@ -32,10 +32,6 @@ class Reading:
     # How the file spells the labels "true" and "false".
     label_spellings: dict[str, str] = field(default_factory=dict)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # A pickle from an older release lacks the newer fields, which then get their defaults.
-        Reading.__init__(self, **state)
-
 
 @dataclass(frozen=True, eq=False)
 class Dataset:

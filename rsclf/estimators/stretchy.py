@@ -37,7 +37,7 @@ class _CountedTerms(WeightedClassifier):
 
     order: int
     alpha: float
-    a: float = 0.5  # the default for a pickle of release 0.2.0, which lacks it
+    a: float
 
     def _scalings(self) -> tuple[str | None, ...]:
         return (*super()._scalings(), "exponential", "exp", "standard")

@@ -9,8 +9,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from rsclf.estimators.adaptive_input import Vocabulary, as_frame
 from rsclf.estimators.base import Footprint, require_room
+from rsclf.estimators.vocabulary import Vocabulary, as_frame
 from rsclf.numerics.arrays import Array
 from rsclf.support.split import Rows
 from rsclf.support.threads import single_blas_thread

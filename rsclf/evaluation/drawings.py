@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from rsclf.data.problem import Problem
+from rsclf.methods.answers import model_and_input
 from rsclf.methods.method import Method
-from rsclf.methods.pipeline import MethodSetup, model_and_input
+from rsclf.methods.pipeline import MethodSetup
 from rsclf.numerics.arrays import Array
 from rsclf.planning.method_list import expand_specs
 from rsclf.planning.plan import Plan

@@ -21,7 +21,7 @@ from rsclf.evaluation.tuning import tune
 from rsclf.methods.expansion import expand_training_rows
 from rsclf.methods.pipeline import MethodSetup
 from rsclf.planning.fingerprints import plain
-from rsclf.runs.predictions import Predictions
+from rsclf.predictions import Predictions
 from rsclf.support.failures import describe_warning
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from rsclf.data.problem import Problem
 from rsclf.metrics import OF_SCORES, OutputKind, ScoredRows, metrics_with
-from rsclf.runs.predictions import Predictions
+from rsclf.predictions import Predictions
 
 # Folds of one size are scored together, up to this many values: a call costs more than a row.
 BATCH_VALUES = 2**17

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rsclf.data.problem import Problem
 from rsclf.evaluation.fold_metrics import BATCH_VALUES
 from rsclf.metrics import METRICS, Metric, OutputKind, ScoredRows, Totals, Values
-from rsclf.runs.predictions import Predictions
+from rsclf.predictions import Predictions
 from rsclf.support.split import Rows, Split
 
 # What a grid is tuned for when the method cannot give the run's metric, or no fold defines it.

@@ -10,13 +10,13 @@ from rsclf.estimators.abilities import ScoresFolds, ScoresGiveProbabilities, can
 from rsclf.estimators.base import winners
 from rsclf.estimators.fold_scoring import TrainingData
 from rsclf.estimators.selection import Candidate
-from rsclf.evaluation.answers import predict
 from rsclf.flags import Flag
+from rsclf.methods.answers import predict
 from rsclf.methods.encoder import Codable, Coding
 from rsclf.methods.expansion import expanded_problems
 from rsclf.methods.pipeline import MethodSetup
 from rsclf.metrics import OutputKind
-from rsclf.runs.predictions import Predictions
+from rsclf.predictions import Predictions
 from rsclf.support.split import Split
 
 # A split, the positions of some candidates, and their predictions or why they have none.

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from rsclf.methods.pipeline import MethodSetup
 from rsclf.metrics import OutputKind
-from rsclf.runs.predictions import Predictions
+from rsclf.predictions import Predictions
 from rsclf.runs.records import Status
 
 

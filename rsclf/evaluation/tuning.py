@@ -25,7 +25,7 @@ from rsclf.metrics import METRICS
 from rsclf.numerics.arrays import Array
 from rsclf.planning.fingerprints import plain
 from rsclf.planning.splits import inner_splits
-from rsclf.runs.predictions import InnerScore, Predictions
+from rsclf.predictions import InnerScore, Predictions
 from rsclf.support.split import Split
 
 # For each inner fit, the outer split that each of its test parts serves.

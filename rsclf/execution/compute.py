@@ -1,4 +1,4 @@
-"""Computing every cell of a plan on the right workers, and saving each piece as it comes."""
+"""Computing every result of a plan on the right workers, and saving each piece as it comes."""
 
 import logging
 import multiprocessing
@@ -17,7 +17,7 @@ from rsclf.execution.progress import Reporter
 from rsclf.execution.scheduler import Scheduler
 from rsclf.execution.workers import InProcess, LocalPool, Workers
 from rsclf.execution.workload import Workload
-from rsclf.planning.plan import Cell, Plan
+from rsclf.planning.plan import Plan, PlannedResult
 from rsclf.runs.folder import private_folder
 from rsclf.support.memory import available_memory
 from rsclf.support.text import counted
@@ -34,8 +34,8 @@ def local_workload(plan: Plan) -> Workload:
     return Workload(plan, plan.request.config.jobs or joblib.cpu_count(), available_memory())
 
 
-def compute_cells(plan: Plan, report: Reporter) -> Workload:
-    """Compute what is not yet saved, and return the workload with an outcome for every cell."""
+def compute_results(plan: Plan, report: Reporter) -> Workload:
+    """Compute what is not yet saved, and return the workload with an outcome for every result."""
     config = plan.request.config
     with ExitStack() as stack:
         workers: Workers | None = None
@@ -47,14 +47,14 @@ def compute_cells(plan: Plan, report: Reporter) -> Workload:
         if not work.tasks:
             return work
         announce(work)
-        for cell in work.tasks:
-            if not work.may_reuse(cell):
-                work.saved.forget_parts(cell.key)
+        for result in work.tasks:
+            if not work.may_reuse(result):
+                work.saved.forget_parts(result.key)
         workers = workers or stack.enter_context(closing(_local_workers(work)))
         scheduler = Scheduler(dict(work.tasks), workers, config.timeout, work.slowness)
         warned = Counter[tuple[str, str]]()
-        for cell, task, outcome in scheduler.run(report):
-            _take(work, cell, task, outcome, warned)
+        for result, task, outcome in scheduler.run(report):
+            _take(work, result, task, outcome, warned)
         for (family, _), count in warned.items():
             if count > 1:
                 others = counted(count - 1, "more result")
@@ -83,25 +83,29 @@ def _local_workers(work: Workload) -> Workers:
 
 
 def _take(
-    work: Workload, cell: Cell, task: Task, part: Outcome, warned: Counter[tuple[str, str]]
+    work: Workload,
+    result: PlannedResult,
+    task: Task,
+    part: Outcome,
+    warned: Counter[tuple[str, str]],
 ) -> None:
-    """Save a task's outcome. If that ends its cell, put the cell's outcome together.
+    """Save a task's outcome. If that ends its result, put the result's outcome together.
 
     ``warned`` counts each method's warnings, so that one which recurs is printed only once.
     """
-    work.parts[cell].append(part)
-    work.tasks[cell] = [other for other in work.tasks[cell] if other is not task]
-    if part.status == "ok" and work.tasks[cell]:
-        work.saved.save_part(cell.key, task, part)
+    work.parts[result].append(part)
+    work.tasks[result] = [other for other in work.tasks[result] if other is not task]
+    if part.status == "ok" and work.tasks[result]:
+        work.saved.save_part(result.key, task, part)
         return
-    del work.tasks[cell]
-    outcome = combine(task.setup, len(cell.problem.splits), work.parts.pop(cell))
-    work.saved.save(cell.key, outcome)
-    work.outcomes[cell] = outcome.without_scores()
+    del work.tasks[result]
+    outcome = combine(task.setup, len(result.problem.splits), work.parts.pop(result))
+    work.saved.save(result.key, outcome)
+    work.outcomes[result] = outcome.without_scores()
     if outcome.status != "ok":
         verb = "failed" if outcome.status == "failed" else "is skipped"
-        log.warning("%s %s. %s", cell.title, verb, outcome.reason)
+        log.warning("%s %s. %s", result.title, verb, outcome.reason)
     for warning in warnings_of(outcome, task.setup):
-        warned[cell.method.family, warning] += 1
-        if warned[cell.method.family, warning] == 1:
-            log.warning("%s: %s", cell.title, warning)
+        warned[result.method.family, warning] += 1
+        if warned[result.method.family, warning] == 1:
+            log.warning("%s: %s", result.title, warning)

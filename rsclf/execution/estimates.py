@@ -1,4 +1,4 @@
-"""Estimating a cell's time and memory, dividing it into tasks, and leaving out what is too big.
+"""Estimating a result's time and memory, dividing it into tasks, and leaving out what is too big.
 
 The estimates follow from the shape of a table, never from a clock or from this machine's memory.
 Our own estimators count their arithmetic, and other methods have a formula in the catalogue. Only
@@ -49,7 +49,7 @@ _SIZE, _ROUNDS = 700, 3
 _SECONDS, _SECONDS_PER_ROW = 100, 1e-3
 _BYTES, _BYTES_PER_VALUE = 1.5e9, 200
 
-# A long cell is divided into tasks of about this many seconds, up to this many tasks.
+# A long result is divided into tasks of about this many seconds, up to this many tasks.
 _SECONDS_PER_PART = 2.0
 _MOST_PARTS = 50
 # A classifier whose speed is unknown, or varies with the data, is always divided.
@@ -79,7 +79,7 @@ class CostModel:
         self._folds = sizes[0]
 
     def cost(self, setup: MethodSetup, slots: int) -> tuple[Footprint, list[Task]]:
-        """Return the footprint of a whole cell, and the tasks that it is divided into."""
+        """Return the footprint of a whole result, and the tasks that it is divided into."""
         estimator = setup.estimator
         nested = estimator._nested_parameter if can(estimator, ScoresFolds) else None
         families = candidate_families(setup.candidates, nested)
@@ -87,7 +87,7 @@ class CostModel:
         members_of = ([setup.candidates[at] for at in one] for one in families)
         largest = (max(each, key=lambda one: one.get(nested or "", 0)) for each in members_of)
         footprints = [self._footprint(setup, candidate) for candidate in largest]
-        whole = self._whole_cell(setup, footprints)
+        whole = self._whole_result(setup, footprints)
         tasks = []
         for members, footprint in zip(families, footprints, strict=True):
             seconds = self._seconds(setup, footprint) + self._tuning_text(setup) / len(families)
@@ -180,7 +180,7 @@ class CostModel:
         subject = f"A table of {rows:,} rows and {width:,} coded columns"
         return Footprint(None, subject, 8.0 * rows * width, flops, 0.0, flops)
 
-    def _whole_cell(self, setup: MethodSetup, footprints: list[Footprint]) -> Footprint:
+    def _whole_result(self, setup: MethodSetup, footprints: list[Footprint]) -> Footprint:
         """Return the largest candidate's footprint, with the memory for copies of the data."""
         problem = self._problem
         largest = max(footprints, key=lambda footprint: footprint.bytes)
@@ -226,33 +226,37 @@ class CostModel:
 
 
 def within_budget(plan: Plan) -> Plan:
-    """Return the plan without the cells that would cost too much, which its records then name."""
+    """Return the plan without the results that would cost too much, which its records then name."""
     models = {problem: CostModel(problem) for problem in plan.problems.values()}
     reasons = {
-        cell: _over_budget(cell.setup, models[cell.problem]) if cell.setup else ""
-        for cell in plan.cells
+        result: _over_budget(result.setup, models[result.problem]) if result.setup else ""
+        for result in plan.results
     }
     records = []
     for record in plan.datasets:
-        cells = [cell for cell in plan.cells if cell.dataset is record and reasons[cell]]
-        for cell in cells:
-            advice = f"{reasons[cell]} To run it anyway, name it with -m."
-            log.info("%s: Left out %s. %s", printable(record.name), cell.method.label, advice)
-        left_out = {cell.method.label: reasons[cell] for cell in cells}
+        results = [
+            result for result in plan.results if result.dataset is record and reasons[result]
+        ]
+        for result in results:
+            advice = f"{reasons[result]} To run it anyway, name it with -m."
+            log.info("%s: Left out %s. %s", printable(record.name), result.method.label, advice)
+        left_out = {result.method.label: reasons[result] for result in results}
         records.append(record.model_copy(update={"left_out_methods": left_out}))
-    cells = [cell for cell in plan.cells if not reasons[cell]]
+    results = [result for result in plan.results if not reasons[result]]
     if bare := [
         one.name
         for one in records
-        if one.left_out_methods and not any(c.dataset.name == one.name for c in cells)
+        if one.left_out_methods and not any(c.dataset.name == one.name for c in results)
     ]:
         raise InputError(
             f"skip_costly leaves no method to run on {printable(bare[0])}.\n"
             "Add a quicker method, or name one with -m."
         )
-    methods = [method for method in plan.methods if any(cell.method is method for cell in cells)]
+    methods = [
+        method for method in plan.methods if any(result.method is method for result in results)
+    ]
     control = select_control(plan.request, methods)
-    return replace(plan, datasets=records, methods=methods, control=control, cells=cells)
+    return replace(plan, datasets=records, methods=methods, control=control, results=results)
 
 
 def _over_budget(setup: MethodSetup, model: CostModel) -> str:

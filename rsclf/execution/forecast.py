@@ -3,7 +3,7 @@
 import logging
 
 from rsclf.execution.workload import Workload
-from rsclf.planning.plan import Cell
+from rsclf.planning.plan import PlannedResult
 from rsclf.support.memory import format_bytes
 from rsclf.support.text import counted, duration, listed, shell_word
 
@@ -25,7 +25,7 @@ def total(work: Workload) -> str:
     if not work.tasks:
         return "There is nothing to compute."
     slowest = sorted(work.tasks, key=work.seconds_of, reverse=True)[:3]
-    named = listed(f"{cell.title} ({duration(work.seconds_of(cell))})" for cell in slowest)
+    named = listed(f"{result.title} ({duration(work.seconds_of(result))})" for result in slowest)
     return (
         f"Computing {counted(len(work.tasks), 'result')} should take about "
         f"{duration(work.wall_seconds)} on {counted(work.slots, 'core')}. The slowest: {named}."
@@ -51,17 +51,17 @@ def _a_sample(work: Workload) -> str:
 
 def by_method(work: Workload) -> list[list[str]]:
     """Return a heading and a row for each method, with its estimated time and peak memory."""
-    families: dict[str, list[Cell]] = {}
-    for cell in work.plan.cells:
-        families.setdefault(cell.method.family, []).append(cell)
+    families: dict[str, list[PlannedResult]] = {}
+    for result in work.plan.results:
+        families.setdefault(result.method.family, []).append(result)
     rows = [["Method", "Results", "To compute", "Time", "Memory"]]
-    for family, cells in families.items():
-        seconds = duration(sum(map(work.seconds_of, cells)))
-        sizes = [work.footprints[cell].bytes for cell in cells if cell in work.footprints]
-        to_compute = [cell for cell in cells if cell in work.tasks]
+    for family, results in families.items():
+        seconds = duration(sum(map(work.seconds_of, results)))
+        sizes = [work.footprints[result].bytes for result in results if result in work.footprints]
+        to_compute = [result for result in results if result in work.tasks]
         # Someone else's classifier gets a guess from the table's size alone.
-        is_guess = any(cell.method.is_users_code for cell in to_compute)
+        is_guess = any(result.method.is_users_code for result in to_compute)
         time = f"{seconds}?" if is_guess else seconds
         memory = format_bytes(max(sizes, default=0))
-        rows.append([family, str(len(cells)), str(len(to_compute)), time, memory])
+        rows.append([family, str(len(results)), str(len(to_compute)), time, memory])
     return rows

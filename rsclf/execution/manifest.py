@@ -17,17 +17,17 @@ from rsclf.methods.method import Method
 from rsclf.methods.preprocessing import Paper
 from rsclf.planning.config import AUTO, MACHINE_KEYS, DatasetSpec
 from rsclf.planning.fingerprints import digest, environment, plain
-from rsclf.planning.plan import MOST_SCORE_BYTES, Cell, Plan
+from rsclf.planning.plan import MOST_SCORE_BYTES, Plan, PlannedResult
+from rsclf.predictions import Predictions
 from rsclf.runs.arrays import ScoreGrids
-from rsclf.runs.predictions import Predictions
-from rsclf.runs.records import CellRecord, Manifest, MethodRecord
+from rsclf.runs.records import Manifest, MethodRecord, Result
 from rsclf.runs.writer import write_run
 from rsclf.support.memory import format_bytes
 from rsclf.support.text import valid_unicode
 
 
 def record_run(work: Workload, grids: ScoreGrids | None, seconds: float) -> None:
-    """Write the stored files of a workload whose cells all have an outcome."""
+    """Write the stored files of a workload whose results all have an outcome."""
     plan, outcomes, footprints = work.plan, work.outcomes, work.footprints
     config = plan.request.config
     libraries = {n: v for method in plan.methods for n, v in method.provenance.libraries.items()}
@@ -48,15 +48,15 @@ def record_run(work: Workload, grids: ScoreGrids | None, seconds: float) -> None
         missing_datasets=plan.missing,
         methods=[_method_record(method) for method in plan.methods],
         cells=[
-            _cell_record(cell, outcomes[cell], footprints.get(cell), config.keep_scores)
-            for cell in plan.cells
+            _stored_result(result, outcomes[result], footprints.get(result), config.keep_scores)
+            for result in plan.results
         ],
     )
     predictions = {
-        (cell.dataset.name, cell.method.label): list(outcome.predictions.values())
-        for cell, outcome in outcomes.items()
+        (result.dataset.name, result.method.label): list(outcome.predictions.values())
+        for result, outcome in outcomes.items()
     }
-    keys = {(c.dataset.name, c.method.label): c.key for c in plan.cells if c.setup}
+    keys = {(c.dataset.name, c.method.label): c.key for c in plan.results if c.setup}
 
     def with_scores(key: tuple[str, str]) -> list[Predictions]:
         if key not in keys:
@@ -137,14 +137,14 @@ def _method_record(method: Method) -> MethodRecord:
     )
 
 
-def _cell_record(
-    cell: Cell, outcome: Outcome, footprint: Footprint | None, wants_scores: bool
-) -> CellRecord:
-    setup = cell.setup
-    preprocessing = setup.preprocessing.name if setup else cell.method.spec.preprocessing
+def _stored_result(
+    result: PlannedResult, outcome: Outcome, footprint: Footprint | None, wants_scores: bool
+) -> Result:
+    setup = result.setup
+    preprocessing = setup.preprocessing.name if setup else result.method.spec.preprocessing
     flags = flags_of(outcome, setup) if setup else []
     as_in_the_paper = setup is not None and isinstance(setup.preprocessing, Paper)
-    if as_in_the_paper and cell.dataset.unlike_paper and outcome.status == "ok":
+    if as_in_the_paper and result.dataset.unlike_paper and outcome.status == "ok":
         flags.append(Flag.UNLIKE_PAPER.value)
     notes = (
         [*notes_of(outcome, setup), *warnings_of(outcome, setup)] if setup else [*outcome.warnings]
@@ -157,13 +157,13 @@ def _cell_record(
     active = [p.active_terms for p in outcome.predictions.values() if p.active_terms is not None]
     weights = [p.member_weights for p in outcome.predictions.values() if p.member_weights]
     conditions = [p.condition for p in outcome.predictions.values() if p.condition is not None]
-    return CellRecord(
-        dataset=cell.dataset.name,
-        method=cell.method.label,
+    return Result(
+        dataset=result.dataset.name,
+        method=result.method.label,
         status=outcome.status,
         reason=outcome.reason,
-        use=cell.method.use,
-        params=cell.params,
+        use=result.method.use,
+        params=result.params,
         grid=plain(setup.grid) if setup else {},
         preprocessing=preprocessing,
         terms=footprint.terms if footprint else None,
@@ -178,7 +178,7 @@ def _cell_record(
         notes=notes,
         answer=outcome.answer,
         scores_kept=outcome.is_uniform and (setup.keep_scores if setup else wants_scores),
-        one_class=_gives_one_class(cell.problem, outcome) if outcome.status == "ok" else None,
+        one_class=_gives_one_class(result.problem, outcome) if outcome.status == "ok" else None,
     )
 
 

@@ -21,14 +21,14 @@ _SECONDS_BETWEEN_LINES, _SECONDS_BETWEEN_FRAMES = 10.0, 0.2
 
 
 class Progress(NamedTuple):
-    """A moment in a run. ``share_done`` counts work, and ``running`` has the cells' titles."""
+    """A moment in a run. ``share_done`` counts work, and ``running`` has the results' titles."""
 
-    cells_done: int
-    cells: int
+    results_done: int
+    results: int
     share_done: float
     seconds_left: float
     running: Sequence[str] = ()
-    # What the user is told that the cells are.
+    # What the user is told that the results are.
     unit: str = "results"
 
 
@@ -93,8 +93,8 @@ class Clock:
 
 
 def _describe(progress: Progress) -> str:
-    count = f"{progress.cells_done} of {progress.cells} {progress.unit}"
-    if progress.cells_done == progress.cells:
+    count = f"{progress.results_done} of {progress.results} {progress.unit}"
+    if progress.results_done == progress.results:
         return f"{count} done"
     left = duration(round(progress.seconds_left) + 1)
     running = f". Running {listed(progress.running, 3)}" if progress.running else ""
@@ -122,7 +122,7 @@ def _notebook_bar() -> Iterator[Reporter]:
 
     def report(progress: Progress) -> None:
         nonlocal due
-        is_done = progress.cells_done == progress.cells
+        is_done = progress.results_done == progress.results
         if time.monotonic() >= due or is_done:
             text = _describe(progress) + (", writing the report" if is_done else "")
             bar = f'<progress value="{progress.share_done:.3f}"></progress> {html.escape(text)}'
@@ -141,7 +141,7 @@ def _lines() -> Iterator[Reporter]:
 
     def report(progress: Progress) -> None:
         nonlocal due
-        if time.monotonic() >= due or progress.cells_done == progress.cells:
+        if time.monotonic() >= due or progress.results_done == progress.results:
             print(_describe(progress), file=sys.stderr, flush=True)
             due = time.monotonic() + _SECONDS_BETWEEN_LINES
 
@@ -162,7 +162,7 @@ def _bar() -> Iterator[Reporter]:
         task = bar.add_task("Reading the data", total=None)
 
         def report(progress: Progress) -> None:
-            ending = ", writing the report" if progress.cells_done == progress.cells else ""
+            ending = ", writing the report" if progress.results_done == progress.results else ""
             # A total above 1 keeps the clock running while the report is written.
             bar.update(
                 task,

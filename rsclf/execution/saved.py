@@ -1,4 +1,4 @@
-"""Finished cells, and the finished parts of others, saved so that a run can be taken up again."""
+"""Finished results, and the finished parts of others, saved so that a run can be taken up again."""
 
 import json
 import os
@@ -14,9 +14,9 @@ from rsclf.evaluation.task import Outcome, Task
 from rsclf.flags import Flag
 from rsclf.metrics import OutputKind
 from rsclf.planning.fingerprints import digest
+from rsclf.predictions import InnerScore, Predictions
 from rsclf.runs.arrays import open_arrays, write_arrays
 from rsclf.runs.folder import private_folder
-from rsclf.runs.predictions import InnerScore, Predictions
 from rsclf.support.atomic import atomic_file
 
 # Characters of a digest in a part's path, which Windows wants short.
@@ -24,29 +24,29 @@ _SHORT = 24
 
 
 class SavedOutcomes:
-    """The outcomes that a run folder holds for reuse, each under its cell's key.
+    """The outcomes that a run folder holds for reuse, each under its result's key.
 
     A key covers everything that a result depends on, so a saved one is never out of date. A *part*
-    is the outcome of one task of a cell that is not yet finished.
+    is the outcome of one task of a result that is not yet finished.
     """
 
     def __init__(self, run_folder: Path) -> None:
-        self._cells = private_folder(run_folder) / "cells"
+        self._results = private_folder(run_folder) / "cells"
         self._parts = private_folder(run_folder) / "parts"
 
     def __contains__(self, key: str) -> bool:
-        return (self._cells / f"{key}.npz").is_file()
+        return (self._results / f"{key}.npz").is_file()
 
     def save(self, key: str, outcome: Outcome) -> None:
         if outcome.status == "ok":
-            _write(self._cells / f"{key}.npz", outcome)
+            _write(self._results / f"{key}.npz", outcome)
             self.forget_parts(key)
         else:
             # An earlier success under this key must not come back in place of the failure.
-            (self._cells / f"{key}.npz").unlink(missing_ok=True)
+            (self._results / f"{key}.npz").unlink(missing_ok=True)
 
     def load(self, key: str) -> Outcome | None:
-        return _read(self._cells / f"{key}.npz")
+        return _read(self._results / f"{key}.npz")
 
     def save_part(self, key: str, task: Task, outcome: Outcome) -> None:
         _write(self._part(key, task), outcome)

@@ -9,7 +9,7 @@ from rsclf.errors import RsclfError
 from rsclf.evaluation.task import Outcome, Task
 from rsclf.execution.progress import Clock, Progress, Reporter
 from rsclf.execution.workers import Workers
-from rsclf.planning.plan import Cell
+from rsclf.planning.plan import PlannedResult
 from rsclf.support.failures import describe_exception
 
 _POLL_SECONDS = 0.25
@@ -19,30 +19,30 @@ _CRASHED = "Its worker process died each time: the method crashed it, or the sys
 class Scheduler:
     """Gives tasks to workers, and yields their outcomes.
 
-    It retries a task whose worker died. ``timeout`` limits the sum of the seconds of a cell's
+    It retries a task whose worker died. ``timeout`` limits the sum of the seconds of a result's
     tasks, and ``slowness`` corrects the estimates of the time left.
     """
 
     def __init__(
         self,
-        tasks: Mapping[Cell, Sequence[Task]],
+        tasks: Mapping[PlannedResult, Sequence[Task]],
         workers: Workers,
         timeout: float | None = None,
         slowness: float = 1.0,
     ) -> None:
         self._tasks, self._workers, self._timeout = tasks, workers, timeout
-        self._cell_of = {task: cell for cell in tasks for task in tasks[cell]}
-        self._pending = sorted(self._cell_of, key=lambda task: -task.seconds)
+        self._result_of = {task: result for result in tasks for task in tasks[result]}
+        self._pending = sorted(self._result_of, key=lambda task: -task.seconds)
         self._running: dict[Future[Outcome], Task] = {}
         self._deaths = Counter[Task]()
-        # The tasks left to each unfinished cell, and the seconds that its others took.
-        self._left = {cell: len(tasks[cell]) for cell in tasks}
+        # The tasks left to each unfinished result, and the seconds that its others took.
+        self._left = {result: len(tasks[result]) for result in tasks}
         self._spent = dict.fromkeys(tasks, 0.0)
-        kinds = {task: cell.method.family for task, cell in self._cell_of.items()}
+        kinds = {task: result.method.family for task, result in self._result_of.items()}
         self._clock = Clock(kinds, slowness)
 
-    def run(self, report: Reporter) -> Iterator[tuple[Cell, Task, Outcome]]:
-        """Yield each task's outcome as it ends. Once a task fails, its cell yields no more."""
+    def run(self, report: Reporter) -> Iterator[tuple[PlannedResult, Task, Outcome]]:
+        """Yield each task's outcome as it ends. Once a task fails, its result yields no more."""
         while self._left:
             self._start_what_fits()
             report(self._progress())
@@ -57,9 +57,9 @@ class Scheduler:
 
     def _progress(self) -> Progress:
         share, seconds = self._clock.estimate(max(self._workers.slots, 1))
-        running = dict.fromkeys(self._cell_of[task].title for task in self._running.values())
-        n_cells = len(self._tasks)
-        return Progress(n_cells - len(self._left), n_cells, share, seconds, list(running))
+        running = dict.fromkeys(self._result_of[task].title for task in self._running.values())
+        n_results = len(self._tasks)
+        return Progress(n_results - len(self._left), n_results, share, seconds, list(running))
 
     def _start_what_fits(self) -> None:
         while len(self._running) < self._workers.slots:
@@ -70,12 +70,12 @@ class Scheduler:
                 return
             self._pending.remove(task)
             self._clock.start(task)
-            self._running[self._workers.submit(self._cell_of[task].problem, task)] = task
+            self._running[self._workers.submit(self._result_of[task].problem, task)] = task
 
-    def _collect(self, future: Future[Outcome]) -> Iterator[tuple[Cell, Task, Outcome]]:
+    def _collect(self, future: Future[Outcome]) -> Iterator[tuple[PlannedResult, Task, Outcome]]:
         """Yield a finished task's outcome, unless the task is to be tried again."""
         task = self._running.pop(future, None)
-        if task is None or (cell := self._cell_of[task]) not in self._left:
+        if task is None or (result := self._result_of[task]) not in self._left:
             return
         outcome = self._outcome_of(future)
         if outcome is None and self._deaths[task] < self._workers.retries:
@@ -85,39 +85,39 @@ class Scheduler:
             return
         outcome = outcome or Outcome(status="failed", reason=_CRASHED)
         self._clock.finish(task, outcome.seconds)
-        self._spent[cell] += outcome.seconds
-        self._left[cell] -= 1
+        self._spent[result] += outcome.seconds
+        self._left[result] -= 1
         if outcome.status != "ok":
-            self._give_up(cell)
-        elif not self._left[cell]:
-            del self._left[cell]
-        yield cell, task, outcome
+            self._give_up(result)
+        elif not self._left[result]:
+            del self._left[result]
+        yield result, task, outcome
 
-    def _time_out(self) -> Iterator[tuple[Cell, Task, Outcome]]:
-        """Stop each cell that has used up its time, and yield its failure."""
+    def _time_out(self) -> Iterator[tuple[PlannedResult, Task, Outcome]]:
+        """Stop each result that has used up its time, and yield its failure."""
         if self._timeout is None:
             return
         running = dict.fromkeys(self._left, 0.0)
         for future, task in self._running.items():
-            if self._cell_of[task] in running:
-                running[self._cell_of[task]] += self._workers.elapsed(future)
-        for cell, seconds in running.items():
-            if self._spent[cell] + seconds > self._timeout:
-                self._give_up(cell)
+            if self._result_of[task] in running:
+                running[self._result_of[task]] += self._workers.elapsed(future)
+        for result, seconds in running.items():
+            if self._spent[result] + seconds > self._timeout:
+                self._give_up(result)
                 reason = f"It timed out: it computed for over {self._timeout:g} s (--timeout)."
                 yield (
-                    cell,
-                    self._tasks[cell][0],
+                    result,
+                    self._tasks[result][0],
                     Outcome(seconds=seconds, status="failed", reason=reason),
                 )
 
-    def _give_up(self, cell: Cell) -> None:
-        del self._left[cell]
-        self._pending = [task for task in self._pending if self._cell_of[task] is not cell]
-        for future in [f for f, task in self._running.items() if self._cell_of[task] is cell]:
+    def _give_up(self, result: PlannedResult) -> None:
+        del self._left[result]
+        self._pending = [task for task in self._pending if self._result_of[task] is not result]
+        for future in [f for f, task in self._running.items() if self._result_of[task] is result]:
             del self._running[future]
             self._workers.stop(future)
-        for task in self._tasks[cell]:
+        for task in self._tasks[result]:
             self._clock.drop(task)
 
     def _outcome_of(self, future: Future[Outcome]) -> Outcome | None:

@@ -12,7 +12,7 @@ from rsclf.evaluation.fold_metrics import with_metrics
 from rsclf.evaluation.task import Outcome, Task
 from rsclf.execution.estimates import CostModel, slowness
 from rsclf.execution.saved import SavedOutcomes
-from rsclf.planning.plan import Cell, Plan
+from rsclf.planning.plan import Plan, PlannedResult
 from rsclf.planning.prediction_files import contradictions
 from rsclf.support.memory import require_memory
 
@@ -22,27 +22,27 @@ _WORTH_MEASURING_SECONDS = 10
 
 
 class Workload:
-    """The cells of a plan, sorted into those that have an outcome and those still to compute.
+    """The results of a plan, sorted into those that have an outcome and those still to compute.
 
-    A cell has an outcome from the start if it was saved by an earlier run, comes from a file, or
+    A result has an outcome from the start if it was saved by an earlier run, comes from a file, or
     has to be skipped. The others are divided into tasks. Making a workload writes nothing.
     """
 
     def __init__(self, plan: Plan, slots: int, memory: int) -> None:
         self.plan, self.slots = plan, slots
         self.saved = SavedOutcomes(plan.request.out)
-        self.footprints: dict[Cell, Footprint] = {}
-        # Every cell is in one of these two. The scores of a saved outcome stay on disk.
+        self.footprints: dict[PlannedResult, Footprint] = {}
+        # Every result is in one of these two. The scores of a saved outcome stay on disk.
         self.outcomes = dict(self._not_fitted()) | self._reused()
-        self.tasks: dict[Cell, list[Task]] = {}
-        # The outcomes of a cell's finished tasks.
-        self.parts: dict[Cell, list[Outcome]] = {}
+        self.tasks: dict[PlannedResult, list[Task]] = {}
+        # The outcomes of a result's finished tasks.
+        self.parts: dict[PlannedResult, list[Outcome]] = {}
         models = {problem: CostModel(problem) for problem in plan.problems.values()}
-        for cell in plan.cells:
-            if cell.setup is not None:
-                self.footprints[cell], tasks = models[cell.problem].cost(cell.setup, slots)
-                if cell not in self.outcomes:
-                    self._add(cell, tasks, memory)
+        for result in plan.results:
+            if result.setup is not None:
+                self.footprints[result], tasks = models[result.problem].cost(result.setup, slots)
+                if result not in self.outcomes:
+                    self._add(result, tasks, memory)
         for problem, model in models.items():
             self._charge_once(problem, model.shared_seconds)
         if n_parts := sum(map(len, self.parts.values())):
@@ -55,9 +55,9 @@ class Workload:
             return 1.0
         return slowness(self.slots)
 
-    def seconds_of(self, cell: Cell) -> float:
-        """Return the estimated seconds of compute that a cell still needs."""
-        return self.slowness * sum(task.seconds for task in self.tasks.get(cell, ()))
+    def seconds_of(self, result: PlannedResult) -> float:
+        """Return the estimated seconds of compute that a result still needs."""
+        return self.slowness * sum(task.seconds for task in self.tasks.get(result, ()))
 
     @property
     def wall_seconds(self) -> float:
@@ -68,41 +68,41 @@ class Workload:
         seconds = [task.seconds for tasks in self.tasks.values() for task in tasks]
         return max(sum(seconds) / self.slots, *seconds, 0.0)
 
-    def may_reuse(self, cell: Cell) -> bool:
-        """Return whether a saved result may stand in for computing this cell."""
+    def may_reuse(self, result: PlannedResult) -> bool:
+        """Return whether a saved result may stand in for computing this result."""
         config = self.plan.request.config
         # The key covers a local module's source, but not the files that it may read.
-        return not config.fresh and (config.resume or not cell.method.provenance.sources)
+        return not config.fresh and (config.resume or not result.method.provenance.sources)
 
-    def _not_fitted(self) -> Iterator[tuple[Cell, Outcome]]:
+    def _not_fitted(self) -> Iterator[tuple[PlannedResult, Outcome]]:
         """Yield the outcomes that need no fit: from a file, or of a library that is missing."""
         keep_scores, told = self.plan.request.config.keep_scores, set()
-        for cell in self.plan.cells:
-            if cell.given is not None:
+        for result in self.plan.results:
+            if result.given is not None:
                 # Never saved, so a file that has changed is always read again.
-                for warning in (warnings := contradictions(cell.given)):
-                    log.warning("%s: %s", cell.title, warning)
-                scored = with_metrics(cell.problem, cell.given, keep_scores=keep_scores)
-                yield cell, Outcome(scored, warnings=warnings)
-            elif extra := cell.method.missing_extra:
+                for warning in (warnings := contradictions(result.given)):
+                    log.warning("%s: %s", result.title, warning)
+                scored = with_metrics(result.problem, result.given, keep_scores=keep_scores)
+                yield result, Outcome(scored, warnings=warnings)
+            elif extra := result.method.missing_extra:
                 reason = f'It needs the extra "{extra}". In the checkout: pip install ".[{extra}]"'
-                if cell.method.use not in told:
-                    log.warning("Skipping %s. %s", cell.method.use, reason)
-                    told.add(cell.method.use)
-                yield cell, Outcome(status="skipped", reason=reason)
+                if result.method.use not in told:
+                    log.warning("Skipping %s. %s", result.method.use, reason)
+                    told.add(result.method.use)
+                yield result, Outcome(status="skipped", reason=reason)
 
-    def _reused(self) -> dict[Cell, Outcome]:
+    def _reused(self) -> dict[PlannedResult, Outcome]:
         request, outcomes, held_back = self.plan.request, {}, 0
-        cells = [cell for cell in self.plan.cells if cell.setup]
-        for cell in cells:
-            if not self.may_reuse(cell):
-                held_back += not request.config.fresh and cell.key in self.saved
-            elif (outcome := self.saved.load(cell.key)) is not None:
-                outcomes[cell] = outcome.without_scores()
+        results = [result for result in self.plan.results if result.setup]
+        for result in results:
+            if not self.may_reuse(result):
+                held_back += not request.config.fresh and result.key in self.saved
+            elif (outcome := self.saved.load(result.key)) is not None:
+                outcomes[result] = outcome.without_scores()
         if outcomes:
             log.info(
                 "Reusing %d of %d results saved in %s; %d to compute. --fresh ignores them.",
-                *(len(outcomes), len(cells), request.out, len(cells) - len(outcomes)),
+                *(len(outcomes), len(results), request.out, len(results) - len(outcomes)),
             )
         if held_back:
             log.info(
@@ -114,23 +114,23 @@ class Workload:
 
     def _charge_once(self, problem: Problem, seconds: float) -> None:
         """Add the work that a data set's methods share to the tasks of the first that needs it."""
-        for cell, tasks in self.tasks.items():
-            if cell.problem is problem and tasks[0].setup.preprocessing.expands(problem):
+        for result, tasks in self.tasks.items():
+            if result.problem is problem and tasks[0].setup.preprocessing.expands(problem):
                 share = seconds / len(tasks)
-                self.tasks[cell] = [replace(task, seconds=task.seconds + share) for task in tasks]
+                self.tasks[result] = [replace(task, seconds=task.seconds + share) for task in tasks]
                 return
 
-    def _add(self, cell: Cell, tasks: list[Task], memory: int) -> None:
-        """Queue a cell's unsaved tasks, or skip the cell if it could never fit in memory."""
-        footprint = self.footprints[cell]
+    def _add(self, result: PlannedResult, tasks: list[Task], memory: int) -> None:
+        """Queue a result's unsaved tasks, or skip the result if it could never fit in memory."""
+        footprint = self.footprints[result]
         try:
             require_memory(footprint.bytes, memory, footprint.subject)
         except TooLargeError as error:
-            self.outcomes[cell] = Outcome(status="skipped", reason=str(error))
-            log.warning("%s is skipped. %s", cell.title, error)
+            self.outcomes[result] = Outcome(status="skipped", reason=str(error))
+            log.warning("%s is skipped. %s", result.title, error)
             return
-        found = self.saved.load_parts(cell.key, tasks) if self.may_reuse(cell) else {}
+        found = self.saved.load_parts(result.key, tasks) if self.may_reuse(result) else {}
         if len(found) == len(tasks):
-            found.popitem()  # A cell is put together when a task of it ends.
-        self.parts[cell] = list(found.values())
-        self.tasks[cell] = [task for task in tasks if task not in found]
+            found.popitem()  # A result is put together when a task of it ends.
+        self.parts[result] = list(found.values())
+        self.tasks[result] = [task for task in tasks if task not in found]

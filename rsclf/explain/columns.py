@@ -15,9 +15,9 @@ from rsclf.data.kinds import Kind, Nominal, Numeric
 from rsclf.data.load import Loader
 from rsclf.data.options import FileOptions, SourceOptions
 from rsclf.errors import InputError, suggest
-from rsclf.model.run_inputs import compared_rows
 from rsclf.numerics.arrays import Array
-from rsclf.runs.run import StoredRun
+from rsclf.refit.inputs import compared_rows
+from rsclf.runs.run import Run
 from rsclf.support.split import Rows
 from rsclf.support.text import listed, printable, quoted
 
@@ -123,7 +123,7 @@ def input_columns(dataset: Dataset, raw: pd.DataFrame | None) -> list[ColumnValu
     ]
 
 
-def columns_named(run: StoredRun, dataset: Dataset, given: Sequence[str]) -> list[ColumnValues]:
+def columns_named(run: Run, dataset: Dataset, given: Sequence[str]) -> list[ColumnValues]:
     """Return the columns that --by names. They may be any of the file's, features or not."""
     reading = dataset.reading
     known = list(reading.columns if reading else dataset.X)
@@ -136,7 +136,7 @@ def columns_named(run: StoredRun, dataset: Dataset, given: Sequence[str]) -> lis
     return [_column_named(run, dataset, name, known) for name in dict.fromkeys(names) if name]
 
 
-def _column_named(run: StoredRun, dataset: Dataset, name: str, known: list[str]) -> ColumnValues:
+def _column_named(run: Run, dataset: Dataset, name: str, known: list[str]) -> ColumnValues:
     if name not in known:
         raise InputError(
             f"{printable(dataset.name)} has no column {quoted(name)}, which --by names."
@@ -155,7 +155,7 @@ def _column_named(run: StoredRun, dataset: Dataset, name: str, known: list[str])
     )
 
 
-def _read_again_with(run: StoredRun, dataset: Dataset, name: str) -> Dataset:
+def _read_again_with(run: Run, dataset: Dataset, name: str) -> Dataset:
     """Return the same rows with a column that the run left out, if they come from a file."""
     reading = dataset.reading
     if not (reading and reading.path):

@@ -23,17 +23,15 @@ from rsclf.explain.importance import (
 )
 from rsclf.explain.slices import HeldOut, slices_by
 from rsclf.metrics import METRICS, Metric, OutputKind
-from rsclf.model.run_inputs import DataPointer
-from rsclf.model.training import Refit
-from rsclf.planning.plan import Cell
-from rsclf.planning.request import Request
+from rsclf.planning.plan import PlannedResult
+from rsclf.refit.inputs import DataPointer
+from rsclf.refit.training import Refit
 from rsclf.report import notebook
 from rsclf.report.build import write_report
 from rsclf.report.sections import explanation as section
 from rsclf.runs.explanations import ExplanationRecord, Importance, add_explanation
 from rsclf.runs.folder import claim
-from rsclf.runs.frames import require_truth
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 from rsclf.studies import all_studies
 from rsclf.support.formats import FORMATS
 from rsclf.support.text import counted, printable
@@ -78,17 +76,16 @@ class Explanation:
 
 
 def explain_run(
-    run: StoredRun,
+    run: Run,
     dataset: DataPointer,
     method: str | None,
     by: Sequence[str],
     report: Reporter,
     *,
-    request: Request | None = None,
     sources: Mapping[str, Any] | None = None,
 ) -> Explanation:
     """Explain a method, store that with the run, and write the run's report again."""
-    refit = Refit(run, dataset, method, request, sources)
+    refit = Refit(run, dataset, method, sources)
     with claim(run.path):
         # The run has already given the method's warnings.
         with refit.as_in_the_run("Explaining"), warnings.catch_warnings(action="ignore"):
@@ -99,24 +96,22 @@ def explain_run(
     return Explanation(record)
 
 
-def _explain(
-    run: StoredRun, refit: Refit, by: Sequence[str], report: Reporter
-) -> ExplanationRecord:
-    cell, metric = refit.cell, METRICS[run.manifest.metric]
-    key = cell.dataset.name, cell.method.label
-    if not run.cells[key].answer.covers(metric.needs):
-        raise _no_value(cell, metric, run.why_no_value(key, metric))
+def _explain(run: Run, refit: Refit, by: Sequence[str], report: Reporter) -> ExplanationRecord:
+    result, metric = refit.result, METRICS[run.manifest.metric]
+    key = result.dataset.name, result.method.label
+    if not run.results[key].answer.covers(metric.needs):
+        raise _no_value(result, metric, run.why_no_value(key, metric))
     slicers = columns_named(run, refit.dataset, by)
-    columns = input_columns(refit.dataset, cell.problem.raw)
-    effort = plan_effort(require_truth(run, cell.dataset.name)[1], len(columns))
-    log.info("Explaining %s, on %s.", cell.title, counted(len(effort.splits), "fold"))
+    columns = input_columns(refit.dataset, result.problem.raw)
+    effort = plan_effort(run.require_truth(result.dataset.name)[1], len(columns))
+    log.info("Explaining %s, on %s.", result.title, counted(len(effort.splits), "fold"))
 
     random, started = np.random.RandomState(0), time.monotonic()
     models: list[FoldModel] = []
     measured: list[int] = []
     by_fold = []
     n_folds = len(effort.splits)
-    for done, model in enumerate(fit_on_folds(run, cell, effort.splits), 1):
+    for done, model in enumerate(fit_on_folds(run, result, effort.splits), 1):
         measured = measured or columns_to_measure(model, random)
         by_fold.append(losses(model, metric, measured, effort, random))
         models.append(model)
@@ -127,7 +122,7 @@ def _explain(
     every_loss = np.vstack(by_fold)
     every_loss = every_loss[~np.isnan(every_loss).any(axis=1)]
     if not len(every_loss):
-        raise _no_value(cell, metric, "no test fold holds two classes")
+        raise _no_value(result, metric, "no test fold holds two classes")
     alike = overlaps(columns, measured)
     importances = {
         at: Importance(column=columns[at].name, loss=own.mean(), std=own.std(), overlaps=alike[at])
@@ -138,12 +133,12 @@ def _explain(
     effects = [effect(models, at, columns[at]) for at in leading]
     slices = []
     if slicers:
-        held_out = _held_out(run, cell, metric, models)
+        held_out = _held_out(run, result, metric, models)
         slices = [one for column in slicers for one in slices_by(held_out, column)]
     report(Progress(n_folds + 1, n_folds + 1, 1.0, 0.0, unit="steps"))
     return ExplanationRecord(
-        dataset=cell.dataset.name,
-        method=cell.method.label,
+        dataset=result.dataset.name,
+        method=result.method.label,
         metric=metric.name,
         folds=n_folds,
         rows=sum(len(sample_of_test_rows(model, effort.rows)) for model in models),
@@ -157,16 +152,18 @@ def _explain(
     )
 
 
-def _held_out(run: StoredRun, cell: Cell, metric: Metric, models: Sequence[FoldModel]) -> HeldOut:
+def _held_out(
+    run: Run, result: PlannedResult, metric: Metric, models: Sequence[FoldModel]
+) -> HeldOut:
     """Return the run's own predictions or, if it kept no scores, those of the refitted folds."""
-    stored = run.predictions(cell.dataset.name, cell.method.label, with_scores=True)
+    stored = run.fold_predictions(result.dataset.name, result.method.label, with_scores=True)
     if stored and stored[0][2].answer.covers(metric.needs):
-        return HeldOut.of(cell, metric, [(split.test, found) for split, _, found in stored])
-    return HeldOut.of(cell, metric, [(m.split.test, m.predict(m.split.test)) for m in models])
+        return HeldOut.of(result, metric, [(split.test, found) for split, _, found in stored])
+    return HeldOut.of(result, metric, [(m.split.test, m.predict(m.split.test)) for m in models])
 
 
-def _no_value(cell: Cell, metric: Metric, why: str) -> InputError:
+def _no_value(result: PlannedResult, metric: Metric, why: str) -> InputError:
     return InputError(
-        f"{printable(cell.title)} has no {metric.title} to explain, because {why}.\n"
+        f"{printable(result.title)} has no {metric.title} to explain, because {why}.\n"
         "Choose another method with -m, or run the comparison again with another --metric."
     )

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from rsclf.evaluation import answers
+from rsclf.methods import answers
 from rsclf.metrics import OutputKind, Values
 from rsclf.planning.fingerprints import plain
-from rsclf.planning.plan import Cell
-from rsclf.runs.predictions import Predictions
-from rsclf.runs.run import StoredRun
+from rsclf.planning.plan import PlannedResult
+from rsclf.predictions import Predictions
+from rsclf.runs.run import Run
 from rsclf.support.split import Rows, Split
 
 # Altered copies of the rows are predicted together, up to this many values: calls are slow.
@@ -31,7 +31,7 @@ class Alteration(NamedTuple):
 class FoldModel:
     """A pipeline fitted on one split's training rows. ``table`` is its input for all rows."""
 
-    cell: Cell
+    result: PlannedResult
     split: Split
     table: Any
     pipeline: Any
@@ -63,18 +63,20 @@ class FoldModel:
         return joined.iloc[:, np.argsort([*others, *columns])]
 
     def _predict(self, table: Any) -> Predictions:
-        problem = self.cell.problem
+        problem = self.result.problem
         labels, trained_on = pd.Index(problem.classes), problem.codes[self.split.train]
         return answers.predict(self.pipeline, table, labels, trained_on).of_candidate(0)
 
 
-def fit_on_folds(run: StoredRun, cell: Cell, splits: Sequence[Split]) -> Iterator[FoldModel]:
+def fit_on_folds(run: Run, result: PlannedResult, splits: Sequence[Split]) -> Iterator[FoldModel]:
     """Yield the method fitted on each split, with the settings that tuning chose there."""
-    setup = cell.setup
+    setup = result.setup
     assert setup is not None
-    problem = setup.with_fixed_coding(cell.problem)
+    problem = setup.with_fixed_coding(result.problem)
     table, folds = setup.table(problem), run.folds
-    own = folds[(folds["dataset"] == cell.dataset.name) & (folds["method"] == cell.method.label)]
+    own = folds[
+        (folds["dataset"] == result.dataset.name) & (folds["method"] == result.method.label)
+    ]
     chosen = own.set_index(["repeat", "fold"])["params"]
     for split in splits:
         candidate = setup.candidates[0]
@@ -82,7 +84,7 @@ def fit_on_folds(run: StoredRun, cell: Cell, splits: Sequence[Split]) -> Iterato
             stored = json.loads(chosen[split.repeat, split.fold])
             # JSON changes some values, such as tuples, so the grid's own are preferred.
             candidate = next((one for one in setup.candidates if plain(one) == stored), stored)
-        yield FoldModel(cell, split, table, setup.fit(problem, table, split.train, candidate))
+        yield FoldModel(result, split, table, setup.fit(problem, table, split.train, candidate))
 
 
 def class_shares(found: Predictions, n_classes: int) -> Values:

@@ -16,9 +16,9 @@ from scipy.stats import norm
 from rsclf.analysis.scores import score_of
 from rsclf.explain.columns import ColumnValues
 from rsclf.metrics import Metric, Values
-from rsclf.planning.plan import Cell
+from rsclf.planning.plan import PlannedResult
+from rsclf.predictions import Predictions
 from rsclf.runs.explanations import Slice
-from rsclf.runs.predictions import Predictions
 from rsclf.support.folds import by_first_appearance
 from rsclf.support.split import Rows
 
@@ -37,27 +37,29 @@ _ALPHA = 0.05
 class HeldOut:
     """A method's predictions for the test rows of all repeats. ``rows`` gives each one's row."""
 
-    cell: Cell
+    result: PlannedResult
     metric: Metric
     rows: Rows
     found: Predictions
 
     @classmethod
-    def of(cls, cell: Cell, metric: Metric, folds: Sequence[tuple[Rows, Predictions]]) -> Self:
+    def of(
+        cls, result: PlannedResult, metric: Metric, folds: Sequence[tuple[Rows, Predictions]]
+    ) -> Self:
         """Return the predictions of all the folds, given each fold's test rows and predictions."""
         classes = np.concatenate([one.classes for _, one in folds])
         kept = [one.scores for _, one in folds if one.scores is not None]
         scores = np.hstack(kept) if len(kept) == len(folds) else None
         rows = np.concatenate([test for test, _ in folds])
-        return cls(cell, metric, rows, Predictions(classes, scores, folds[0][1].answer))
+        return cls(result, metric, rows, Predictions(classes, scores, folds[0][1].answer))
 
     @cached_property
     def true(self) -> Rows:
-        return self.cell.problem.codes[self.rows]
+        return self.result.problem.codes[self.rows]
 
     def score(self, positions: Rows, true: Rows) -> float:
         """Return the metric of the predictions at these positions, or NaN if it has no value."""
-        found, positive = self.found.of_rows(positions), self.cell.dataset.positive_position
+        found, positive = self.found.of_rows(positions), self.result.dataset.positive_position
         # A whole run counts 0/0 as 0, but that would rank a slice last for lacking a class.
         divisors = {"recall": [true], "precision": [found.classes], "f1": [true, found.classes]}
         counted = divisors.get(self.metric.name, []) if positive is not None else []
@@ -65,7 +67,7 @@ class HeldOut:
             return np.nan
         if self.metric.name == "mcc" and not np.ptp(true):
             return np.nan
-        return score_of(self.metric, self.cell.dataset, true, found)
+        return score_of(self.metric, self.result.dataset, true, found)
 
     @cached_property
     def _by_predicted_class(self) -> list[Rows]:
@@ -74,7 +76,10 @@ class HeldOut:
     def coin_toss(self, random: RandomState) -> tuple[int, int]:
         """Return a random prediction's position, and a true class that it gets right or wrong."""
         alike = self._by_predicted_class[random.randint(len(self._by_predicted_class))]
-        position, n_classes = int(alike[random.randint(len(alike))]), len(self.cell.dataset.classes)
+        position, n_classes = (
+            int(alike[random.randint(len(alike))]),
+            len(self.result.dataset.classes),
+        )
         shift = random.randint(2) * random.randint(1, n_classes)
         return position, (int(self.found.classes[position]) + shift) % n_classes
 
@@ -110,7 +115,7 @@ def slices_by(held_out: HeldOut, column: ColumnValues) -> list[Slice]:
 
 
 def _estimate(held_out: HeldOut, value: str, positions: Rows, random: RandomState) -> _Estimate:
-    rows, groups = held_out.rows[positions], held_out.cell.problem.groups
+    rows, groups = held_out.rows[positions], held_out.result.problem.groups
     units = by_first_appearance(rows if groups is None else groups[rows])
     by_unit, sizes = positions[np.argsort(units, kind="stable")], np.bincount(units)
     point = held_out.score(positions, held_out.true[positions])

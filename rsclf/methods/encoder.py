@@ -192,9 +192,6 @@ class Encoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     table that is mostly indicators becomes a sparse matrix.
     """
 
-    # The default for a stored step that lacks the attribute, as those of release 0.2.0 do.
-    may_be_sparse = False
-
     def __init__(self, standardise: bool = False, may_be_sparse: bool = False) -> None:
         self.standardise = standardise
         self.may_be_sparse = may_be_sparse

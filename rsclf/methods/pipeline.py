@@ -139,14 +139,3 @@ class MethodSetup:
             )
         reason = describe_exception(error)
         return " ".join([f"{reason.rstrip('.')}.", *hints]) if hints else reason
-
-
-def model_and_input(pipeline: Any, table: Any) -> tuple[Any, Any]:
-    """Return a pipeline's last step, and the table as that step receives it.
-
-    The table is then prepared only once for all of the model's answers.
-    """
-    *transformers, model = (step for _, step in pipeline.steps)
-    for transformer in transformers:
-        table = transformer.transform(table)
-    return model, table

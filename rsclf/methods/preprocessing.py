@@ -12,7 +12,7 @@ from rsclf.data.problem import Problem
 from rsclf.errors import InputError
 from rsclf.estimators.abilities import ReadsTables, ScalesNumbers, can
 from rsclf.methods.catalogue import Entry
-from rsclf.methods.encoder import Coding, Encoder
+from rsclf.methods.encoder import Encoder
 from rsclf.numerics.arrays import Array
 from rsclf.numerics.scaling import Scaling, learn_scaling
 from rsclf.support.paper_settings import PaperSettings
@@ -231,13 +231,3 @@ class NumberedCategories(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         return np.asarray(input_features, dtype=object)
-
-
-class OneHot(Encoder):
-    """The step that coded nominal columns in release 0.2.0, whose pickled pipelines name it."""
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if old := state.pop("levels_", None):
-            levels = tuple((*coded, *[None] * has_gaps) for coded, has_gaps in old)
-            state |= {"coding_": Coding((), levels), "scaler_": None}
-        super().__setstate__({"standardise": False, **state})

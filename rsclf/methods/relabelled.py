@@ -52,14 +52,6 @@ class Relabelled(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.estimator = estimator
         self.spellings = spellings
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_ours" in state:
-            # Pickled by version 0.2.0, which kept the labels in pandas indexes.
-            pairs = zip(state.pop("_ours").tolist(), state.pop("_theirs").tolist(), strict=True)
-            state["_pairs"] = list(pairs)
-            state["_columns"] = np.arange(len(state["classes_"]))
-        super().__setstate__(state)
-
     @classmethod
     def around(cls, fitted: Any, spellings: Mapping[Any, Any]) -> Self:
         """Return a classifier that is already fitted, behind the labels that ``spellings`` maps."""

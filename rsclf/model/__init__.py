@@ -1,7 +1,6 @@
-"""A method that is fitted on all the rows, to be used on new ones.
+"""A fitted model: a schema, a pipeline and a rule. It needs nothing of the benchmark.
 
-``run_inputs`` finds a stored run's data and method again, and ``training`` fits the one to the
-other. The result is a ``fitted.FittedModel``, whose first step is in ``steps``. ``predict_file``
-applies it to a file, and ``scoring`` says how it did there. ``storage`` saves and loads it, with
-its ``card``.
+``model.Model`` predicts, and its first step is in ``steps``. ``predict_file`` applies it to a file,
+and ``scoring`` says how it did there. ``storage`` saves and loads it with its ``card``, and
+``upgrade`` brings an older file up to date.
 """

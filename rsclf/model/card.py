@@ -1,37 +1,22 @@
 """A model's card, which tells people what the model is, what it expects and how well it did."""
 
-from math import isnan, nan
+from math import nan
 from typing import Any, Literal
 
-from pydantic import ValidationInfo, computed_field, field_validator
+from pydantic import BaseModel, ConfigDict, ValidationInfo, computed_field, field_validator
 
-from rsclf.analysis.outcomes import Confusion, outcome_of
-from rsclf.analysis.rules import held_out_cutoffs
-from rsclf.data.dataset import Reading
-from rsclf.data.kinds import Text
-from rsclf.decisions import Cutoffs, DecisionRule, Goal, RuleRequest
+from rsclf.decisions import Cutoffs, DecisionRule, RuleRequest
 from rsclf.errors import InputError
-from rsclf.metrics import COST, METRICS, OF_SCORES, OutputKind
-from rsclf.planning.fingerprints import environment
-from rsclf.planning.plan import Cell
-from rsclf.runs.records import MetricName, Record
-from rsclf.runs.run import StoredRun
+from rsclf.metrics import COST, METRICS, OF_SCORES, Confusion, MetricName, OutputKind
 from rsclf.support.text import printable
 
-FORMAT_VERSION = 1
-# The catalogue's classifiers that keep some or all of their training rows, scaled or coded.
-_KEEP_ROWS = {
-    "AdaptiveKernelClassifier",
-    "BlendClassifier",
-    "KNeighborsClassifier",
-    "RVC",
-    "ReciprocalSigmoidKernelClassifier",
-    "SVC",
-}
+FORMAT_VERSION = 2
 
 
-class ModelCard(Record):
+class ModelCard(BaseModel):
     """What a saved model's ``model.json`` holds."""
+
+    model_config = ConfigDict(frozen=True)
 
     format: Literal["rsclf model"] = "rsclf model"
     format_version: int = FORMAT_VERSION
@@ -100,7 +85,7 @@ class ModelCard(Record):
             self.dataset, self.classes, self.positive_position, self.rule, self.cutoffs
         )
         # The run is no longer there to say how the new rule would have done.
-        return self.model_copy(update={"rule": rule, "expected": _whatever_the_rule(self.expected)})
+        return self.model_copy(update={"rule": rule, "expected": whatever_the_rule(self.expected)})
 
 
 def refuse_goal_on_skewed_sample(asked: RuleRequest, dataset: str) -> None:
@@ -117,79 +102,7 @@ def refuse_goal_on_skewed_sample(asked: RuleRequest, dataset: str) -> None:
         )
 
 
-def make_card(
-    run: StoredRun,
-    cell: Cell,
-    reading: Reading,
-    rule: DecisionRule,
-    goal: Goal | None,
-    *,
-    n_rows: int,
-    sample_is_skewed: bool,
-) -> ModelCard:
-    """Return the card of a run's method, once it is fitted on ``n_rows``.
-
-    ``goal`` is the precision or the recall that the rule's threshold was chosen for, if any.
-    """
-    assert cell.setup is not None
-    record, method = cell.dataset, cell.method.label
-    result, position = run.cells[record.name, method], record.positive_position
-    metrics = run.metrics[
-        (run.metrics["dataset"] == record.name) & (run.metrics["method"] == method)
-    ]
-    scores = metrics.set_index("metric")["mean"].dropna().to_dict()
-    if sample_is_skewed:
-        # ROC AUC does not depend on the classes' shares, so it alone carries over to new rows.
-        expected = {name: score for name, score in scores.items() if name == "roc-auc"}
-    else:
-        expected = _expected(run, cell, scores, rule, goal)
-    gives_probabilities = result.answer is OutputKind.PROBABILITIES or (
-        result.predates_scores and hasattr(cell.setup.estimator, "predict_proba")
-    )
-    software = environment(cell.method.provenance.libraries)
-    return ModelCard(
-        method=method,
-        dataset=record.name,
-        rows=n_rows,
-        holds_training_rows=_holds_training_rows(cell, reading),
-        target=reading.target,
-        classes=record.classes,
-        positive=None if position is None else record.classes[position],
-        gives_probabilities=gives_probabilities,
-        rule=rule,
-        metric=run.manifest.metric,
-        scores=scores,
-        expected=expected,
-        columns={name: kind.summary() for name, kind in reading.kinds.items()},
-        versions={"python": software.python, **software.libraries},
-        cutoffs=None if sample_is_skewed else held_out_cutoffs(run, record.name, method),
-        sample_is_skewed=sample_is_skewed,
-    )
-
-
-def _holds_training_rows(cell: Cell, reading: Reading) -> bool | None:
-    """Return whether the model keeps training rows or their texts, or None if rsclf cannot tell."""
-    assert cell.setup is not None
-    if any(isinstance(kind, Text) and kind.levels for kind in reading.kinds.values()):
-        return True
-    return type(cell.setup.estimator).__name__ in _KEEP_ROWS if cell.method.entry else None
-
-
-def _expected(
-    run: StoredRun, cell: Cell, scores: dict[str, float], rule: DecisionRule, goal: Goal | None
-) -> dict[str, float]:
-    """Return the cross-validated scores that new rows should get under the rule."""
-    metric = run.manifest.metric
-    expected = {name: score for name, score in scores.items() if name == metric}
-    if not rule.needs_probabilities:
-        # A method that cannot give the run's metric, such as a cost, still has an accuracy.
-        return expected or {name: score for name, score in scores.items() if name == "accuracy"}
-    outcome = outcome_of(run, cell.dataset.name, cell.method.label, rule, goal)
-    of_rule = scores_of_rule(outcome.confusion, rule, metric) if outcome else {}
-    return _whatever_the_rule(expected) | {n: s for n, s in of_rule.items() if not isnan(s)}
-
-
-def _whatever_the_rule(scores: dict[str, float]) -> dict[str, float]:
+def whatever_the_rule(scores: dict[str, float]) -> dict[str, float]:
     """Return the scores that do not depend on which class a row is given, such as ROC AUC."""
     names = {metric.name for metric in OF_SCORES if metric is not COST}
     return {name: score for name, score in scores.items() if name in names}

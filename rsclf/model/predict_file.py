@@ -18,14 +18,13 @@ from rsclf.data.files.table import RawTable, find_columns
 from rsclf.data.options import FileOptions
 from rsclf.errors import InputError, RsclfError
 from rsclf.metrics import OutputKind
-from rsclf.model.fitted import FittedModel
+from rsclf.model.model import Model
 from rsclf.model.scoring import Scorer
 from rsclf.model.steps import RawColumns, TypedColumns
 from rsclf.notices import log_notices
-from rsclf.report.formats.spreadsheet import inert
-from rsclf.runs.predictions import Predictions
+from rsclf.predictions import Predictions
 from rsclf.support.failures import describe_exception, describe_warning
-from rsclf.support.text import counted, printable, quoted
+from rsclf.support.text import counted, inert, printable, quoted
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +35,7 @@ _SECONDS_BETWEEN_REPORTS = 5.0
 
 def predict_file(
     first_step: TypedColumns | RawColumns,
-    get_model: Callable[[], FittedModel],
+    get_model: Callable[[], Model],
     path: Path,
     options: FileOptions,
     keep: Sequence[str],
@@ -71,7 +70,7 @@ def predict_file(
         log.info("%s", summary)
 
 
-def _answers(model: FittedModel, rows: pd.DataFrame, source: str) -> Predictions:
+def _answers(model: Model, rows: pd.DataFrame, source: str) -> Predictions:
     """Return the model's answers, or raise InputError if its own code refuses the rows."""
     try:
         return model.answer_typed(rows)
@@ -95,7 +94,7 @@ def _kept_columns(table: RawTable, keep: Sequence[str]) -> pd.DataFrame:
 class _Writer:
     """Writes the kept columns, ``predicted`` and any probabilities, and reports its progress."""
 
-    def __init__(self, model: FittedModel, out: BinaryIO) -> None:
+    def __init__(self, model: Model, out: BinaryIO) -> None:
         self._out, self._labels = out, [str(label) for label in model.run_labels]
         spellings = model.first_step.reading.label_spellings
         shown = [_as_cell(spellings.get(label, label)) for label in self._labels]

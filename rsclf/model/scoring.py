@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from rsclf.analysis.outcomes import Confusion
 from rsclf.data.files.number_reader import NumberReader
 from rsclf.data.files.table import RawTable
 from rsclf.data.kinds import Nominal
-from rsclf.metrics import COST, METRICS, OutputKind, ScoredRows, Values
+from rsclf.metrics import COST, METRICS, Confusion, OutputKind, ScoredRows, Values
 from rsclf.model.card import ModelCard, scores_of_rule
-from rsclf.runs.predictions import Predictions
+from rsclf.predictions import Predictions
 from rsclf.support.split import Rows
 from rsclf.support.text import capital, counted, decimal, quoted
 

@@ -24,8 +24,9 @@ from sklearn.exceptions import InconsistentVersionWarning
 from rsclf.errors import InputError, RsclfError
 from rsclf.methods.building import import_target
 from rsclf.model.card import FORMAT_VERSION, ModelCard
-from rsclf.model.fitted import FittedModel
+from rsclf.model.model import Model
 from rsclf.model.trusted_types import TRUSTED_TYPES
+from rsclf.model.upgrade import upgrade_steps, with_todays_names
 from rsclf.support.atomic import atomic_file
 from rsclf.support.failures import describe_exception
 from rsclf.support.text import listed, printable, shell_word
@@ -37,7 +38,7 @@ _ANY_VERSION = {"python", "rsclf", "numpy", "scipy", "pandas"}
 _FIT_AGAIN = "Write it again with `rsclf fit RUN --out MODEL`."
 
 
-def save_model(model: FittedModel, path: Path, sample: pd.DataFrame) -> list[str]:
+def save_model(model: Model, path: Path, sample: pd.DataFrame) -> list[str]:
     """Write a model, and return the types in it that a reader will have to consent to.
 
     It is first loaded again, and must give the same answers for the ``sample`` of typed rows.
@@ -51,7 +52,7 @@ def save_model(model: FittedModel, path: Path, sample: pd.DataFrame) -> list[str
     try:
         content = skops.io.dumps(parts)
         types: list[str] = skops.io.get_untrusted_types(data=content)
-        copy = FittedModel(**skops.io.loads(content, trusted=types), rule=model.rule)
+        copy = Model(**skops.io.loads(content, trusted=types), rule=model.rule)
         # A method that draws random numbers as it predicts does not even agree with itself.
         if not _agree(model, copy, sample) and _agree(model, model, sample):
             raise ValueError("Its copy gives other answers.")
@@ -73,7 +74,7 @@ def save_model(model: FittedModel, path: Path, sample: pd.DataFrame) -> list[str
     return sorted(set(types) - TRUSTED_TYPES)
 
 
-def _agree(model: FittedModel, other: FittedModel, rows: pd.DataFrame) -> bool:
+def _agree(model: Model, other: Model, rows: pd.DataFrame) -> bool:
     """Return whether two models give the same scores or, without scores, the same classes."""
     one, two = model.answer_typed(rows), other.answer_typed(rows)
     if one.scores is None or two.scores is None:
@@ -81,8 +82,8 @@ def _agree(model: FittedModel, other: FittedModel, rows: pd.DataFrame) -> bool:
     return bool(np.allclose(one.scores, two.scores))
 
 
-def load_model(path: str | os.PathLike[str], *, trust: str | Iterable[str] = ()) -> FittedModel:
-    """Load a model that ``rsclf fit`` saved, as a fitted scikit-learn classifier.
+def load_model(path: str | os.PathLike[str], *, trust: str | Iterable[str] = ()) -> Model:
+    """Load a model that ``rsclf fit`` or ``Run.save`` wrote, as a fitted scikit-learn classifier.
 
     It takes a data frame with the training columns, in any order and with any others. Its
     ``predict`` follows the saved decision rule, and its ``card`` says what it is.
@@ -97,10 +98,9 @@ def load_model(path: str | os.PathLike[str], *, trust: str | Iterable[str] = ())
 
     Examples
     --------
-    >>> import subprocess, sys, rsclf
+    >>> import rsclf
     >>> run = rsclf.compare("iris", methods="logistic", repeats=1, format="csv")
-    >>> fit = [sys.executable, "-m", "rsclf", "fit", run.path, "--out", "iris.rsclf"]
-    >>> _ = subprocess.run(fit, check=True, capture_output=True)
+    >>> _ = run.save("iris.rsclf")
     >>> model = rsclf.load_model("iris.rsclf")
     >>> model.predict(rsclf.load_dataset("iris").X.head(1)).tolist()
     ['setosa']
@@ -109,10 +109,12 @@ def load_model(path: str | os.PathLike[str], *, trust: str | Iterable[str] = ())
     card, trust = read_card(path), [trust] if isinstance(trust, str) else list(trust)
     other_software = _other_software(path, card)
     try:
-        _require_trust(path, skops.io.get_untrusted_types(file=path), trust)
+        content = with_todays_names(path)
+        _require_trust(path, skops.io.get_untrusted_types(data=content), trust)
         with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
-            parts = skops.io.load(path, trusted=[*TRUSTED_TYPES, *trust])
-        model = FittedModel(**parts, rule=card.rule, card=card)
+            parts = skops.io.loads(content, trusted=[*TRUSTED_TYPES, *trust])
+        upgrade_steps(parts["pipeline"])
+        model = Model(**parts, rule=card.rule, card=card)
     except RsclfError:
         raise
     except Exception as error:

@@ -1,8 +1,7 @@
 """The types that a saved model may hold without the user's consent.
 
 skops itself trusts NumPy's arrays and scikit-learn's estimators. These are the others that the
-methods in the catalogue need. Saved models name them, so a class that is listed here must keep its
-module, its name and its attributes, or go on accepting the old ones.
+methods in the catalogue need. Saved models name them, so see ``upgrade`` before changing one.
 """
 
 _BY_MODULE = {
@@ -19,7 +18,7 @@ _BY_MODULE = {
     "rsclf.model.steps": "NewLevelsAsGaps RawColumns TypedColumns",
     # Our classifiers.
     "rsclf.estimators.adaptive": "AdaptiveKernelClassifier",
-    "rsclf.estimators.adaptive_input": "Vocabulary",
+    "rsclf.estimators.vocabulary": "Vocabulary",
     "rsclf.estimators.blend": "BlendClassifier LinearInputs Logistic Pool",
     "rsclf.estimators.boosted_trees": "BoostedTrees BoostedTreesClassifier Booster",
     "rsclf.estimators.kernel": "ReciprocalSigmoidKernelClassifier",

@@ -16,7 +16,7 @@ from pydantic import (
 from rsclf.data.options import FileOptions, Text, Texts
 from rsclf.errors import InputError, suggest
 from rsclf.methods.spec import MethodSpec
-from rsclf.runs.records import MetricName
+from rsclf.metrics import MetricName
 from rsclf.support.formats import formats_named
 from rsclf.support.paths import shipped_folder, user_path
 from rsclf.support.yaml_files import load_yaml

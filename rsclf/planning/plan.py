@@ -1,4 +1,4 @@
-"""The cells of a run: every data set with every method that applies to it."""
+"""The results of a run: every data set with every method that applies to it."""
 
 import logging
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from rsclf.planning.fingerprints import computing_software, digest, frame_finger
 from rsclf.planning.method_list import select_control, select_methods
 from rsclf.planning.prediction_files import read_predictions
 from rsclf.planning.request import Request
-from rsclf.runs.predictions import Predictions
+from rsclf.predictions import Predictions
 from rsclf.runs.records import DatasetRecord, MissingDataset
 from rsclf.support.paper_settings import PaperSettings
 from rsclf.support.paths import folder_names, user_path
@@ -35,7 +35,7 @@ _UNREPEATED = {
 
 
 @dataclass(frozen=True, eq=False)
-class Cell:
+class PlannedResult:
     """One method on one data set. Users know it as a *result*.
 
     ``setup`` is None if the method's library is not installed, or if its predictions are ``given``
@@ -88,7 +88,7 @@ class Cell:
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """A request with its data loaded and split, and all its cells listed."""
+    """A request with its data loaded and split, and all its results listed."""
 
     request: Request
     datasets: list[DatasetRecord]
@@ -96,7 +96,7 @@ class Plan:
     missing: list[MissingDataset]
     methods: list[Method]
     control: str | None
-    cells: list[Cell]
+    results: list[PlannedResult]
 
 
 def make_plan(request: Request) -> Plan:
@@ -118,14 +118,14 @@ def make_plan(request: Request) -> Plan:
     if request.datasets is None:
         _check_restrictions(request, methods, list(problems), missing)
 
-    cells = list(_cells(described, setups, request))
-    records, used = [one.record for one in described], _methods_used(request, methods, cells)
-    return Plan(request, records, problems, missing, used, select_control(request, used), cells)
+    results = list(_results(described, setups, request))
+    records, used = [one.record for one in described], _methods_used(request, methods, results)
+    return Plan(request, records, problems, missing, used, select_control(request, used), results)
 
 
-def _cells(
+def _results(
     described: list[Described], setups: dict[Method, MethodSetup | None], request: Request
-) -> Iterator[Cell]:
+) -> Iterator[PlannedResult]:
     config, folders = request.config, folder_names(one.record.name for one in described)
     for one in described:
         record = one.record
@@ -133,7 +133,7 @@ def _cells(
             setup = _set_up(method, record.paper, config) if record.paper else setups[method]
             setup = _for_the_data(setup, record, one.own_labels, config) if setup else None
             given = _given_predictions(method, one.problem, folders[record.name], request)
-            yield Cell(record, one.problem, method, setup, given)
+            yield PlannedResult(record, one.problem, method, setup, given)
 
 
 def _set_up(method: Method, paper: PaperSettings | None, config: Config) -> MethodSetup | None:
@@ -165,14 +165,16 @@ def _given_predictions(
     return read_predictions(user_path(path, base), method.label, problem)
 
 
-def _methods_used(request: Request, methods: list[Method], cells: list[Cell]) -> list[Method]:
+def _methods_used(
+    request: Request, methods: list[Method], results: list[PlannedResult]
+) -> list[Method]:
     """Return the methods that apply to at least one data set."""
-    if not cells:
+    if not results:
         raise InputError(
             "No method applies to any of the data sets.\n"
             f"See the methods' datasets keys in {request.where}."
         )
-    used = {cell.method for cell in cells}
+    used = {result.method for result in results}
     for method in methods:
         if request.methods is not None and method not in used:
             log.warning("%s is restricted to other data sets.", printable(method.label))

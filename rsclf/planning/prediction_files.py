@@ -19,8 +19,8 @@ from rsclf.data.options import FileOptions
 from rsclf.data.problem import Problem
 from rsclf.errors import InputError, suggest
 from rsclf.metrics import OutputKind, Values
+from rsclf.predictions import Predictions
 from rsclf.runs.frames import PREFIXES, split_keys
-from rsclf.runs.predictions import Predictions
 from rsclf.support.split import Rows
 from rsclf.support.text import counted, listed, printable, quoted
 

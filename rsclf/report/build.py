@@ -7,7 +7,6 @@ from functools import cache, partial
 from pathlib import Path
 
 from rsclf.analysis.findings import Findings
-from rsclf.analysis.rules import record_reported_picks
 from rsclf.report import canvas
 from rsclf.report.document import Bold, Document
 from rsclf.report.formats import html, latex, markdown, spreadsheet
@@ -51,7 +50,6 @@ def write_report(
         ledger[name] = hashlib.sha256(data).hexdigest()
     entries = [f"{checksum}  {name}\n" for name, checksum in sorted(ledger.items())]
     write_atomically(run.path / LEDGER, "".join(entries))
-    record_reported_picks(findings)
     return [run.path / name for name in made]
 
 

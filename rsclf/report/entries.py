@@ -11,8 +11,8 @@ from rsclf.analysis.scores import Scores, Tally
 from rsclf.flags import MEANINGS
 from rsclf.metrics import METRICS, Metric, Spread
 from rsclf.report.document import Column, Entry, Note
-from rsclf.runs.records import CellRecord
-from rsclf.runs.run import StoredRun
+from rsclf.runs.records import Result
+from rsclf.runs.run import Run
 from rsclf.support import text
 
 DATASET = Column("Data set", is_text=True)
@@ -57,13 +57,13 @@ def p_value(p: float | None) -> Entry:
     return Entry() if p is None else Entry(text.p_value(p), p)
 
 
-def flag_notes(cells: Iterable[CellRecord]) -> tuple[Note, ...]:
+def flag_notes(results: Iterable[Result]) -> tuple[Note, ...]:
     """Return a footnote for each flag that any of these results has."""
-    flags = dict.fromkeys(flag for cell in cells for flag in cell.flags)
+    flags = dict.fromkeys(flag for result in results for flag in result.flags)
     return tuple(Note(flag, MEANINGS.get(flag, flag)) for flag in flags)
 
 
-def score_or_status(record: CellRecord | None, spread: Spread | None) -> Entry:
+def score_or_status(record: Result | None, spread: Spread | None) -> Entry:
     """Return a result's score with its flags, or else its status. It is empty if it was not run."""
     if record is None:
         return Entry()
@@ -74,15 +74,18 @@ def score_or_status(record: CellRecord | None, spread: Spread | None) -> Entry:
 
 def score(scores: Scores, dataset: str, method: str) -> Entry:
     """Return a result's score in the chosen metric, or "n/a" if the method cannot give that."""
-    cell, spread = scores.run.cells.get((dataset, method)), scores.spreads.get((dataset, method))
-    if cell and cell.status == "ok" and spread is None:
-        return no_value(scores.run, cell, METRICS[scores.metric])
-    return score_or_status(cell, spread)
+    result, spread = (
+        scores.run.results.get((dataset, method)),
+        scores.spreads.get((dataset, method)),
+    )
+    if result and result.status == "ok" and spread is None:
+        return no_value(scores.run, result, METRICS[scores.metric])
+    return score_or_status(result, spread)
 
 
-def no_value(run: StoredRun, cell: CellRecord, metric: Metric) -> Entry:
+def no_value(run: Run, result: Result, metric: Metric) -> Entry:
     """Return "n/a", with a footnote on why the result has no value for this metric."""
-    why = run.why_no_value((cell.dataset, cell.method), metric)
+    why = run.why_no_value((result.dataset, result.method), metric)
     return Entry("n/a", notes=(Note(why, f"No {metric.title}, because {why}."),))
 
 

@@ -1,20 +1,25 @@
 """A run as a notebook shows it: the heart of its report, and its leaderboard as a data frame."""
 
+from html import escape
+
 import pandas as pd
 
 from rsclf.analysis.advice import advise
 from rsclf.analysis.findings import Findings
+from rsclf.errors import RsclfError
 from rsclf.metrics import METRICS
 from rsclf.report import canvas
 from rsclf.report.document import Block, Bullets, Document, Figure, Section
 from rsclf.report.formats import html
 from rsclf.report.outline import headline
 from rsclf.report.sections import conclusion, curves, leaderboard, problems, recommendation, results
+from rsclf.runs.run import Run
 
 
-def leaderboard_frame(findings: Findings) -> pd.DataFrame:
+def leaderboard_frame(run: Run) -> pd.DataFrame:
     """Return a row for each result, as ``Run.leaderboard`` describes."""
-    run, main = findings.run, findings.scores.metric
+    findings = Findings(run, leaderboard=True)
+    main = findings.scores.metric
     measured = set(run.metrics["metric"])
     names = [main, *(name for name in METRICS if name in measured and name != main)]
     rows = []
@@ -22,7 +27,7 @@ def leaderboard_frame(findings: Findings) -> pd.DataFrame:
         advice = advise(findings, dataset)
         recommended = advice.method if advice and advice.is_recommended else None
         means = {name: findings.means(dataset, name) for name in names}
-        methods = (method for name, method in run.cells if name == dataset)
+        methods = (method for name, method in run.results if name == dataset)
         for method in dict.fromkeys([*leaders.order, *methods]):
             row = {
                 "dataset": dataset,
@@ -31,13 +36,21 @@ def leaderboard_frame(findings: Findings) -> pd.DataFrame:
                 "tied": method in (*leaders.order[:1], *leaders.tied),
                 **{name: means[name].get(method) for name in names},
                 "seconds": findings.scores.seconds([dataset], method),
-                "status": run.cells[dataset, method].status,
+                "status": run.results[dataset, method].status,
             }
             rows.append(row)
     return pd.DataFrame(rows).astype(dict.fromkeys([*names, "seconds"], float))
 
 
-def as_html(findings: Findings) -> str:
+def as_html(run: Run) -> str:
+    """Return the run as a notebook shows it, or the reason that it cannot be shown."""
+    try:
+        return _overview(Findings(run, leaderboard=True))
+    except RsclfError as error:
+        return f"<pre>{escape(str(error))}</pre>"
+
+
+def _overview(findings: Findings) -> str:
     """Return the leaderboard, the conclusion and the plots, to be styled by the notebook."""
     run = findings.run
     blocks: list[Block]

@@ -5,9 +5,10 @@ from typing import Literal
 
 from pydantic import ValidationError
 
+from rsclf.metrics import MetricName
 from rsclf.runs.folder import EXPLANATIONS
-from rsclf.runs.records import MetricName, Record
-from rsclf.runs.run import StoredRun
+from rsclf.runs.records import Record
+from rsclf.runs.run import Run
 from rsclf.support.atomic import write_atomically
 
 log = logging.getLogger(__name__)
@@ -75,7 +76,7 @@ class _File(Record):
     explanations: list[ExplanationRecord]
 
 
-def read_explanations(run: StoredRun) -> list[ExplanationRecord]:
+def read_explanations(run: Run) -> list[ExplanationRecord]:
     """Return the run's explanations. Those of a run that had the folder earlier do not count."""
     path = run.path / EXPLANATIONS
     if not run.has(EXPLANATIONS):
@@ -88,7 +89,7 @@ def read_explanations(run: StoredRun) -> list[ExplanationRecord]:
     return stored.explanations if stored.run == run.fingerprint else []
 
 
-def add_explanation(run: StoredRun, new: ExplanationRecord) -> None:
+def add_explanation(run: Run, new: ExplanationRecord) -> None:
     """Store an explanation, in place of any earlier one of the same method on the same data."""
     by_result = {(one.dataset, one.method): one for one in [*read_explanations(run), new]}
     stored = _File(run=run.fingerprint, explanations=list(by_result.values()))

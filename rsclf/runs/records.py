@@ -1,18 +1,17 @@
 """The records that ``run.json`` holds. docs/reports.md describes them for users."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, computed_field
+from pydantic import BaseModel, ConfigDict, Field, computed_field
 
 from rsclf.decisions import CostMatrix
-from rsclf.metrics import OutputKind, metric_named, usual_positive
+from rsclf.metrics import MetricName, OutputKind, usual_positive
 from rsclf.notices import Notice, note_texts, warning_texts
 from rsclf.support.paper_settings import PaperSettings
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 Status = Literal["ok", "failed", "skipped"]
-MetricName = Annotated[str, AfterValidator(lambda name: metric_named(name).name)]
 SplitKind = Literal["stratified", "grouped", "holdout", "subsample", "forward", "fixed"]
 
 # Each tuned parameter's values: a list, or a range such as {"log": [0.01, 100]}.
@@ -22,7 +21,7 @@ Grid = dict[str, list[Any] | dict[str, list[int | float]]]
 class Record(BaseModel):
     """The base of the stored records. They cannot be changed, and they ignore unknown keys."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, validate_by_name=True, serialize_by_alias=True)
 
 
 class Origin(Record):
@@ -116,7 +115,7 @@ class MethodRecord(Record):
     label: str
     use: str
     description: str = ""
-    # As configured, so a value may be "paper" or "paper-retuned". A cell has the resolved ones.
+    # As configured, so a value may be "paper" or "paper-retuned". A result has the resolved ones.
     params: dict[str, Any] = {}
     grid: Grid = {}
     preprocessing: str = "train"
@@ -136,12 +135,13 @@ class MethodRecord(Record):
     # How many draws from its grid it was tuned over. None means every combination.
     trials: int | None = None
     # The versions of the libraries that it uses, and a hash of each local module that it imports.
+    # The hashes are None if the run did not record them.
     libraries: dict[str, str] = {}
-    sources: dict[str, str] = {}
+    sources: dict[str, str] | None = {}
 
 
-class CellRecord(Record):
-    """How one method fared on one data set. Its scores are in the CSV files."""
+class Result(Record):
+    """One method on one data set. Its scores are in the CSV files."""
 
     dataset: str
     method: str
@@ -167,8 +167,8 @@ class CellRecord(Record):
     scores_kept: bool = False
     # Whether it gave a single class wherever the test rows had several. None if unknown.
     one_class: bool | None = None
-    # True for a result of format version 1, which stored classes and never asked for scores.
-    predates_scores: bool = False
+    # Why it has no scores, if the cause is not the method.
+    why_no_scores: str = ""
 
 
 class Environment(Record):
@@ -214,9 +214,4 @@ class Manifest(Record):
     datasets: list[DatasetRecord]
     missing_datasets: list[MissingDataset] = []
     methods: list[MethodRecord]
-    cells: list[CellRecord]
-
-    @property
-    def predates_format_3(self) -> bool:
-        """Whether 0.1.0 or 0.2.0 made it. Such a run keeps the method that it recommended then."""
-        return self.format_version < 3
+    results: list[Result] = Field(alias="cells")

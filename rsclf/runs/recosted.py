@@ -12,11 +12,11 @@ from rsclf.errors import InputError
 from rsclf.metrics import COST, OutputKind, ScoredRows
 from rsclf.runs import tables
 from rsclf.runs.records import DatasetRecord
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 from rsclf.support.text import printable
 
 
-def with_costs(run: StoredRun, costs: Costs | None) -> StoredRun:
+def with_costs(run: Run, costs: Costs | None) -> Run:
     """Return the run with ``cost`` as its metric, worked out from the stored probabilities.
 
     Without costs, it is the run itself.
@@ -24,10 +24,10 @@ def with_costs(run: StoredRun, costs: Costs | None) -> StoredRun:
     if costs is None:
         return run
     with_probabilities = [
-        key for key, cell in run.cells.items() if cell.answer is OutputKind.PROBABILITIES
+        key for key, result in run.results.items() if result.answer is OutputKind.PROBABILITIES
     ]
     if not with_probabilities:
-        first = next(iter(run.cells))
+        first = next(iter(run.results))
         raise InputError(
             f"No method in {run.path} has a cost. {printable(first[1])} has none because "
             f"{run.why_no_value(first, COST)}.\n"
@@ -59,7 +59,7 @@ def with_costs(run: StoredRun, costs: Costs | None) -> StoredRun:
 
 
 def _score(
-    run: StoredRun, record: DatasetRecord, method: str
+    run: Run, record: DatasetRecord, method: str
 ) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
     """Return a result's rows for fold_metrics.csv, and its row for metrics.csv."""
     folds = run.probabilities(record.name, method)

@@ -1,36 +1,65 @@
-"""Reading a run folder."""
+"""A run folder, opened: its stored results, and what a user can do with them."""
 
 import hashlib
 import json
+import os
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
-from rsclf.errors import InputError
+from rsclf.errors import InputError, suggest
 from rsclf.metrics import OF_LABELS, Metric, OutputKind, Spread, Totals, Values
+from rsclf.predictions import Predictions
 from rsclf.runs import arrays, tables
 from rsclf.runs.folder import MANIFEST, unfinished_marker
-from rsclf.runs.predictions import Predictions
+from rsclf.runs.frames import predictions_frame
 from rsclf.runs.records import FORMAT_VERSION, Manifest
 from rsclf.runs.tables import RESTORE
 from rsclf.runs.upgrade import upgraded
 from rsclf.support.split import Rows, Split
+from rsclf.support.text import counted, listed, printable, quoted
+
+if TYPE_CHECKING:
+    from rsclf.explain.explanation import Explanation
+    from rsclf.model.model import Model
+    from rsclf.planning.request import Request
+    from rsclf.refit.inputs import DataPointer
 
 Key = tuple[str, str]  # (data set, method)
 
 
-class StoredRun:
-    """Everything in a run folder.
+class Run:
+    """The results of one benchmark. Get one from ``compare``, ``run_benchmark`` or ``load_run``.
 
-    The three files that every run has are read at once, and the others when they are first needed.
-    An optional file that is absent reads as None. A *cell* is one method on one data set, which
-    users know as a result.
+    In a notebook, it displays its leaderboard, its conclusion and its plots.
+
+    Attributes
+    ----------
+    path
+        The run folder.
+    summary
+        A row for each method on each data set, as in ``summary.csv``.
+    folds
+        A row for each split of each result, as in ``folds.csv``.
+
+    Examples
+    --------
+    >>> import rsclf
+    >>> run = rsclf.run_benchmark(datasets="iris", methods="glm", repeats=1, format="csv")
+    >>> run.predictions("iris", "glm").shape
+    (150, 8)
+    >>> run.refit().predict(rsclf.load_dataset("iris").X.head(1)).tolist()
+    ['setosa']
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, request: "Request | None" = None) -> None:
+        # The three files that every run has are read at once, and the others when they are first
+        # needed. An optional file that is absent reads as None.
         self.path = path
         self.manifest = read_manifest(path)
         self._opened_as = (path / MANIFEST).read_bytes()
@@ -38,8 +67,158 @@ class StoredRun:
         self.summary = tables.SUMMARY.read(path)
         self.datasets = {record.name: record for record in self.manifest.datasets}
         self.methods = {record.label: record for record in self.manifest.methods}
-        self.cells = {(cell.dataset, cell.method): cell for cell in self.manifest.cells}
+        self.results = {(result.dataset, result.method): result for result in self.manifest.results}
         self._truths: dict[str, tuple[Rows, list[Split]]] = {}
+        # Of a run that this process made. It holds the data frames and estimators that were given.
+        self.request = request
+
+    def __repr__(self) -> str:
+        return f"<Run {self.path}: {counted(len(self.summary), 'result')}>"
+
+    def _repr_html_(self) -> str:
+        """Return what a notebook shows: the leaderboard, the conclusion and the plots."""
+        from rsclf.report.notebook import as_html
+
+        return as_html(self)
+
+    @cached_property
+    def leaderboard(self) -> pd.DataFrame:
+        """A row for each method on each data set, with the best first.
+
+        ``recommended`` marks the method to use, if any beats guessing. ``tied`` marks the best
+        and those statistically tied with it. Then come the mean of each metric, starting with the
+        run's own, the ``seconds`` of compute and the ``status``.
+        """
+        from rsclf.report.notebook import leaderboard_frame
+
+        return leaderboard_frame(self)
+
+    def splits(self, dataset: str) -> list[tuple[Rows, Rows]]:
+        """Return the (train, test) row positions of each split, usable as ``cv=``."""
+        _, splits = self.require_truth(self.require_dataset(dataset))
+        return [(split.train, split.test) for split in splits]
+
+    def predictions(self, dataset: str, method: str) -> pd.DataFrame:
+        """Return a row for each test row of each split.
+
+        The columns are ``repeat``, ``fold``, ``row``, ``true`` and ``predicted``. Then comes
+        ``p:CLASS`` for each probability, or else ``d:CLASS`` for each decision value.
+        """
+        self.require_result(self.require_dataset(dataset), method)
+        self.require_truth(dataset)
+        folds = self.fold_predictions(dataset, method, with_scores=True) or []
+        return predictions_frame(folds, self.datasets[dataset].classes)
+
+    def refit(self, dataset: "DataPointer" = None, method: str | None = None) -> Any:
+        """Fit a method on all the rows of a data set, with the run's preprocessing and tuning.
+
+        Parameters
+        ----------
+        dataset
+            Its name, which a run of one data set does not need. If the data has moved, its path
+            or the ``Dataset`` itself.
+        method
+            A label. The default is the method that the run recommends.
+
+        Returns
+        -------
+        A fitted scikit-learn pipeline. It takes a data frame with the training columns, in any
+        order and with any others, and predicts your own labels. To keep it, use ``save``: a pickle
+        loads only in the version that made it.
+        """
+        from rsclf.refit.training import Refit
+
+        return Refit(self, dataset, method).fit().as_pipeline()
+
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        dataset: "DataPointer" = None,
+        method: str | None = None,
+        **rule: Any,
+    ) -> "Model":
+        """Do what ``rsclf fit`` does: fit a method on all the rows, and save it in one file.
+
+        Parameters
+        ----------
+        path
+            The file to write. ``load_model`` and ``rsclf predict`` open it in any later version.
+        dataset, method
+            As in ``refit``.
+        **rule
+            One of ``costs``, ``threshold``, ``precision`` and ``recall``, as on the command line.
+
+        Returns
+        -------
+        The model, as ``load_model`` would return it.
+        """
+        from rsclf.refit.training import save_from_python
+
+        return save_from_python(self, Path(path), dataset, method, rule)
+
+    def explain(
+        self,
+        dataset: "DataPointer" = None,
+        method: str | None = None,
+        *,
+        by: str | Sequence[str] | None = None,
+    ) -> "Explanation":
+        """Do what ``rsclf explain`` does: find the columns that a method relies on.
+
+        The method is fitted again on the run's folds, and the findings are added to its report.
+
+        Parameters
+        ----------
+        dataset, method
+            As in ``refit``.
+        by
+            Columns for each of whose values, or quarters, the run's metric is given.
+
+        Returns
+        -------
+        An object that displays the findings. Its ``importance``, ``effects`` and ``slices`` are
+        data frames.
+        """
+        from rsclf.execution.progress import showing_progress
+        from rsclf.explain.explanation import explain_run
+
+        names = [] if by is None else [by] if isinstance(by, str | int) else by
+        with showing_progress() as report:
+            return explain_run(self, dataset, method, list(map(str, names)), report)
+
+    def require_dataset(self, name: str) -> str:
+        """Return the name if the run has such a data set, or raise an error that lists them."""
+        if name not in self.datasets:
+            raise InputError(
+                f"{self.path} has no data set {quoted(name)}.{suggest(name, self.datasets)}\n"
+                f"It has {printable(listed(self.datasets))}."
+            )
+        return name
+
+    def require_result(self, dataset: str, method: str) -> None:
+        """Raise an error, with the cause, unless the method has a result on the data set."""
+        methods = [label for name, label in self.results if name == dataset]
+        if method not in methods:
+            raise InputError(
+                f"{self.path} has no method {quoted(method)} on {printable(dataset)}."
+                f"{suggest(method, methods)}\nIt has {printable(listed(methods, 12))}."
+            )
+        result = self.results[dataset, method]
+        if result.status != "ok":
+            raise InputError(
+                f"{quoted(method)} has no result on {printable(dataset)}. {result.reason}\n"
+                "Choose another method."
+            )
+
+    def require_truth(self, dataset: str) -> tuple[Rows, list[Split]]:
+        """Return each row's class and the splits, or raise an error if their file is missing."""
+        truth = self.truth(dataset)
+        if truth is None:
+            raise InputError(
+                f"{self.path} has no {arrays.PREDICTIONS}, which holds the splits and predictions.\n"
+                "Run `rsclf bench` again to make it."
+            )
+        return truth
 
     @property
     def fingerprint(self) -> str:
@@ -90,7 +269,7 @@ class StoredRun:
 
     @cached_property
     def totals(self) -> dict[Key, Totals] | None:
-        """The hits, true rows and predicted rows of each cell, by repeat and class."""
+        """The hits, true rows and predicted rows of each result, by repeat and class."""
         if self.confusion is None:
             return None
         found = {}
@@ -109,10 +288,10 @@ class StoredRun:
         return found
 
     def why_no_value(self, key: Key, metric: Metric) -> str:
-        """Return why a cell that ran lacks a metric that needs scores, as the end of a sentence."""
-        if self.cells[key].predates_scores:
-            return "the run is in format version 1, which holds no scores"
-        if self.cells[key].answer.covers(metric.needs):
+        """Return why a result lacks a metric that needs scores, as the end of a sentence."""
+        if why := self.results[key].why_no_scores:
+            return why
+        if self.results[key].answer.covers(metric.needs):
             return "no test fold holds two classes"
         if metric.needs is OutputKind.PROBABILITIES:
             return "the method gives no probabilities"
@@ -141,31 +320,46 @@ class StoredRun:
         with arrays.open_arrays(self.path / arrays.PREDICTIONS) as stored:
             return stored.get(f"dataset{list(self.datasets).index(dataset)}_groups")
 
-    def predictions(
+    def fold_predictions(
         self, dataset: str, method: str, *, with_scores: bool = False
     ) -> list[tuple[Split, Rows, Predictions]] | None:
         """Return each split, with the true and the predicted classes of its test rows."""
-        truth, cell = self.truth(dataset), self.cells[dataset, method]
-        if truth is None or cell.status != "ok" or not self.has(arrays.PREDICTIONS):
+        truth, result = self.truth(dataset), self.results[dataset, method]
+        if truth is None or result.status != "ok" or not self.has(arrays.PREDICTIONS):
             return None
-        (true, splits), position = truth, list(self.cells).index((dataset, method))
+        (true, splits), position = truth, list(self.results).index((dataset, method))
         ends = np.cumsum([len(split.test) for split in splits])[:-1]
         with arrays.open_arrays(self.path / arrays.PREDICTIONS) as stored:
             classes = np.split(stored[f"cell{position}_predicted"], ends)
         found = [Predictions(one) for one in classes]
-        if with_scores and cell.scores_kept and self.has(arrays.SCORES):
+        if with_scores and result.scores_kept and self.has(arrays.SCORES):
             with arrays.open_arrays(self.path / arrays.SCORES) as stored:
                 scores = np.split(stored[f"cell{position}_scores"], ends, axis=1)
-            found = [Predictions(*pair, cell.answer) for pair in zip(classes, scores, strict=True)]
+            found = [
+                Predictions(*pair, result.answer) for pair in zip(classes, scores, strict=True)
+            ]
         return [(split, true[split.test], one) for split, one in zip(splits, found, strict=True)]
 
     def probabilities(self, dataset: str, method: str) -> list[tuple[Split, Rows, Values]] | None:
         """Return each split, with its test rows' true classes and probabilities, if stored."""
-        if self.cells[dataset, method].answer is not OutputKind.PROBABILITIES:
+        if self.results[dataset, method].answer is not OutputKind.PROBABILITIES:
             return None
-        folds = self.predictions(dataset, method, with_scores=True) or []
+        folds = self.fold_predictions(dataset, method, with_scores=True) or []
         kept = [(split, true, one.scores) for split, true, one in folds if one.scores is not None]
         return kept or None
+
+
+def load_run(path: str | os.PathLike[str]) -> Run:
+    """Open a run folder. It needs only ``run.json``, ``folds.csv`` and ``summary.csv``.
+
+    Examples
+    --------
+    >>> import rsclf
+    >>> _ = rsclf.run_benchmark(datasets="iris", methods="glm", out="trial", format="csv")
+    >>> rsclf.load_run("trial").folds.shape
+    (100, 7)
+    """
+    return Run(Path(path))
 
 
 def _untimed(manifest: bytes) -> object:
@@ -199,8 +393,10 @@ def read_manifest(folder: Path) -> Manifest:
             "Upgrade rsclf."
         )
     try:
-        return upgraded(Manifest.model_validate(content), content)
+        return Manifest.model_validate(upgraded(content))
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
         raise InputError(f"{path}, at {place}: {first['msg']}.\n{RESTORE}") from None
+    except (AttributeError, KeyError, TypeError) as error:
+        raise InputError(f"{path} is not laid out as its format: {error!r}.\n{RESTORE}") from None

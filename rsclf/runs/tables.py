@@ -94,20 +94,20 @@ def _typed(text: pd.Series, kind: type, path: Path) -> pd.Series:
     return values.astype(np.int64 if kind is int else np.float64)
 
 
-_CELL: dict[str, type] = {"dataset": str, "method": str}
+_RESULT: dict[str, type] = {"dataset": str, "method": str}
 _SPREAD: dict[str, type] = {"metric": str, "min": float, "mean": float, "max": float, "std": float}
 
 FOLDS = StoredTable(
-    "folds.csv", _CELL | {"repeat": int, "fold": int, "correct": int, "total": int, "params": str}
+    "folds.csv", _RESULT | {"repeat": int, "fold": int, "correct": int, "total": int, "params": str}
 )
-SUMMARY = StoredTable("summary.csv", _CELL | _SPREAD | {"status": str, "flags": str})
+SUMMARY = StoredTable("summary.csv", _RESULT | _SPREAD | {"status": str, "flags": str})
 CONFUSION = StoredTable(
-    "confusion.csv", _CELL | {"repeat": int, "true": str, "predicted": str, "count": int}
+    "confusion.csv", _RESULT | {"repeat": int, "true": str, "predicted": str, "count": int}
 )
-METRICS = StoredTable("metrics.csv", _CELL | _SPREAD)
+METRICS = StoredTable("metrics.csv", _RESULT | _SPREAD)
 FOLD_METRICS = StoredTable(
     "fold_metrics.csv",
-    _CELL | {"repeat": int, "fold": int},
+    _RESULT | {"repeat": int, "fold": int},
     tuple(metric.name for metric in metrics.metrics_with(costs=None)),
 )
 ALL = (FOLDS, SUMMARY, CONFUSION, METRICS, FOLD_METRICS)

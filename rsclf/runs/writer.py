@@ -10,30 +10,30 @@ import numpy as np
 
 from rsclf.data.problem import Problem
 from rsclf.metrics import METRICS, OF_LABELS, Spread, Values, metrics_with
+from rsclf.predictions import Predictions
 from rsclf.runs import arrays, tables
-from rsclf.runs.cell_scores import CellScores
 from rsclf.runs.folder import EXPLANATIONS, MANIFEST, private_folder, unfinished_marker
-from rsclf.runs.predictions import Predictions
-from rsclf.runs.records import CellRecord, Manifest
+from rsclf.runs.records import Manifest, Result
+from rsclf.runs.result_scores import ResultScores
 from rsclf.runs.run import Key
 from rsclf.support.atomic import atomic_file, write_atomically
 
 Row = tuple[str | int, ...]
-# Each cell's predictions, split by split, under the names of its data set and method.
-ByCell = Mapping[Key, Sequence[Predictions]]
+# Each result's predictions, split by split, under the names of its data set and method.
+ByResult = Mapping[Key, Sequence[Predictions]]
 
 
 def write_run(
     folder: Path,
     manifest: Manifest,
     problems: Mapping[str, Problem],
-    predictions: ByCell,
+    predictions: ByResult,
     grids: arrays.ScoreGrids | None = None,
     with_scores: Callable[[Key], Sequence[Predictions]] | None = None,
 ) -> None:
     """Replace the stored files. The previous run stays whole until all the new ones exist.
 
-    ``with_scores`` fetches one cell at a time, if ``predictions`` had no room for the scores.
+    ``with_scores`` fetches one result at a time, if ``predictions`` had no room for the scores.
     """
     staging = private_folder(folder) / "staging"
     files: dict[str, str | arrays.Entries] = {
@@ -41,7 +41,7 @@ def write_run(
         arrays.PREDICTIONS: _prediction_entries(manifest, problems, predictions),
         MANIFEST: json.dumps(manifest.model_dump(), indent=1, ensure_ascii=False) + "\n",
     }
-    if any(cell.scores_kept for cell in manifest.cells):
+    if any(result.scores_kept for result in manifest.results):
         files[arrays.SCORES] = _score_entries(manifest, with_scores or predictions.__getitem__)
     if grids is not None:
         files[arrays.SCORE_GRIDS] = arrays.grid_entries(grids)
@@ -61,17 +61,17 @@ def write_run(
 
 
 def _render_tables(
-    manifest: Manifest, problems: Mapping[str, Problem], predictions: ByCell
+    manifest: Manifest, problems: Mapping[str, Problem], predictions: ByResult
 ) -> dict[str, str]:
     classes = {record.name: record.classes for record in manifest.datasets}
     costs = next((record.costs for record in manifest.datasets if record.costs), None)
     fold_metrics = replace(tables.FOLD_METRICS, scores=tuple(m.name for m in metrics_with(costs)))
     rows: dict[tables.StoredTable, list[Row]] = defaultdict(list)
-    for cell in sorted(manifest.cells, key=lambda cell: (cell.dataset, cell.method)):
-        key, spreads = (cell.dataset, cell.method), {}
-        if cell.status == "ok":
-            problem, names = problems[cell.dataset], classes[cell.dataset]
-            scores = CellScores.of(problem, predictions[key])
+    for result in sorted(manifest.results, key=lambda result: (result.dataset, result.method)):
+        key, spreads = (result.dataset, result.method), {}
+        if result.status == "ok":
+            problem, names = problems[result.dataset], classes[result.dataset]
+            scores = ResultScores.of(problem, predictions[key])
             spreads = _spreads(scores, manifest.metric)
             rows[tables.FOLDS] += _fold_rows(key, problem, predictions[key], scores)
             rows[fold_metrics] += _fold_metric_rows(key, problem, scores, fold_metrics.scores)
@@ -81,22 +81,22 @@ def _render_tables(
                 for repeat, counts in scores.confusions.items()
                 for true, guess, count in counts
             ]
-        rows[tables.SUMMARY].append(_summary_row(cell, manifest.metric, spreads))
+        rows[tables.SUMMARY].append(_summary_row(result, manifest.metric, spreads))
     written = (fold_metrics if table is tables.FOLD_METRICS else table for table in tables.ALL)
     return {table.file_name: table.render(rows[table]) for table in written}
 
 
 def _fold_rows(
-    key: Key, problem: Problem, cell: Sequence[Predictions], scores: CellScores
+    key: Key, problem: Problem, result: Sequence[Predictions], scores: ResultScores
 ) -> Iterator[Row]:
     correct = scores.fold_totals.hits.sum(axis=1).tolist()
-    for split, found, hits in zip(problem.splits, cell, correct, strict=True):
+    for split, found, hits in zip(problem.splits, result, correct, strict=True):
         tuned = json.dumps(found.params, sort_keys=True, ensure_ascii=False) if found.params else ""
         yield (*key, split.repeat, split.fold, hits, len(found.classes), tuned)
 
 
 def _fold_metric_rows(
-    key: Key, problem: Problem, scores: CellScores, metrics: Sequence[str]
+    key: Key, problem: Problem, scores: ResultScores, metrics: Sequence[str]
 ) -> Iterator[Row]:
     nothing = np.full(len(problem.splits), np.nan)
     table = np.column_stack([scores.by_fold.get(name, nothing) for name in metrics])
@@ -106,7 +106,7 @@ def _fold_metric_rows(
         yield (*key, split.repeat, split.fold, fields)
 
 
-def _spreads(scores: CellScores, main: str) -> dict[str, list[str]]:
+def _spreads(scores: ResultScores, main: str) -> dict[str, list[str]]:
     """Return the min, mean, max and std over the repeats, for each metric that has a value."""
     found = {name: _statistics(values) for name, values in scores.by_repeat.items()}
     if METRICS[main] in OF_LABELS:
@@ -121,27 +121,27 @@ def _statistics(by_repeat: Values) -> list[float]:
     return [values.min(), values.mean(), values.max(), values.std()] if len(values) else []
 
 
-def _summary_row(cell: CellRecord, metric: str, spreads: Mapping[str, list[str]]) -> Row:
+def _summary_row(result: Result, metric: str, spreads: Mapping[str, list[str]]) -> Row:
     values = spreads.get(metric, ["", "", "", ""])
-    return (cell.dataset, cell.method, metric, *values, cell.status, ";".join(cell.flags))
+    return (result.dataset, result.method, metric, *values, result.status, ";".join(result.flags))
 
 
 def _prediction_entries(
-    manifest: Manifest, problems: Mapping[str, Problem], predictions: ByCell
+    manifest: Manifest, problems: Mapping[str, Problem], predictions: ByResult
 ) -> arrays.Entries:
     for position, record in enumerate(manifest.datasets):
         problem = problems[record.name]
         yield from arrays.split_entries(position, problem.codes, problem.splits, problem.groups)
-    for position, cell in enumerate(manifest.cells):
-        if cell.status == "ok":
-            splits = predictions[cell.dataset, cell.method]
+    for position, result in enumerate(manifest.results):
+        if result.status == "ok":
+            splits = predictions[result.dataset, result.method]
             yield f"cell{position}_predicted", np.concatenate([one.classes for one in splits])
 
 
 def _score_entries(
     manifest: Manifest, fetch: Callable[[Key], Sequence[Predictions]]
 ) -> arrays.Entries:
-    for position, cell in enumerate(manifest.cells):
-        if cell.scores_kept:
-            splits = fetch((cell.dataset, cell.method))
+    for position, result in enumerate(manifest.results):
+        if result.scores_kept:
+            splits = fetch((result.dataset, result.method))
             yield f"cell{position}_scores", np.hstack([np.asarray(one.scores) for one in splits])

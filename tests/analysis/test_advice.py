@@ -1,6 +1,5 @@
 """The pick, and the test against guessing, on runs whose scores are chosen here."""
 
-import json
 from itertools import combinations
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from rsclf.analysis.rules import method_to_fit
 from rsclf.metrics import OutputKind
 from rsclf.report.build import write_report
 from rsclf.report.terminal import terminal_summary
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 from tests.report.synthetic import read_table, report_text, scored_run
 
 DECISIONS = OutputKind.DECISION_VALUES
@@ -103,8 +102,8 @@ def test_without_the_rows_the_folds_decide_or_nothing_is_recommended(tmp_path):
     for folds, is_recommended in (5, True), (1, False):
         scored_run(tmp_path, true, {"a": noise(1, 200)["m0"] + 3 * true}, folds=folds)
         (tmp_path / "scores.npz").unlink()
-        assert pick(StoredRun(tmp_path)).is_recommended == is_recommended
-    assert "its lead cannot be tested" in words(StoredRun(tmp_path))
+        assert pick(Run(tmp_path)).is_recommended == is_recommended
+    assert "its lead cannot be tested" in words(Run(tmp_path))
 
 
 @pytest.mark.parametrize("metric", ["accuracy", "roc-auc"])
@@ -137,16 +136,6 @@ def test_among_ties_probabilities_are_preferred_everywhere(close_race):
         assert "Use logistic on x" in text
         assert "it gives probabilities, and svm does not" in text
     assert "Confusion matrix of logistic" in report_text(close_race)
-
-
-def test_a_run_of_a_release_keeps_its_pick(close_race):
-    path = close_race.path / "run.json"
-    path.write_text(
-        json.dumps(json.loads(path.read_text()) | {"format_version": 2, "command": "compare"})
-    )
-    run = StoredRun(close_race.path)
-    assert method_to_fit(run, "x") == "svm"
-    assert "Use svm on x" in words(run)
 
 
 @pytest.fixture
@@ -194,13 +183,13 @@ def test_the_quick_alternative_is_never_beaten_on_both_score_and_time(tmp_path):
             column, new = ("mean", np.mean(values)) if name == "summary" else ("roc-auc", values)
             table.loc[table["method"] == method, column] = new
         table.to_csv(tmp_path / f"{name}.csv", index=False)
-    findings = Findings(StoredRun(tmp_path))
+    findings = Findings(Run(tmp_path))
     assert findings.leaders["x"].tied == ["slow", "noisy"]
     assert advise(findings, "x").quicker is None
 
 
 def test_draws_with_their_own_test_rows_are_tested(cli):
     cli("compare", "iris", "-m", "glm,majority", "--splits", "subsample", "--format", "csv")
-    run = StoredRun(Path("results/compare-iris"))
+    run = Run(Path("results/compare-iris"))
     assert Findings(run).leaders["iris"].tied == ["glm"]
     assert "and the rest for testing" in words(run)

@@ -13,7 +13,7 @@ from rsclf.analysis.findings import Findings
 from rsclf.analysis.scores import Tally
 from rsclf.errors import InputError
 from rsclf.metrics import METRICS, OF_SCORES, OutputKind
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 from tests.report.scenarios import nested_run, sweep_run
 from tests.report.synthetic import make_run
 
@@ -48,7 +48,7 @@ def test_without_confusion_counts_only_the_stored_metric_and_accuracy_remain(tmp
     exact = Findings(make_run(tmp_path, {"x": {"a": 10}}, metric="macro-f1")).scores.mean("x", "a")
     (tmp_path / "confusion.csv").unlink()
     (tmp_path / "metrics.csv").unlink()
-    run = StoredRun(tmp_path)
+    run = Run(tmp_path)
     assert Findings(run).scores.mean("x", "a") == round(exact, 6)
     assert Findings(run, metric="accuracy").scores.mean("x", "a") == Fraction(9, 10)
     with pytest.raises(InputError, match=r"no confusion\.csv"):
@@ -73,7 +73,7 @@ def test_folds_are_paired_by_key_and_tested_with_the_real_sizes(tmp_path):
     np.random.RandomState(0).shuffle(lines)
     (tmp_path / "folds.csv").write_text("\n".join([header, *lines]))
 
-    verdicts = Findings(StoredRun(tmp_path)).within.verdicts
+    verdicts = Findings(Run(tmp_path)).within.verdicts
     assert verdicts["x", "b"].p == pytest.approx(2 * stats.t.sf(t, 7))
     assert verdicts["x", "b"].adjusted_p == pytest.approx(2 * verdicts["x", "b"].p)
     assert (verdicts["x", "b"].outcome, verdicts["x", "c"].outcome) == (1, 0)

@@ -14,7 +14,7 @@ from rsclf.analysis.leaderboard import find_leaders
 from rsclf.analysis.significance import LEVEL
 from rsclf.analysis.within_dataset import PairTest
 from rsclf.metrics import METRICS, OutputKind
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 from tests.report.synthetic import make_run
 
 ROWS, FOLDS, REPEATS, METHODS = 200, 5, 2, 6
@@ -83,7 +83,7 @@ def real(request, tmp_path_factory):
     (folder / "costs.csv").write_text(",0,1,2\n0,0,1,2\n1,9,0,9\n2,3,1,0\n")
     options["costs"] = folder / "costs.csv"
     run_benchmark(datasets=[folder / "x.csv"], methods=["majority", "logistic"], **options)
-    return StoredRun(folder / "run"), "x"
+    return Run(folder / "run"), "x"
 
 
 @pytest.mark.parametrize("metric", METRICS)

@@ -8,7 +8,7 @@ import pytest
 import rsclf
 from rsclf.api import checked_plan
 from rsclf.planning.request import compare_request, make_request
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 from tests.helpers import blobs, write_table
 
 DEFAULT_METHODS = compare_request("iris").config.methods
@@ -75,8 +75,8 @@ def test_a_slow_default_is_left_out_on_any_machine_unless_it_is_named(tmp_path):
     for jobs in (1, 64):
         plan = plan_for(path, jobs=jobs)
         assert list(plan.datasets[0].left_out_methods) == ["svm-rbf"]
-        assert len(plan.cells) == len(DEFAULT_METHODS) - 1
-    assert [cell.method.label for cell in plan_for(path, "svm-rbf").cells] == ["svm-rbf"]
+        assert len(plan.results) == len(DEFAULT_METHODS) - 1
+    assert [cell.method.label for cell in plan_for(path, "svm-rbf").results] == ["svm-rbf"]
 
 
 def test_leave_one_out_ranks_by_balanced_accuracy(cli, tmp_path, no_report):
@@ -146,7 +146,7 @@ def test_a_config_replaces_the_defaults_and_a_flag_wins_over_it(cli, churn, no_r
         "target: left\nfolds: 4\nrepeats: 2\nmethods:\n  near: {use: knn, params: {n_neighbors: 3}}"
     )
     assert cli("compare", "churn.csv", "--config", "mine.yaml", "--folds", 3).exit_code == 0
-    run = StoredRun(Path("results/compare-churn"))
+    run = Run(Path("results/compare-churn"))
     record = run.datasets["churn"]
     assert (record.repeats, record.folds, record.origin.ids) == (2, 3, ["customer id"])
     assert (list(run.methods), run.manifest.metric) == (["near"], "roc-auc")

@@ -6,7 +6,7 @@ import pytest
 
 import rsclf
 from rsclf.planning.prediction_files import contradictions
-from rsclf.runs.predictions import Predictions
+from rsclf.predictions import Predictions
 from rsclf.support.paths import folder_names
 from tests.helpers import blobs, write_config, write_table
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import rsclf
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 from tests.helpers import write_table
 
 TUNED = {"use": "rm-invsig", "grid": {"order": [1, 2]}}
@@ -94,7 +94,7 @@ def test_a_gap_a_copy_and_another_machine_are_all_said(merge):
     result = merge(*runs)
     assert "knn has no result on wine and flowers" in result.stderr
     assert "times come from different machines" in " ".join(result.stdout.split())
-    run = StoredRun(Path("merged"))
+    run = Run(Path("merged"))
     assert (run.methods["knn"].datasets, run.datasets["flowers"].copy_of) == (["iris"], "iris")
     assert "different machines" in " ".join(merge("merged", "a", out="again").stdout.split())
 
@@ -102,7 +102,7 @@ def test_a_gap_a_copy_and_another_machine_are_all_said(merge):
 @pytest.mark.parametrize("version", ["version_1", "version_2"])
 @pytest.mark.parametrize(("blas", "said"), [([], "times may come"), (["other"], "times come")])
 def test_a_run_of_a_release_merges_with_a_new_one(cli, merge, version, blas, said):
-    old = StoredRun(STORED / version)
+    old = Run(STORED / version)
     cli("bench", old.path.with_suffix(".yaml"), "-m", "rm2", "--out", "new", "--format", "csv")
     # A release recorded no machine, so its platform and BLAS are all there is to go by.
     manifest, theirs = json.loads(Path("new/run.json").read_text()), old.manifest.environment
@@ -124,6 +124,6 @@ def test_a_users_module_is_found_from_the_run_that_it_came_from(cli, merge, myla
     Path("lab/own.yaml").write_text("datasets: [../churn.csv]\nmethods: ['mylab:Centroid']\n")
     cli("bench", "lab/own.yaml", "--repeats", 2, "--folds", 3, "--format", "csv", "--out", "own")
     assert merge(bench("a", "churn.csv"), "own", out="deep/merged").exit_code == 0
-    base = StoredRun(Path("deep/merged")).methods["mylab:Centroid"].base
+    base = Run(Path("deep/merged")).methods["mylab:Centroid"].base
     assert base == "../../lab"
     assert cli("predict", "deep/merged", "churn.csv", "-m", "mylab:Centroid").exit_code == 0

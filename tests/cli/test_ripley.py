@@ -2,7 +2,7 @@ from pathlib import Path
 
 from rsclf import load_run
 from rsclf.methods import method as methods
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 
 
 def test_the_study_runs_and_draws(cli, mirror):
@@ -10,7 +10,7 @@ def test_the_study_runs_and_draws(cli, mirror):
     run = load_run("results/ripley")
     assert run.summary.status.tolist() == ["ok"] * 120
     assert [(len(train), len(test)) for train, test in run.splits("ripley")] == [(100, 1000)] * 2
-    grids = StoredRun(run.path).score_grids
+    grids = Run(run.path).score_grids
     assert len(grids.scores) == 7
     columns, rows = (
         abs(axis - grids.test_points[:, [at]]).argmin(axis=1)

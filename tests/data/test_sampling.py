@@ -6,7 +6,7 @@ import rsclf
 from rsclf.data.sampling import sampled
 from rsclf.planning.plan import make_plan
 from rsclf.planning.request import make_request
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 from rsclf.support.split import Split
 from tests.helpers import blobs
 from tests.methods.test_text_and_dates import messages
@@ -63,7 +63,7 @@ def test_a_run_compares_on_the_sample_and_predicts_from_all_the_rows(cli, monkey
         in cli("compare", "big.csv", *options, "a", "--sample", 100).stdout
     )
     cli("compare", "big.csv", *options, "whole")
-    assert StoredRun(rsclf.load_run("a").path).datasets["big"].rows == 100
+    assert Run(rsclf.load_run("a").path).datasets["big"].rows == 100
     predicted = cli("predict", "a", "big.csv")
     assert "on all 600 rows" in predicted.stderr
     assert predicted.stdout == cli("predict", "whole", "big.csv").stdout
@@ -77,13 +77,6 @@ def test_a_run_compares_on_the_sample_and_predicts_from_all_the_rows(cli, monkey
     on_the_sample = cli("predict", "a", "big.csv")
     assert "sample of 100, not on all 600 rows" in on_the_sample.stderr
     assert on_the_sample.stdout != predicted.stdout
-
-
-def test_a_long_run_is_offered_a_sample(cli):
-    X, y = blobs(100_000, 2, 2)
-    pd.DataFrame(X).add_prefix("x").assign(y=y).to_parquet("big.parquet")
-    said = [cli("compare", "big.parquet", "-m", m, "--dry-run").stdout for m in ("svm-rbf", "glm")]
-    assert ["--sample" in text for text in said] == [True, False]
 
 
 def test_all_the_rows_decide_which_class_is_positive():

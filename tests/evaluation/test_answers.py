@@ -28,7 +28,7 @@ def with_a_lone_row(n_classes):
 @pytest.mark.parametrize("method", ["rm-invsig-s", "fp-invsig-3", "glm"])
 def test_the_shortcuts_scores_are_a_plain_refits(method, n_classes):
     params = {"order": 2, "rho": 0.1} if method == "rm-invsig-s" else {}
-    (cell,) = plan_of(with_a_lone_row(n_classes), {method: {"params": params}}, **QUICK).cells
+    (cell,) = plan_of(with_a_lone_row(n_classes), {method: {"params": params}}, **QUICK).results
     setup, problem = cell.setup, cell.problem
     fast = outcome_of(cell).predictions
     plain = predictor._fit_by_fit(setup, problem, problem.splits, [{}], False)
@@ -41,7 +41,7 @@ def test_the_shortcuts_scores_are_a_plain_refits(method, n_classes):
 @pytest.mark.parametrize("n_classes", [3, 4])
 @pytest.mark.parametrize(("model", "absent"), [(LogisticRegression(), 0.0), (SVC(), NEVER)])
 def test_a_class_that_training_lacks_scores_nothing_and_shifts_no_column(model, absent, n_classes):
-    (cell,) = plan_of(with_a_lone_row(n_classes), model).cells
+    (cell,) = plan_of(with_a_lone_row(n_classes), model).results
     at = next(at for at, split in enumerate(cell.problem.splits) if 0 in split.test)
     found = outcome_of(cell).predictions[at]
     assert (found.scores[0] == absent).all()
@@ -53,7 +53,7 @@ def test_scores_that_are_no_probabilities_cost_only_their_metrics():
         def predict_proba(self, X):
             return 2 * super().predict_proba(X)
 
-    outcome = outcome_of(plan_of("iris", Overconfident()).cells[0])
+    outcome = outcome_of(plan_of("iris", Overconfident()).results[0])
     assert (outcome.status, outcome.answer) == ("ok", OutputKind.LABELS)
     assert "do not sum to 1" in outcome.warnings[0]
 
@@ -114,7 +114,7 @@ def test_labels_taken_from_decision_values_are_those_of_predict(method, spread):
     """With no spread, the features say nothing, so decision values can tie."""
     X, y = blobs(60, 3, 2)
     data = rsclf.Dataset("two", spread * X + (np.arange(60) // 2 % 2)[:, None], y)
-    (cell,) = plan_of(data, method).cells
+    (cell,) = plan_of(data, method).results
     setup, problem = cell.setup, cell.problem
     found, table = outcome_of(cell).predictions, setup.table(problem)
     for at, split in enumerate(problem.splits):

@@ -197,7 +197,7 @@ def test_forward_splits_tune_forward_as_a_plain_search_does(model):
     grid = {"order": [1, 3]} if hasattr(model, "order") else {"n_neighbors": [1, 3]}
     entry = {"use": model, "grid": grid, "preprocessing": "none"}
     plan = plan_of(rsclf.Dataset("d", X, y), {"m": entry}, splits="forward", inner_folds=4)
-    (cell,) = plan.cells
+    (cell,) = plan.results
     search = GridSearchCV(cell.setup.estimator, grid, cv=TimeSeriesSplit(4), refit=first_best)
     expected = [search.fit(X[a], y[a]).predict(X[b]) for a, b in TimeSeriesSplit(3).split(X)]
     np.testing.assert_array_equal(classes(outcome_of(cell)), np.concatenate(expected))
@@ -208,6 +208,6 @@ def test_inner_folds_sets_the_inner_split(monkeypatch):
     monkeypatch.setattr(
         KNeighborsClassifier, "fit", lambda self, X, y: sizes.append(len(y)) or fit(self, X, y)
     )
-    (cell,) = plan_of("iris", {"knn": {"grid": {"n_neighbors": [1, 3]}}}, inner_folds=2).cells
+    (cell,) = plan_of("iris", {"knn": {"grid": {"n_neighbors": [1, 3]}}}, inner_folds=2).results
     outcome_of(cell)
     assert sorted(sizes) == [50] * 12 + [100] * 6

@@ -177,7 +177,7 @@ def test_an_interruption_costs_only_the_part_in_flight(cli, mylab):
     assert "Reusing 2 saved parts" in cli(*arguments, "--resume").stderr
     assert (mylab / "fits").read_text() == "...."
     assert not list(Path("out/.rsclf/parts").iterdir())
-    (cell,) = plan_of("iris", "mylab:Centroid").cells
+    (cell,) = plan_of("iris", "mylab:Centroid").results
     resumed = load_run("out").predictions("iris", "mylab:Counted").predicted
     assert resumed.tolist() == cell.problem.classes[classes_of(outcome_of(cell))].tolist()
 

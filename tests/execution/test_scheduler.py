@@ -14,7 +14,7 @@ from rsclf.support.memory import available_memory
 
 
 def cells(methods):
-    return make_plan(make_request(None, "iris", methods, {"offline": True, "repeats": 1})).cells
+    return make_plan(make_request(None, "iris", methods, {"offline": True, "repeats": 1})).results
 
 
 def test_longest_first_within_the_memory():

@@ -29,7 +29,7 @@ def test_it_takes_categories_natively_and_leaves_no_trace(name, tmp_path, capfd)
 
 @pytest.mark.parametrize("name", FEW_TREES)
 def test_it_gets_the_runs_seed(name):
-    assert plan_of("iris", name, seed=7).cells[0].params["random_state"] == 7
+    assert plan_of("iris", name, seed=7).results[0].params["random_state"] == 7
 
 
 def test_without_the_extra_the_message_says_how_to_install_it(cli, monkeypatch):

@@ -23,7 +23,7 @@ SAMPLING = make_sampling_pipeline(RandomOverSampler(), XGB)
 
 
 def outcome(data, entry, **options):
-    (cell,) = plan_of(data, {"m": entry}, **options).cells
+    (cell,) = plan_of(data, {"m": entry}, **options).results
     return outcome_of(cell)
 
 
@@ -42,7 +42,7 @@ def test_real_libraries_take_any_labels_and_a_fold_that_lacks_a_class(model):
     spellings = ([0, 1, 2], [-1, 5, 9], ["a", "b", "c"])
     found = [outcome(rsclf.Dataset("d", X, np.array(names)[y]), model) for names in spellings]
     order = np.concatenate(
-        [s.test for s in plan_of(rsclf.Dataset("d", X, y), "glm").cells[0].problem.splits]
+        [s.test for s in plan_of(rsclf.Dataset("d", X, y), "glm").results[0].problem.splits]
     )
     assert (classes_of(found[0]) == y[order]).mean() > 0.6
     for other in found[1:]:
@@ -81,7 +81,7 @@ def test_raw_gives_what_scikit_learn_gives_on_read_csv_and_none_warns(tmp_path):
         (StandardScaler(), make_column_selector(dtype_include="number")),
     )
     model = make_pipeline(by_type, LogisticRegression())
-    (cell,) = plan_of(path, {"m": {"use": model, "preprocessing": "raw"}}).cells
+    (cell,) = plan_of(path, {"m": {"use": model, "preprocessing": "raw"}}).results
     cv = [(split.train, split.test) for split in cell.problem.splits]
     plain = cross_val_predict(model, table.iloc[:, :-1], table.left, cv=cv, method="predict_proba")
     for (_, test), found in zip(cv, outcome_of(cell).predictions.values(), strict=True):
@@ -95,7 +95,7 @@ def test_an_object_takes_every_key_that_a_name_does():
     keys |= {"sweep": {"criterion": ["gini", "entropy"]}, "preprocessing": "none"}
     uses = (DecisionTreeClassifier(), DecisionTreeClassifier, "sklearn.tree:DecisionTreeClassifier")
     plans = [plan_of("wine,iris", {"t": {"use": u, "datasets": "wine", **keys}}) for u in uses]
-    found = [[classes_of(outcome_of(cell)).tolist() for cell in plan.cells] for plan in plans]
+    found = [[classes_of(outcome_of(cell)).tolist() for cell in plan.results] for plan in plans]
     assert found[0] == found[1] == found[2]
     assert [c.method.label for c in plans[0].cells] == ["t[criterion=gini]", "t[criterion=entropy]"]
 
@@ -135,12 +135,12 @@ def test_pythons_spelling_in_yaml_and_other_slips_are_named(cli, tmp_path, entry
 
 def test_a_parameter_that_takes_the_word_none_keeps_it():
     entry = {"use": "lightgbm:LGBMClassifier", "params": {"metric": "None"}}
-    assert plan_of("iris", {"m": entry}).cells[0].params["metric"] == "None"
+    assert plan_of("iris", {"m": entry}).results[0].params["metric"] == "None"
 
 
 @pytest.mark.parametrize("name", CATALOGUE)
 def test_every_default_grid_is_small_and_valid(name):
-    (cell,) = plan_of("iris", {name: {"grid": "default"}}).cells
+    (cell,) = plan_of("iris", {name: {"grid": "default"}}).results
     has_settings = name not in ("majority", "adaptive-kernel", "boosted-trees", "blend")
     assert (1 < len(cell.setup.candidates) <= 30) == has_settings
     for candidate in cell.setup.candidates:
@@ -150,5 +150,5 @@ def test_every_default_grid_is_small_and_valid(name):
 
 
 def test_params_win_over_the_default_grid():
-    (cell,) = plan_of("iris", {"svm-rbf": {"grid": "default", "params": {"gamma": 2}}}).cells
+    (cell,) = plan_of("iris", {"svm-rbf": {"grid": "default", "params": {"gamma": 2}}}).results
     assert (list(cell.setup.grid), cell.params["gamma"]) == (["C"], 2)

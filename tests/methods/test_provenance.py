@@ -70,7 +70,7 @@ def test_a_local_function_inside_a_librarys_object_counts_as_local_code():
 def test_the_key_covers_what_an_object_has_learnt():
     def key(seed):
         model = FrozenEstimator(GaussianNB().fit(*blobs(30, 4, 3, seed)))
-        return plan_of("iris", {"m": model}).cells[0].key
+        return plan_of("iris", {"m": model}).results[0].key
 
     assert key(0) == key(0) != key(1)
 

@@ -11,11 +11,11 @@ from sklearn.metrics import roc_auc_score
 
 import rsclf
 from rsclf.data.problem import Problem
-from rsclf.evaluation.answers import predict
 from rsclf.evaluation.predictor import predict_splits
 from rsclf.evaluation.task import Task
 from rsclf.evaluation.tuning import tune
 from rsclf.methods import text_scores
+from rsclf.methods.answers import predict
 from rsclf.methods.expansion import Expander, expand_training_rows
 from rsclf.methods.method import Method
 from rsclf.methods.spec import MethodSpec

@@ -40,7 +40,7 @@ RARE = (Y == 1) & (np.arange(90) % 3 == 0)
 def run(model, labels, *, features=X, groups=None, **entry):
     """Return the outcome of a model on the data as it is, and its splits."""
     data = rsclf.Dataset("d", pd.DataFrame(features).add_prefix("x"), labels, groups=groups)
-    (cell,) = plan_of(data, {"m": {"use": model, "preprocessing": "raw", **entry}}).cells
+    (cell,) = plan_of(data, {"m": {"use": model, "preprocessing": "raw", **entry}}).results
     outcome = outcome_of(cell)
     assert outcome.status == "ok", outcome.reason
     return outcome, [(split.train, split.test) for split in cell.problem.splits]

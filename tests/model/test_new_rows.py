@@ -285,3 +285,19 @@ def test_standard_output_holds_only_csv_and_a_failed_write_is_an_error(trained):
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
         )
     assert (done.returncode, b"Free some space" in done.stderr) == (2, True)
+
+
+def test_a_saved_threshold_holds_where_the_rows_are_coded_sparsely(cli, monkeypatch):
+    random = np.random.RandomState(0)
+    level = random.randint(30, size=600)
+    labels = np.where(random.rand(600) < level / 60, "yes", "no")
+    table = pd.DataFrame({"shop": [f"s{one}" for one in level], "y": labels})
+    table.to_csv("t.csv", index=False)
+    run = rsclf.compare("t.csv", methods="logistic", repeats=1, format="csv")
+    model = run.save("m.rsclf", threshold=0.1)
+    dense = cli("predict", "m.rsclf", "t.csv").stdout
+    monkeypatch.setattr("rsclf.methods.encoder._SPARSE_FROM", 1000)
+    sparse = pd.read_csv(io.StringIO(cli("predict", "m.rsclf", "t.csv").stdout))
+    pd.testing.assert_frame_equal(sparse, pd.read_csv(io.StringIO(dense)))
+    assert (sparse.predicted == "yes").tolist() == (sparse["p:yes"] >= 0.1).tolist()
+    assert model.predict(table).tolist() == sparse.predicted.tolist()

@@ -11,9 +11,9 @@ from scipy.special import expit
 from rsclf.data.problem import Problem
 from rsclf.evaluation.fold_metrics import with_metrics
 from rsclf.metrics import OutputKind
-from rsclf.runs.predictions import Predictions
-from rsclf.runs.records import CellRecord, DatasetRecord, Environment, Manifest, MethodRecord
-from rsclf.runs.run import StoredRun
+from rsclf.predictions import Predictions
+from rsclf.runs.records import DatasetRecord, Environment, Manifest, MethodRecord, Result
+from rsclf.runs.run import Run
 from rsclf.runs.writer import write_run
 from rsclf.support.split import Split
 
@@ -62,7 +62,7 @@ def make_run(folder, errors, *, datasets=None, methods=None, cells=None, tuned=N
                 "scores_kept": label in answers and wrong not in ("failed", "skipped"),
                 "one_class": wrong == "one class",
             }
-            cell_records.append(CellRecord(**fields | (cells or {}).get((name, label), {})))
+            cell_records.append(Result(**fields | (cells or {}).get((name, label), {})))
             if fields["status"] == "ok":
                 choices = cycle((tuned or {}).get((name, label), [{}]))
                 seed = zlib.crc32(f"{name}{wrong}".encode())
@@ -82,7 +82,7 @@ def make_run(folder, errors, *, datasets=None, methods=None, cells=None, tuned=N
         cells=cell_records,
     )
     write_run(folder, manifest, problems, predictions, grids)
-    return StoredRun(folder)
+    return Run(folder)
 
 
 def scored_run(folder, true, scores, *, folds=5, groups=None, answers=(), seconds=()):
@@ -108,7 +108,7 @@ def scored_run(folder, true, scores, *, folds=5, groups=None, answers=(), second
         found = with_metrics(problem, dict(enumerate(found)), keep_scores=True)
         predictions["x", method] = list(found.values())
         fields = {"answer": answer, "scores_kept": True, "seconds": dict(seconds).get(method, 1)}
-        cells.append(CellRecord(dataset="x", method=method, use=method, status="ok", **fields))
+        cells.append(Result(dataset="x", method=method, use=method, status="ok", **fields))
     manifest = Manifest(
         **{"name": "trial", "metric": "roc-auc", "control": None, "seed": 0, "config": {}},
         leaderboard=True,
@@ -118,7 +118,7 @@ def scored_run(folder, true, scores, *, folds=5, groups=None, answers=(), second
         cells=cells,
     )
     write_run(folder, manifest, {"x": problem}, predictions)
-    return StoredRun(folder)
+    return Run(folder)
 
 
 def _dataset(name, overrides):

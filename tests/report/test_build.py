@@ -7,7 +7,7 @@ from rsclf.report.document import Paragraph
 from rsclf.report.outline import Additions, compose
 from rsclf.report.terminal import terminal_summary
 from rsclf.runs.records import MissingDataset
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 from rsclf.studies import all_studies
 from tests.report.scenarios import paper_run, sweep_run
 from tests.report.synthetic import make_run, read_table, report_text
@@ -72,7 +72,7 @@ def test_only_the_last_reports_own_files_are_removed(tmp_path):
     tables = {path.name for path in (folder / "tables").iterdir()}
     assert {name for name in tables if name.startswith("table")} == {"table6.csv"}
     assert {"mine.csv", "results.csv", "results.md"} <= tables
-    assert StoredRun(folder).datasets.keys() == {"x"}
+    assert Run(folder).datasets.keys() == {"x"}
 
 
 def test_a_study_can_open_the_report_and_replace_a_table(tmp_path):

@@ -11,7 +11,7 @@ from sklearn.metrics import log_loss
 import rsclf
 from rsclf.errors import InputError
 from rsclf.runs.folder import write_baseline
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 from tests.helpers import blobs
 
 VERSION_1 = Path(__file__).with_name("version_1")
@@ -37,7 +37,7 @@ def stored(tmp_path):
 
 def test_a_run_saved_in_format_1_still_opens_whole(stored, cli):
     """Never regenerate this folder: it stands for the runs that users have kept."""
-    run = StoredRun(stored)
+    run = Run(stored)
     assert run.summary.status.value_counts().to_dict() == {"ok": 3, "failed": 1}
     assert run.confusion["count"].sum() == run.folds.total.sum() == 3 * 2 * 150
     for (dataset, method), rows in run.folds.groupby(["dataset", "method"]):
@@ -67,10 +67,10 @@ def test_a_run_saved_in_format_2_still_opens_whole(tmp_path, cli):
 def test_a_run_saved_in_format_3_still_opens_whole(tmp_path, cli):
     """Nor this one."""
     folder = shutil.copytree(VERSION_3, tmp_path / "run")
-    stored, run = StoredRun(folder), rsclf.load_run(folder)
+    stored, run = Run(folder), rsclf.load_run(folder)
     assert run.summary.status.tolist() == ["ok"] * 3
     assert stored.methods["drawn"].grid == {"C": {"log": [0.1, 10]}}
-    assert len(stored.cells["iris", "blend"].member_weights) >= 3
+    assert len(stored.results["iris", "blend"].member_weights) >= 3
     found = run.predictions("iris", "drawn")
     loss = log_loss(found["true"], found.filter(like="p:").sort_index(axis=1))
     means = run.metrics.set_index(["method", "metric"])["mean"]
@@ -85,7 +85,7 @@ def test_a_run_saved_in_format_3_still_opens_whole(tmp_path, cli):
 @pytest.mark.parametrize("folder", [VERSION_1, VERSION_2, VERSION_3])
 def test_the_config_saved_with_a_run_still_runs_on_the_same_splits(folder, cli, no_report):
     cli("bench", folder.with_suffix(".yaml"), "--offline", "--out", "again")
-    old, new = (StoredRun(one).datasets["iris"] for one in (folder, Path("again")))
+    old, new = (Run(one).datasets["iris"] for one in (folder, Path("again")))
     assert (new.fingerprint, new.split_fingerprint) == (old.fingerprint, old.split_fingerprint)
 
 
@@ -96,10 +96,10 @@ def test_any_name_round_trips(tmp_path, no_report):
     run = rsclf.run_benchmark(
         datasets=datasets, methods=methods, out=tmp_path / "run", repeats=1, folds=2
     )
-    confusion = StoredRun(run.path).confusion
+    confusion = Run(run.path).confusion
     for table in (run.summary, run.folds, confusion):
         assert set(table.dataset) == set(table.method) == set(NAMES)
-    assert set(confusion["true"]) == set(StoredRun(run.path).datasets["NA"].classes)
+    assert set(confusion["true"]) == set(Run(run.path).datasets["NA"].classes)
     assert [path.name for path in tmp_path.iterdir()] == ["run"]
 
 

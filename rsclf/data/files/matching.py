@@ -16,7 +16,6 @@ from rsclf.data.files.readers.data_file import DataFile, on_disk
 from rsclf.data.files.readers.libsvm import with_indices
 from rsclf.data.files.spellings import SpeltColumn
 from rsclf.data.files.table import RawTable, column_names, repeated_names
-from rsclf.data.kinds import Kind, Nominal, Numeric
 from rsclf.data.options import FileOptions
 from rsclf.errors import InputError, suggest
 from rsclf.notices import Notice, NoticeKind
@@ -224,18 +223,3 @@ class RowReader:
                 )
                 return Notice(NoticeKind.DOUBTFUL_READING, text, name)
         return None
-
-
-class Features:
-    """The training columns as release 0.2.0 kept them. Its pickled pipelines name this class."""
-
-    levels: dict[str, tuple[str, ...] | None]
-    lost_levels: dict[str, str]
-    reading: Reading
-
-    def as_reading(self) -> Reading:
-        kinds: dict[str, Kind] = {}
-        for name, levels in self.levels.items():
-            gap_share = 0.0 if name in self.lost_levels else None
-            kinds[name] = Numeric() if levels is None else Nominal(levels, gap_share=gap_share)
-        return replace(self.reading, kinds=kinds)

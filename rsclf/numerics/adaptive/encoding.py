@@ -58,7 +58,7 @@ class Indicators:
     columns: Rows
     levels: Array
     # A measurement with only two training values has an indicator for each, and any other value
-    # counts as the nearer. This holds each column's two values, or NaN. Release 0.2.0 had none.
+    # counts as the nearer. This holds each column's two values, or NaN.
     pairs: Array | None = None
 
     @classmethod

@@ -78,8 +78,7 @@ class AdaptiveModel:
         scores = np.zeros((len(Z), len(self.class_shares)))
         for rows in block_slices(len(Z), len(points)):
             r = distances(Z[rows], points)
-            # A model pickled by 0.2.0 holds a dictionary in place of the pairs.
-            for kernel, alpha in dict(leaf.alphas).items():
+            for kernel, alpha in leaf.alphas:
                 scores[rows] += kernel(r) @ alpha
         return scores
 

@@ -2,13 +2,9 @@
 
 import csv
 import io
-import re
 
 from rsclf.report.document import MARK_MEANINGS, Entry, Row, Table
-from rsclf.support.text import printable
-
-_FORMULA_STARTS = ("=", "+", "-", "@")
-_HARMLESS = re.compile(r"[-+]+|[=@]|[-+][0-9.,]+([eE][-+]?[0-9]+)?%?")
+from rsclf.support.text import FORMULA_STARTS, printable
 
 
 def render_table(table: Table) -> str:
@@ -34,16 +30,7 @@ def _field(entry: Entry) -> str:
 
 def _text(text: str) -> str:
     text = printable(text)
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
-
-
-def inert(value: str) -> str:
-    """Return a user's value, with a leading ' if a spreadsheet would run it as a formula.
-
-    Numbers and bare signs are left as they are.
-    """
-    starts_one = value.lstrip().startswith(_FORMULA_STARTS) or value.startswith(("\t", "\r"))
-    return f"'{value}" if starts_one and not _HARMLESS.fullmatch(value.strip()) else value
+    return f"'{text}" if text.lstrip().startswith(FORMULA_STARTS) else text
 
 
 def _remarks(table: Table, row: Row) -> str:

@@ -158,7 +158,7 @@ def _verdicts(verdicts: Mapping[str, Verdict], opening: str, control: str | None
 def _gaps(findings: Findings) -> Iterator[str]:
     """Yield sentences on the results and the data sets that the run lacks."""
     run = findings.run
-    statuses: Counter[str] = Counter(cell.status for cell in run.cells.values())
+    statuses: Counter[str] = Counter(result.status for result in run.results.values())
     trouble = [
         f"{statuses[status]} {verb}"
         for status, verb in [("failed", "failed"), ("skipped", "could not be run")]
@@ -166,7 +166,7 @@ def _gaps(findings: Findings) -> Iterator[str]:
     ]
     if trouble:
         yield (
-            f"Of {counted(len(run.cells), 'result')}, {listed(trouble, None)}. "
+            f"Of {counted(len(run.results), 'result')}, {listed(trouble, None)}. "
             "No average or rank includes them."
         )
     if missing := run.manifest.missing_datasets:

@@ -26,7 +26,7 @@ from rsclf.report.document import Block, Column, Entry, Figure, Paragraph, Table
 from rsclf.report.sections import leaderboard
 from rsclf.runs.arrays import PREDICTIONS, SCORES
 from rsclf.runs.records import DatasetRecord
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 from rsclf.support.text import quoted
 
 # With more classes than this, a list of them takes the matrix's place.
@@ -58,13 +58,13 @@ def blocks(findings: Findings) -> list[Block]:
 
 
 def _curves(
-    run: StoredRun, record: DatasetRecord, methods: list[str], threshold: float | None, suffix: str
+    run: Run, record: DatasetRecord, methods: list[str], threshold: float | None, suffix: str
 ) -> Iterator[Block]:
     name = record.name
     ranked = run.metrics[(run.metrics["dataset"] == name) & (run.metrics["metric"] == "roc-auc")]
-    cells = [run.cells[name, method] for method in methods if method in set(ranked["method"])]
-    kept = [cell for cell in cells if cell.scores_kept]
-    if not cells:
+    results = [run.results[name, method] for method in methods if method in set(ranked["method"])]
+    kept = [result for result in results if result.scores_kept]
+    if not results:
         yield Paragraph(f"There are no curves for {name}, because no method has a ROC AUC.")
         return
     if not (kept and run.has(PREDICTIONS) and run.has(SCORES)):
@@ -86,7 +86,7 @@ def _curves(
     caption = f"{ranking} A curve is the mean of the folds' curves, and higher is better. {source}"
     title = f"ROC and precision-recall curves on {name}"
     yield Figure(f"curves{suffix}", title, caption, partial(roc_and_precision, curves))
-    if any(cell.answer is OutputKind.PROBABILITIES for cell in kept):
+    if any(result.answer is OutputKind.PROBABILITIES for result in kept):
         share, bins = None, "about equally many rows"
         if has_rare_positive(record):
             share = record.class_counts[record.positive_position or 0] / record.rows

@@ -5,16 +5,16 @@ from contextlib import suppress
 
 from rsclf.analysis.advice import advise, has_rare_class
 from rsclf.analysis.findings import Findings
-from rsclf.analysis.outcomes import Confusion, RuleOutcome, Saving, at_thresholds
+from rsclf.analysis.outcomes import RuleOutcome, Saving, at_thresholds
 from rsclf.analysis.rules import Decision, decision_on, rule_for, with_probabilities
 from rsclf.decisions import DecisionRule, describe_costs, threshold_text
 from rsclf.errors import InputError
-from rsclf.metrics import COST, METRICS, OF_LABELS
+from rsclf.metrics import COST, METRICS, OF_LABELS, Confusion
 from rsclf.report import entries
 from rsclf.report.document import Block, Column, Entry, Note, Slider, Table
 from rsclf.report.sections.leaderboard import MOST_DATASETS, suffix
 from rsclf.runs.records import DatasetRecord
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 from rsclf.support.text import amount, capital, listed, quoted
 
 # Savings are given for this many rows, so that they are whole amounts.
@@ -155,7 +155,7 @@ def _cutoffs(
     }
 
 
-def _cutoffs_file(run: StoredRun, by_dataset: dict[str, _ByThreshold]) -> Table:
+def _cutoffs_file(run: Run, by_dataset: dict[str, _ByThreshold]) -> Table:
     """Return tables/cutoffs.csv. A run has costs for all its data sets, or for none."""
     rows = [
         [
@@ -267,10 +267,10 @@ def _methods_table(findings: Findings, record: DatasetRecord, decision: Decision
 
     rows = []
     for method in dict.fromkeys([*findings.leaders[name].order, *run.methods]):
-        cell = run.cells.get((name, method))
-        if cell is None or cell.status != "ok" or cell.use == "majority":
+        result = run.results.get((name, method))
+        if result is None or result.status != "ok" or result.use == "majority":
             continue
-        row = [entries.no_value(run, cell, COST)]
+        row = [entries.no_value(run, result, COST)]
         if with_probabilities(run, name, [method]):
             why = f"No threshold reaches {findings.asked.goal}."
             row = [Entry("n/a", notes=(Note("out of reach", why),))]

@@ -14,7 +14,7 @@ from rsclf.report.canvas import Axes, Canvas
 from rsclf.report.document import Block, Bullets, Column, Entry, Figure, Paragraph, Table
 from rsclf.report.formats import plain
 from rsclf.runs.explanations import Effect, ExplanationRecord, Slice, read_explanations
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 from rsclf.support.text import capital, counted, listed, printable, quoted, shorten
 
 # The headings of the three CSV files, on which scripts rely.
@@ -31,7 +31,7 @@ _PANELS_ACROSS = 3
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?(e[-+][0-9]+)?")
 
 
-def blocks(run: StoredRun) -> list[Block]:
+def blocks(run: Run) -> list[Block]:
     """Return each stored explanation, and the CSV files that hold them all."""
     records = read_explanations(run)
     found: list[Block] = [Paragraph(_NOT_CAUSE)] if records else []

@@ -13,7 +13,7 @@ from rsclf.metrics import METRICS, Metric
 from rsclf.report import entries
 from rsclf.report.document import Block, Bold, Column, Entry, Note, Table
 from rsclf.runs.records import DatasetRecord
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 from rsclf.support.text import capital, listed, quoted
 
 # With more data sets than this, the leaderboards are left to their files.
@@ -28,7 +28,7 @@ def blocks(findings: Findings, bold: Bold | None = None) -> list[Block]:
     return [table(findings, name, bold) for name in findings.run.datasets]
 
 
-def suffix(run: StoredRun, dataset: str) -> str:
+def suffix(run: Run, dataset: str) -> str:
     """Return what tells a data set's files apart. It is a number, and never the user's text."""
     position = list(run.datasets).index(dataset)
     return str(position + 1) if position else ""
@@ -44,22 +44,22 @@ def table(
     has_ties = bool(leaders.tied) and len(leaders.order) > 1
     columns = [entries.METHOD, Column(capital(findings.metric_name)), *[TIES] * has_ties]
     columns += [*(Column(capital(metric.title)) for metric in others), Column("Time (s)")]
-    unranked = [m for m in run.methods if (dataset, m) in run.cells and m not in leaders.order]
+    unranked = [m for m in run.methods if (dataset, m) in run.results and m not in leaders.order]
     rows = []
     for method in leaders.order + unranked:
-        cell = run.cells[dataset, method]
-        row = [Entry(method, notes=(_TUNED,) if cell.grid else ())]
+        result = run.results[dataset, method]
+        row = [Entry(method, notes=(_TUNED,) if result.grid else ())]
         row.append(_score(findings, dataset, method, bold))
         if has_ties and method in leaders.order:
             tie = "yes" if method in leaders.tied else "no"
             row.append(Entry("best" if method == leaders.order[0] else tie))
         elif has_ties:
             row.append(Entry())
-        if cell.status == "ok":
+        if result.status == "ok":
             for metric, values in means.items():
                 is_absent = method not in values
                 value = entries.number(values.get(method))
-                row.append(entries.no_value(run, cell, metric) if is_absent else value)
+                row.append(entries.no_value(run, result, metric) if is_absent else value)
             row.append(entries.seconds(findings.scores.seconds([dataset], method)))
         rows.append(row + [Entry()] * (len(columns) - len(row)))
     return Table(

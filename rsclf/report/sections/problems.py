@@ -7,14 +7,14 @@ from rsclf.notices import NoticeKind
 from rsclf.report import entries
 from rsclf.report.document import Block, Bullets, Column, Entry, Table
 from rsclf.runs.records import MergedRun
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 from rsclf.support.text import capital, listed, sentence
 
 # The notes that are listed with the report's methods, and not among its problems.
 ROUTINE = {NoticeKind.READING, NoticeKind.UNUSED_TEXT, NoticeKind.UNUSED_DATES}
 
 
-def blocks(run: StoredRun) -> list[Block]:
+def blocks(run: Run) -> list[Block]:
     """Return a list of the problems, and a table of the notes on single results."""
     missing = defaultdict(list)
     for record in run.manifest.missing_datasets:
@@ -24,9 +24,9 @@ def blocks(run: StoredRun) -> list[Block]:
     items += about_the_data(run)
     found: list[Block] = [Bullets(items)] if items else []
     rows = [
-        [Entry(cell.dataset), Entry(cell.method), Entry(sentence(note))]
-        for cell in run.cells.values()
-        for note in cell.notes
+        [Entry(result.dataset), Entry(result.method), Entry(sentence(note))]
+        for result in run.results.values()
+        for note in result.notes
     ]
     if rows:
         columns = [entries.DATASET, entries.METHOD, Column("Note", is_text=True)]
@@ -35,7 +35,7 @@ def blocks(run: StoredRun) -> list[Block]:
     return found
 
 
-def about_the_data(run: StoredRun) -> list[str]:
+def about_the_data(run: Run) -> list[str]:
     """Return the warnings about each data set, and then the notes on what was left out of it.
 
     Routine choices in reading a file are not here, but with the report's methods.
@@ -50,12 +50,12 @@ def about_the_data(run: StoredRun) -> list[str]:
     return items
 
 
-def about_the_results(run: StoredRun) -> list[str]:
+def about_the_results(run: Run) -> list[str]:
     """Return sentences on results that failed, were left out, or come from unlike merged runs."""
     by_reason: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
-    for key, cell in run.cells.items():
-        if cell.status != "ok":
-            by_reason[cell.status, sentence(cell.reason)].append(key)
+    for key, result in run.results.items():
+        if result.status != "ok":
+            by_reason[result.status, sentence(result.reason)].append(key)
     for record in run.datasets.values():
         for method, reason in record.left_out_methods.items():
             by_reason["left out", capital(sentence(reason))].append((record.name, method))
@@ -85,7 +85,7 @@ def _about_the_merge(parts: Sequence[MergedRun]) -> Iterator[str]:
         yield f"The merged runs used different versions of {listed(mixed)}."
 
 
-def _name_results(run: StoredRun, keys: list[tuple[str, str]]) -> str:
+def _name_results(run: Run, keys: list[tuple[str, str]]) -> str:
     """Name some results briefly, with the methods that share their data sets together."""
     datasets_of = defaultdict(list)
     for dataset, method in keys:

@@ -14,7 +14,7 @@ from rsclf.report import entries
 from rsclf.report.document import Block, Bullets, Column, Entry, Paragraph, Table
 from rsclf.report.sections import leaderboard, problems
 from rsclf.runs.records import DatasetRecord, MethodRecord
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 from rsclf.support.text import capital, counted, listed, message, sentence
 
 _PREPROCESSING = {
@@ -44,7 +44,7 @@ def blocks(findings: Findings, added: Sequence[str]) -> list[Block]:
     return [Paragraph(text), *tables, *_how_files_were_read(findings.run)]
 
 
-def _how_files_were_read(run: StoredRun) -> list[Block]:
+def _how_files_were_read(run: Run) -> list[Block]:
     items = [
         f"{name}: {' '.join(notes)}"
         for name, record in run.datasets.items()
@@ -109,19 +109,21 @@ def _design(findings: Findings) -> Iterator[str]:
 
 def _preprocessing(findings: Findings) -> Iterator[str]:
     run = findings.run
-    fitted = [cell for cell in run.cells.values() if run.methods[cell.method].predictions is None]
-    ran = [cell for cell in fitted if cell.status == "ok"]
-    kinds = dict.fromkeys(cell.preprocessing for cell in ran)
+    fitted = [
+        result for result in run.results.values() if run.methods[result.method].predictions is None
+    ]
+    ran = [result for result in fitted if result.status == "ok"]
+    kinds = dict.fromkeys(result.preprocessing for result in ran)
     for kind in kinds:
         text = _PREPROCESSING.get(kind, f'the preprocessing was "{kind}"')
         if len(kinds) == 1:
             yield f"{capital(text)}."
             continue
-        users = [cell for cell in ran if cell.preprocessing == kind]
-        labels = {cell.method for cell in users}
-        who = listed(dict.fromkeys(run.methods[cell.method].family for cell in users), None)
-        if any(cell.method in labels and cell.preprocessing != kind for cell in ran):
-            datasets = dict.fromkeys(cell.dataset for cell in users)
+        users = [result for result in ran if result.preprocessing == kind]
+        labels = {result.method for result in users}
+        who = listed(dict.fromkeys(run.methods[result.method].family for result in users), None)
+        if any(result.method in labels and result.preprocessing != kind for result in ran):
+            datasets = dict.fromkeys(result.dataset for result in users)
             who += f" (on some or all of {listed(datasets, 9)})"
         yield f"For {who}, {text}."
 
@@ -131,7 +133,7 @@ def _tuning(findings: Findings) -> Iterator[str]:
     if not grids:
         yield "No grid of settings was searched for any method."
         return
-    tuned = [run.datasets[cell.dataset] for cell in run.cells.values() if cell.grid]
+    tuned = [run.datasets[result.dataset] for result in run.results.values() if result.grid]
     inner = dict.fromkeys(_inner_folds(run, record) for record in tuned)
     yield (
         f"The settings of {listed(grids, None)} were chosen inside each training "
@@ -162,12 +164,12 @@ def _with_library(method: MethodRecord) -> str:
     """Return a method's name, with the version of the library that it is from."""
     module = method.use.partition(":")[0]
     own = [f"{n} {v}" for n, v in method.libraries.items() if n not in _BENEATH_EVERY_METHOD]
-    if module in method.sources:
+    if module in (method.sources or ()):
         own = [f"local module {module}"]
     return f"{method.family} ({', '.join(own)})" if own else method.family
 
 
-def _inner_folds(run: StoredRun, record: DatasetRecord) -> str:
+def _inner_folds(run: Run, record: DatasetRecord) -> str:
     if record.split_kind == "forward":
         return "forward splits of the training rows"
     if number := run.manifest.config.get("inner_folds"):
@@ -205,7 +207,7 @@ def _statistics(findings: Findings) -> Iterator[str]:
         yield f"Comparisons were two-sided, at the {LEVEL} level."
 
 
-def _software(run: StoredRun) -> str:
+def _software(run: Run) -> str:
     environment = run.manifest.environment
     used = [*_LIBRARIES, *(name for method in run.methods.values() for name in method.libraries)]
     known = environment.libraries
@@ -255,7 +257,7 @@ def _values(values: list[str]) -> str:
     return ", ".join(values)
 
 
-def _datasets_table(run: StoredRun) -> Table:
+def _datasets_table(run: Run) -> Table:
     titles = ["Rows", "Features", "Nominal", "Missing", "Classes", "Repeats", "Folds"]
     rows = []
     for d in run.datasets.values():
@@ -280,7 +282,7 @@ def _credit(record: DatasetRecord) -> str:
     return " ".join(sentence(part) for part in parts if part)
 
 
-def credit_blocks(run: StoredRun, added: Sequence[str]) -> list[Block]:
+def credit_blocks(run: Run, added: Sequence[str]) -> list[Block]:
     """Return each data set's credit, licence and caveats, and then a study's credits."""
     items = [
         f"{name}: {text}" for name, record in run.datasets.items() if (text := _credit(record))

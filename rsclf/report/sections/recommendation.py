@@ -91,9 +91,9 @@ def _choice(findings: Findings, dataset: str, advice: Advice) -> Iterator[str]:
     elif method == best:
         extreme = "best" if findings.ranking.direction > 0 else "lowest"
         yield f"{opening} it has the {extreme} {metric}, {score}."
-        cell = findings.run.cells[dataset, method]
-        if cell.answer is not OutputKind.PROBABILITIES and not cell.predates_scores:
-            yield "It gives no probabilities."
+        result = findings.run.results[dataset, method]
+        if result.answer is not OutputKind.PROBABILITIES:
+            yield "The run has no probabilities for it."
     else:
         yield (
             f"{opening} its {metric}, {score}, is statistically tied with the best "
@@ -193,8 +193,8 @@ def _risks(findings: Findings, dataset: str) -> Iterator[str]:
             continue
         columns = listed(dict.fromkeys(quoted(one.subject) for one in alike if one.subject))
         yield f"{_RISKS[kind]}{f' ({columns})' if columns else ''}."
-    cells = [cell for cell in findings.run.cells.values() if cell.dataset == dataset]
-    if absent := len(record.left_out_methods) + sum(cell.status != "ok" for cell in cells):
+    results = [result for result in findings.run.results.values() if result.dataset == dataset]
+    if absent := len(record.left_out_methods) + sum(result.status != "ok" for result in results):
         yield f"There is no result for {counted(absent, 'method')}, which might have done better."
     yield (
         "These scores hold only for new rows that resemble this data. The best of several scores "

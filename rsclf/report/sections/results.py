@@ -8,7 +8,7 @@ from rsclf.analysis.findings import Findings
 from rsclf.analysis.significance import LEVEL
 from rsclf.report import entries
 from rsclf.report.document import Block, Bold, Column, Entry, Paragraph, Row, Table
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 from rsclf.support.text import datasets_among, listed
 
 MAIN_TABLE = "results"
@@ -25,9 +25,9 @@ def blocks(findings: Findings, bold: Bold | None = None) -> list[Block]:
     found += [Paragraph(text) for text in untested(findings)]
     if findings.within.verdicts:
         found.append(_tests_table(findings))
-    if any(cell.active_terms is not None for cell in findings.run.cells.values()):
+    if any(result.active_terms is not None for result in findings.run.results.values()):
         found.append(_terms_table(findings.run))
-    if any(cell.member_weights for cell in findings.run.cells.values()):
+    if any(result.member_weights for result in findings.run.results.values()):
         found.append(_weights_table(findings.run))
     return found
 
@@ -161,8 +161,8 @@ def _tests_table(findings: Findings) -> Table:
     return replace(table, control=findings.control, is_appendix=is_appendix)
 
 
-def _weights_table(run: StoredRun) -> Table:
-    blends = [cell for cell in run.cells.values() if cell.member_weights]
+def _weights_table(run: Run) -> Table:
+    blends = [result for result in run.results.values() if result.member_weights]
     members = list(blends[0].member_weights)
 
     def weight(by_split: list[float]) -> Entry:
@@ -182,7 +182,7 @@ def _weights_table(run: StoredRun) -> Table:
     return Table("blend-weights", "The blend's weights", columns, rows, caption=caption, n_keys=2)
 
 
-def _terms_table(run: StoredRun) -> Table:
+def _terms_table(run: Run) -> Table:
     rows = [
         [
             Entry(c.dataset),
@@ -190,7 +190,7 @@ def _terms_table(run: StoredRun) -> Table:
             entries.whole(c.terms),
             entries.number(c.active_terms, 1),
         ]
-        for c in run.cells.values()
+        for c in run.results.values()
         if c.active_terms is not None
     ]
     columns = [entries.DATASET, entries.METHOD, Column("Terms"), Column("That matter")]

@@ -11,7 +11,7 @@ from rsclf.report import canvas
 from rsclf.report.canvas import Axes, Canvas
 from rsclf.report.document import Figure
 from rsclf.runs.arrays import ScoreGrids
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 from rsclf.support.split import Rows
 
 BOUNDARY = "The boundary is at a score of 0.5."
@@ -25,7 +25,7 @@ _SURFACE = {"cmap": "cividis", "linewidth": 0, "rasterized": True, "antialiased"
 _LEVELS = {0.25: (":", 1.0), 0.5: ("-", 1.7), 0.75: ("--", 1.0)}
 
 
-def blocks(run: StoredRun, labels: Sequence[str] | None = None) -> list[Figure]:
+def blocks(run: Run, labels: Sequence[str] | None = None) -> list[Figure]:
     """Return the boundaries and the landscapes of these methods, or by default of all."""
     grids = run.score_grids
     if grids is None or grids.dataset not in run.datasets:
@@ -42,13 +42,13 @@ def blocks(run: StoredRun, labels: Sequence[str] | None = None) -> list[Figure]:
     ]
 
 
-def drawn_with(run: StoredRun, label: str) -> dict[str, Any]:
+def drawn_with(run: Run, label: str) -> dict[str, Any]:
     """Return the parameters that the config changed for a method's drawing."""
     drawing = (run.manifest.config.get("drawings") or {}).get(label) or {}
     return drawing.get("params") or {}
 
 
-def caption(run: StoredRun, dataset: str, labels: Sequence[str], remark: str) -> str:
+def caption(run: Run, dataset: str, labels: Sequence[str], remark: str) -> str:
     """Return a drawing's caption, which names any parameters that differ from the run's."""
     settings = [
         f"{label} has {', '.join(f'{key} = {value_text(v)}' for key, v in params.items())}."

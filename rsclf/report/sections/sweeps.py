@@ -14,7 +14,7 @@ from rsclf.metrics import METRICS
 from rsclf.report import canvas, entries
 from rsclf.report.canvas import Canvas
 from rsclf.report.document import Block, Column, Entry, Figure, Note, Table
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 from rsclf.support.text import datasets_among
 
 _BEST = Note("best", "The best value for that method. It is not tested against the others.")
@@ -36,7 +36,7 @@ def blocks(findings: Findings) -> list[Block]:
     return found
 
 
-def table(run: StoredRun, sweep: Sweep, quantity: str, digits: int | None = None) -> Table:
+def table(run: Run, sweep: Sweep, quantity: str, digits: int | None = None) -> Table:
     """Return a sweep with a row for each curve. ``quantity`` names what its numbers are."""
     metric = METRICS[sweep.metric]
     with_std = len(sweep.datasets) == 1 and run.datasets[sweep.datasets[0]].repeats > 1
@@ -45,15 +45,16 @@ def table(run: StoredRun, sweep: Sweep, quantity: str, digits: int | None = None
         point = curve.points.get(value)
         if point is None:
             return Entry()
-        cells = [cell for cell in run.cells.values() if cell.method == point.method]
+        results = [result for result in run.results.values() if result.method == point.method]
         if point.mean is None:
-            if cells and all(
-                cell.status == "ok" and not cell.answer.covers(metric.needs) for cell in cells
+            if results and all(
+                result.status == "ok" and not result.answer.covers(metric.needs)
+                for result in results
             ):
-                return entries.no_value(run, cells[0], metric)
-            return Entry(next((c.status for c in cells if c.status != "ok"), "incomplete"))
+                return entries.no_value(run, results[0], metric)
+            return Entry(next((c.status for c in results if c.status != "ok"), "incomplete"))
         std = point.std if with_std else None
-        notes = entries.flag_notes(cell for cell in cells if cell.dataset in sweep.datasets)
+        notes = entries.flag_notes(result for result in results if result.dataset in sweep.datasets)
         if value in curve.best:
             notes = (_BEST, *notes)
         return replace(entries.number(point.mean, digits), deviation=std, notes=notes)

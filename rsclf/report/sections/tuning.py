@@ -97,7 +97,7 @@ def _choices_table(findings: Findings, choices: list[Choices]) -> Table:
         for item in choices:
             shares = item.shares.get(dataset, {})
             top = [f"{v} ({share:.0%})" for v, share in islice(shares.items(), _MOST_VALUES)]
-            record = findings.run.cells.get((dataset, item.method))
+            record = findings.run.results.get((dataset, item.method))
             notes = entries.flag_notes([record]) if record and item.reaches_edge(dataset) else ()
             row.append(
                 Entry(", ".join(top), notes=tuple(n for n in notes if n.tag == Flag.GRID_EDGE))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rsclf.analysis.findings import Findings
 from rsclf.report.outline import Additions
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 from rsclf.studies.toh2006 import comparison, ripley, scaling_space
 from rsclf.studies.toh2006.claims import judge
 from rsclf.studies.toh2006.claims.rules import Evidence
@@ -50,10 +50,10 @@ def study(findings: Findings) -> Additions:
     )
 
 
-def _inferences(run: StoredRun) -> Iterator[str]:
+def _inferences(run: Run) -> Iterator[str]:
     """Yield sentences for the methods paragraph, on what the papers left to be inferred."""
-    ran = [cell for cell in run.cells.values() if cell.status == "ok"]
-    coded = {cell.dataset for cell in ran if cell.preprocessing == "paper"}
+    ran = [result for result in run.results.values() if result.status == "ok"]
+    coded = {result.dataset for result in ran if result.preprocessing == "paper"}
     exceptions = [
         f"{name} was not scaled" if divisor == 1 else f"{name} was divided by {divisor:g}"
         for name, data in run.datasets.items()

@@ -9,7 +9,7 @@ from typing import Any
 
 from rsclf.analysis.scores import Scores, Tally, average
 from rsclf.metrics import Spread
-from rsclf.runs.records import CellRecord, DatasetRecord, MethodRecord
+from rsclf.runs.records import DatasetRecord, MethodRecord, Result
 from rsclf.studies.toh2006 import published
 from rsclf.studies.toh2006.published import PLAIN, SCALED, Printed, Survey
 
@@ -46,7 +46,7 @@ class Pair:
     coefficients.
     """
 
-    cell: CellRecord
+    result: Result
     ours: Spread | None
     printed: Printed | None
     parameters: int | None
@@ -97,14 +97,14 @@ class Reproduction:
         self.numbers: dict[str, int] = {}
         numbered = [(d.paper.number, d.name) for d in run.datasets.values() if d.paper]
         for (number, dataset), label in product(sorted(numbered), run.methods):
-            cell, record = run.cells.get((dataset, label)), run.datasets[dataset]
-            if cell is None or number not in published.datasets():
+            result, record = run.results.get((dataset, label)), run.datasets[dataset]
+            if result is None or number not in published.datasets():
                 continue
-            if name := _printed_name(cell, run.methods[label], record):
+            if name := _printed_name(result, run.methods[label], record):
                 outputs = len(record.classes) if len(record.classes) > 2 else 1
-                parameters = None if cell.terms is None else cell.terms * outputs
+                parameters = None if result.terms is None else result.terms * outputs
                 printed = published.results().get((number, name))
-                pair = Pair(cell, accuracy.spreads.get((dataset, label)), printed, parameters)
+                pair = Pair(result, accuracy.spreads.get((dataset, label)), printed, parameters)
                 self.pairs[name].setdefault(dataset, pair)
                 self.numbers[dataset] = number
         self.pairs = {name: pairs for name, pairs in self.pairs.items() if pairs}
@@ -190,9 +190,9 @@ class Reproduction:
         return found
 
 
-def _printed_name(cell: CellRecord, method: MethodRecord, record: DatasetRecord) -> str | None:
+def _printed_name(result: Result, method: MethodRecord, record: DatasetRecord) -> str | None:
     """Return the paper's name for this result's method, if it has the paper's settings."""
-    if record.paper is None or cell.preprocessing != "paper" or cell.grid:
+    if record.paper is None or result.preprocessing != "paper" or result.grid:
         return None
     special = {
         ("order", "paper"): record.paper.order,
@@ -205,11 +205,11 @@ def _printed_name(cell: CellRecord, method: MethodRecord, record: DatasetRecord)
         return {key: special.get((key, str(value)), value) for key, value in params.items()}
 
     # A result that failed early may hold no parameters of its own.
-    actual = resolved(_DEFAULTS | method.params | cell.params)
+    actual = resolved(_DEFAULTS | method.params | result.params)
     # The two orders are equal on some data sets, so only the config tells these methods apart.
     is_retuned = method.params.get("order") == "paper-retuned"
     for name, (use, settings) in _METHODS.items():
-        if use == cell.use and is_retuned == name.endswith("re-tuned"):
+        if use == result.use and is_retuned == name.endswith("re-tuned"):
             expected = resolved(_DEFAULTS | settings)
             if all(actual.get(key) == value for key, value in expected.items()):
                 return name

@@ -11,7 +11,7 @@ from rsclf.report.document import Block, Figure
 from rsclf.report.sections import surfaces, sweeps
 from rsclf.report.sections.sweeps import sweep_curves
 from rsclf.runs.records import DatasetRecord
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 from rsclf.studies.toh2006 import figures
 
 # The fingerprint of the registry's 1,250 rows. Its name could also be that of a user's own file.
@@ -80,7 +80,7 @@ def _sweep_figures(sweep: Sweep) -> Iterator[Figure]:
     yield Figure("figure5", "Figure 5: compute time", caption, draw)
 
 
-def surface_blocks(run: StoredRun) -> dict[str, list[Block]]:
+def surface_blocks(run: Run) -> dict[str, list[Block]]:
     """Return Figures 6, 12 and 13, by the names of the drawings that they replace."""
     grids = run.score_grids
     record = run.datasets.get(grids.dataset) if grids else None

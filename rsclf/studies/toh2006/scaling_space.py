@@ -45,15 +45,15 @@ def _twin(scores: Scores, label: str) -> str | None:
     """Return the method that has the same settings as ``label``, but no ρ."""
 
     def settings(dataset: str, method: str) -> tuple[Any, ...]:
-        cell = scores.run.cells[dataset, method]
-        parts = [{k: v for k, v in p.items() if k != "rho"} for p in (cell.params, cell.grid)]
-        return (cell.use.removesuffix("-s"), cell.preprocessing, *parts)
+        result = scores.run.results[dataset, method]
+        parts = [{k: v for k, v in p.items() if k != "rho"} for p in (result.params, result.grid)]
+        return (result.use.removesuffix("-s"), result.preprocessing, *parts)
 
     for other in scores.run.methods:
         datasets = scores.shared([label, other])
         if other != label and datasets:
-            cells = [scores.run.cells[dataset, other] for dataset in datasets]
-            is_plain = all(c.params.get("rho") is None and "rho" not in c.grid for c in cells)
+            results = [scores.run.results[dataset, other] for dataset in datasets]
+            is_plain = all(c.params.get("rho") is None and "rho" not in c.grid for c in results)
             if is_plain and all(settings(d, label) == settings(d, other) for d in datasets):
                 return other
     return None

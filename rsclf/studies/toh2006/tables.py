@@ -98,10 +98,10 @@ def _table3(reproduction: Reproduction) -> Table:
 
 def _entries(pair: Pair, reference: Spread | None) -> dict[str, Entry]:
     """Return everything that Tables 4 to 7 can show of one result, by the column's title."""
-    mean = entries.score_or_status(pair.cell, pair.ours)
+    mean = entries.score_or_status(pair.result, pair.ours)
     if pair.ours and reference:
         mean = replace(mean, bold=pair.ours.mean >= reference.mean)
-    order = pair.cell.params.get("order")
+    order = pair.result.params.get("order")
     found = _statistics(pair.ours) | {
         "Ave": mean,
         "Diff": entries.difference(pair.difference),
@@ -113,7 +113,7 @@ def _entries(pair: Pair, reference: Spread | None) -> dict[str, Entry]:
         value = entries.number(printed.spread.mean if printed.spread else None)
         found["Paper"] = replace(value, notes=notes)
         if pair.parameters not in (None, count := printed.parameters):
-            note = Note(f"paper {count}", f"The paper counts {count} for {pair.cell.dataset}.")
+            note = Note(f"paper {count}", f"The paper counts {count} for {pair.result.dataset}.")
             found["Params"] = replace(found["Params"], notes=(note,))
     return found
 
@@ -190,7 +190,7 @@ def _averages(reproduction: Reproduction, methods: Sequence[str]) -> list[Row]:
 def _table5(reproduction: Reproduction) -> Table | None:
     columns, grid = _grid(reproduction, _RETUNED, {})
     pairs = (pair for method in _RETUNED for pair in reproduction.pairs.get(method, {}).values())
-    printed = {pair.cell.dataset for pair in pairs if pair.printed}
+    printed = {pair.result.dataset for pair in pairs if pair.printed}
     rows = [row for dataset, row in grid.items() if dataset in printed]
     if not rows:
         return None

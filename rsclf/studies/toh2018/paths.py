@@ -7,7 +7,7 @@ from rsclf.analysis.findings import Findings
 from rsclf.report import canvas, entries
 from rsclf.report.canvas import Canvas
 from rsclf.report.document import Block, Column, Entry, Figure, Table
-from rsclf.runs.records import CellRecord
+from rsclf.runs.records import Result
 
 STRETCHY = ("stretchy", "stretchy-exact")
 _MATTER = "A coefficient matters if it is at least 1% of the largest."
@@ -21,7 +21,7 @@ class Step:
     value: str
     accuracy: float
     active: float
-    record: CellRecord
+    record: Result
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def find_paths(findings: Findings) -> list[SparsityPath]:
                 steps = []
                 for value in filter(curve.points.__contains__, sweep.values):
                     key = dataset, curve.points[value].method
-                    record = findings.run.cells.get(key)
+                    record = findings.run.results.get(key)
                     if record and record.active_terms is not None and key in scores.spreads:
                         steps.append(
                             Step(value, float(scores.mean(*key)), record.active_terms, record)

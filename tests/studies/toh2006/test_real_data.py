@@ -7,7 +7,7 @@ from rsclf import load_dataset, run_benchmark
 from rsclf.data.problem import Problem
 from rsclf.methods.preprocessing import Paper
 from rsclf.numerics.expansions import expand, reciprocal_sigmoid
-from rsclf.runs.run import StoredRun
+from rsclf.runs.run import Run
 from rsclf.studies.toh2006 import published
 
 TABLE4 = {"rm-invsig": "RM-InvSig", "rm-invsig-s": "RM-InvSig-S"}
@@ -29,7 +29,7 @@ def test_the_recorded_condition_is_that_of_the_plain_factor(tmp_path, no_report,
     X = Paper().applied(Problem.of(load_dataset("iris", offline=True), [])).values
     if splits == "holdout":
         X = X[run.splits("iris")[0][0]]
-    cells = StoredRun(tmp_path).cells
+    cells = Run(tmp_path).results
     for method, factors in ("rm-invsig", [1]), ("rm-invsig-s", [0.9, 1, 1.1]):
         P = np.vstack([expand(reciprocal_sigmoid(X * factor), "rm2", 4) for factor in factors])
         R = np.linalg.qr(np.vstack([P, 0.01 * np.eye(P.shape[1])]), mode="r")
@@ -50,7 +50,7 @@ def test_a_divisor_changes_only_the_papers_preprocessing_and_the_gate_names_it(c
         Path("mine.yaml").write_text(f"datasets: {{mine: {{files: x.csv, paper: {paper}}}}}")
         result = cli("bench", "both.yaml", "--out", out)
         assert result.exit_code == 0, result.stderr
-        return [cell.condition for cell in StoredRun(Path(out)).cells.values()]
+        return [cell.condition for cell in Run(Path(out)).results.values()]
 
     before = conditions("old")
     assert conditions("new") == before

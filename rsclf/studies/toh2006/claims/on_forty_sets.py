@@ -42,10 +42,12 @@ def _gain(evidence: Evidence) -> Judgement:
 def _nested_gain(parameters: set[str], evidence: Evidence) -> Judgement:
     findings = evidence.findings
     for gain, _ in nested_gains(findings) if findings.scores.metric == "accuracy" else []:
-        cells = [findings.run.cells[dataset, gain.method] for dataset in gain.by_dataset]
+        results = [findings.run.results[dataset, gain.method] for dataset in gain.by_dataset]
         sought = ("rm-invsig-s", "paper", parameters)
-        is_sought = all((cell.use, cell.preprocessing, set(cell.grid)) == sought for cell in cells)
-        if is_sought and len(cells) == N_DATASETS:
+        is_sought = all(
+            (result.use, result.preprocessing, set(result.grid)) == sought for result in results
+        )
+        if is_sought and len(results) == N_DATASETS:
             gaps = [100 * gap for gap in gain.by_dataset.values()]
             return ahead(gaps, _GAIN), summary(gaps)
     raise CannotJudge("The run lacks results of the nested config")
@@ -134,7 +136,7 @@ def _conditioning(evidence: Evidence) -> Judgement:
     reproduction, digits = evidence.reproduction, []
     for name, record in reproduction.datasets.items():
         if record.paper and record.paper.rho > 0:
-            plain, scaled = (reproduction.pairs[m][name].cell.condition for m in (PLAIN, SCALED))
+            plain, scaled = (reproduction.pairs[m][name].result.condition for m in (PLAIN, SCALED))
             if plain is None or scaled is None:
                 raise CannotJudge("The run has no condition numbers, which a new run would record")
             digits.append(Fraction(log10(plain / scaled)))

@@ -27,9 +27,13 @@ def _curves(evidence: Evidence, use: str) -> list[Curve]:
         raise CannotJudge("The run lacks results of the ripley config")
 
     def is_as_printed(curve: Curve) -> bool:
-        cell = run.cells[record.name, curve.first.label]
+        result = run.results[record.name, curve.first.label]
         rho = _RHO if use.endswith("-s") else None
-        settings = (cell.preprocessing, cell.params.get("alpha", _RIDGE), cell.params.get("rho"))
+        settings = (
+            result.preprocessing,
+            result.params.get("alpha", _RIDGE),
+            result.params.get("rho"),
+        )
         return settings == ("none", _RIDGE, rho) and set(_ORDERS) <= curve.means.keys()
 
     curves = [curve for curve in sweep.curves if curve.first.use == use and is_as_printed(curve)]

@@ -1,0 +1,136 @@
+"""The fitted model: all that is needed to predict new rows, without the run or its data."""
+
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.pipeline import Pipeline
+from sklearn.utils.metaestimators import available_if
+
+from rsclf.decisions import DecisionRule, RuleRequest
+from rsclf.errors import InputError
+from rsclf.methods import answers
+from rsclf.methods.answers import model_and_input
+from rsclf.methods.relabelled import Relabelled
+from rsclf.model.card import ModelCard
+from rsclf.model.steps import RawColumns, TypedColumns
+from rsclf.predictions import Predictions
+
+
+def _estimator_has(method: str) -> Callable[[Any], bool]:
+    """Return a test of whether a model's last step has this method."""
+    return lambda model: hasattr(model.pipeline[-1], method)
+
+
+class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A scikit-learn classifier that takes a raw data frame, and follows a decision rule.
+
+    It holds plain values and no path, so that it can be saved and used elsewhere.
+
+    Parameters
+    ----------
+    pipeline
+        The fitted steps. The first knows how the training columns were read.
+    run_labels
+        The sorted classes as the run and the pipeline spell them, such as "true".
+    own_labels
+        The same classes as the user has them, such as True.
+    rule
+        How the pipeline's answers become a class.
+    card
+        What the model is, and how well it did in cross-validation.
+    """
+
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        run_labels: list[Any],
+        own_labels: list[Any],
+        rule: DecisionRule,
+        card: ModelCard | None = None,
+    ) -> None:
+        self.pipeline = pipeline
+        self.run_labels = run_labels
+        self.own_labels = own_labels
+        self.rule = rule
+        self.card = card
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def __repr__(self) -> str:
+        about = f": {self.card.method} on {self.card.dataset}" if self.card else ""
+        return f"<Model{about}>"
+
+    def fit(self, X: Any, y: Any = None) -> NoReturn:
+        """Raise an error, since its decision rule belongs to the rows that it was fitted on."""
+        raise InputError(
+            "This model is already fitted.\nTo fit its steps on other rows, clone its pipeline."
+        )
+
+    @property
+    def first_step(self) -> TypedColumns | RawColumns:
+        """The step that finds and reads the training columns."""
+        step: TypedColumns | RawColumns = self.pipeline[0]
+        return step
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        return np.asarray(pd.Index(self.own_labels))
+
+    @property
+    def feature_names_in_(self) -> Any:
+        return self.first_step.feature_names_in_
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.feature_names_in_)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return the class that the decision rule chooses for each row."""
+        return np.asarray(self.classes_[self._answers(self.pipeline, X).classes])
+
+    @available_if(_estimator_has("predict_proba"))  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Any:
+        """Return each row's probability of each class, in the order of ``classes_``."""
+        estimator, rows = model_and_input(self.pipeline, X)
+        order = np.argsort(getattr(estimator, "classes_", self.run_labels))
+        return np.asarray(estimator.predict_proba(rows))[:, order]
+
+    @available_if(_estimator_has("decision_function"))  # type: ignore[untyped-decorator]
+    def decision_function(self, X: Any) -> Any:
+        """Return the estimator's own decision values."""
+        estimator, rows = model_and_input(self.pipeline, X)
+        return estimator.decision_function(rows)
+
+    def with_rule(self, asked: RuleRequest) -> "Model":
+        """Return the same model under another decision rule, if one is asked for."""
+        assert self.card is not None
+        card = self.card.with_rule(asked)
+        return Model(self.pipeline, self.run_labels, self.own_labels, card.rule, card)
+
+    def answer_typed(self, rows: pd.DataFrame) -> Predictions:
+        """Return the classes and scores of rows that the first step has already read."""
+        return self._answers(self.pipeline[1:], rows)
+
+    def _answers(self, steps: Pipeline, X: Any) -> Predictions:
+        """Return what these steps predict for X, with the classes that the rule chooses."""
+        labels = pd.Index(self.run_labels)
+        found = answers.predict(steps, X, labels, np.arange(len(labels)))
+        return found.of_candidate(0).decided_by(self.rule)
+
+    def as_pipeline(self) -> Pipeline:
+        """Return the model as a pipeline, which ends in the estimator itself where it can."""
+        *steps, (name, estimator) = self.pipeline.steps
+        pairs = list(zip(self.own_labels, self.run_labels, strict=True))
+        same_labels = all(own == ours and type(own) is type(ours) for own, ours in pairs)
+        is_scikit_learns = hasattr(estimator, "__sklearn_tags__") and hasattr(estimator, "classes_")
+        if self.rule.needs_probabilities:
+            last = Pipeline([(name, estimator)])
+            estimator = Model(last, self.run_labels, self.own_labels, self.rule)
+        elif not (same_labels and is_scikit_learns):
+            estimator = Relabelled.around(estimator, dict(pairs))
+        return Pipeline([*steps, (name, estimator)])

@@ -1,0 +1,48 @@
+"""Bringing a model file of an older format up to date, as it is loaded.
+
+A file names the class of each object in it, and holds its attributes. So a class that moves needs
+a line in ``MOVED``, and one whose attributes change needs a line in ``upgrade_steps``.
+"""
+
+import io
+import json
+import zipfile
+from pathlib import Path
+from typing import Any
+
+from sklearn.pipeline import Pipeline
+
+from rsclf.methods.encoder import Encoder
+
+# From each stored name to today's class.
+MOVED = {
+    "rsclf.estimators.adaptive_input.Vocabulary": "rsclf.estimators.vocabulary.Vocabulary",
+}
+
+# The member in which skops describes the objects.
+_OBJECTS = "schema.json"
+
+
+def with_todays_names(path: Path) -> bytes:
+    """Return a model file's content, with each class that has moved under its present name."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(path) as stored, zipfile.ZipFile(content, "w") as renamed:
+        for name in stored.namelist():
+            member = stored.read(name)
+            if name == _OBJECTS:
+                member = json.dumps(json.loads(member, object_hook=_renamed)).encode()
+            renamed.writestr(name, member)
+    return content.getvalue()
+
+
+def _renamed(node: dict[str, Any]) -> dict[str, Any]:
+    if today := MOVED.get(f"{node.get('__module__')}.{node.get('__class__')}"):
+        node["__module__"], _, node["__class__"] = today.rpartition(".")
+    return node
+
+
+def upgrade_steps(pipeline: Pipeline) -> None:
+    """Give a stored pipeline's steps the attributes that their classes have gained."""
+    for _, step in pipeline.steps:
+        if isinstance(step, Encoder) and not hasattr(step, "may_be_sparse"):
+            step.may_be_sparse = False

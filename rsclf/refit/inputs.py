@@ -1,0 +1,222 @@
+"""Finding a stored run's data and making its methods again.
+
+A run folder holds neither. It has each data set's place and fingerprint, and each method's name
+and settings.
+"""
+
+import ast
+import logging
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from rsclf.data.dataset import Dataset
+from rsclf.data.in_memory import normalised
+from rsclf.data.load import Loader
+from rsclf.data.options import FileOptions, SourceOptions
+from rsclf.data.problem import Problem
+from rsclf.data.sampling import sampled
+from rsclf.errors import InputError
+from rsclf.methods.method import Method
+from rsclf.methods.pipeline import MethodSetup
+from rsclf.methods.spec import MethodSpec
+from rsclf.notices import NoticeKind
+from rsclf.planning.id_columns import without_columns
+from rsclf.planning.method_list import select_methods
+from rsclf.planning.plan import PlannedResult
+from rsclf.runs.records import DatasetRecord
+from rsclf.runs.run import Run
+from rsclf.support.paths import user_path
+from rsclf.support.text import listed, printable, quoted
+
+log = logging.getLogger(__name__)
+
+# The name of one of a run's data sets, or where its data now is. None means its only data set.
+DataPointer = str | os.PathLike[str] | Dataset | None
+
+
+def training_data(
+    run: Run, pointer: DataPointer, sources: Mapping[str, Any]
+) -> tuple[DatasetRecord, Dataset]:
+    """Return a data set's record, and the rows that the run's splits refer to."""
+    record, dataset = whole_data(run, pointer, sources)
+    return record, compared_rows(run, record, dataset)
+
+
+def compared_rows(run: Run, record: DatasetRecord, whole: Dataset) -> Dataset:
+    """Return the sample that the run drew from this data, or the data itself if it drew none."""
+    return sampled(whole, record.sample.size, run.manifest.seed) if record.sample else whole
+
+
+def whole_data(
+    run: Run, pointer: DataPointer, sources: Mapping[str, Any]
+) -> tuple[DatasetRecord, Dataset]:
+    """Return a data set's record and all its rows, checked to be the data that the run used."""
+    registry = sources.get("registry") or _registry(run)
+    options = SourceOptions(**{**sources, "registry": registry})
+    loader = Loader(run.request.sources if run.request else options)
+    is_name = isinstance(pointer, str) and (pointer in run.datasets or not os.path.exists(pointer))  # noqa: PTH110 never raises
+    if pointer is None or is_name:
+        record = run.datasets[_chosen_name(run, pointer)]
+        return _matching(run, [record], _last_seen(run, record), loader)
+    return _matching(run, list(run.datasets.values()), pointer, loader)
+
+
+def _matching(
+    run: Run, records: list[DatasetRecord], pointer: DataPointer, loader: Loader
+) -> tuple[DatasetRecord, Dataset]:
+    """Return the first record whose way of reading the data gives that record's fingerprint."""
+    faults = []
+    for record in records:
+        try:
+            dataset = _load(pointer, record, loader)
+        except InputError as error:
+            faults.append(error)
+            continue
+        if Problem.of(dataset, []).fingerprint() == (record.sample or record).fingerprint:
+            return record, replace(dataset, name=record.name)
+    if len(faults) == len(records):
+        raise faults[0]
+    place = "The data set" if isinstance(pointer, Dataset) else printable(pointer)
+    raise InputError(
+        f"{place} is not the data that {run.path} was run on: it has changed.\n"
+        "Point to the original with -d FILE, or run the comparison again on this one."
+    )
+
+
+def _chosen_name(run: Run, name: object) -> str:
+    if name is None and len(run.datasets) > 1:
+        raise InputError(
+            f"{run.path} has several data sets: {printable(listed(run.datasets))}.\n"
+            "Choose one with -d NAME."
+        )
+    return next(iter(run.datasets)) if name is None else run.require_dataset(str(name))
+
+
+def _config_folder(run: Run, own: str | None = None) -> Path:
+    """Return the folder of the run's config or, in a merged run, of a method's ``own``."""
+    base = own or run.manifest.base
+    return Path() if base is None else run.path.resolve() / base
+
+
+def _registry(run: Run) -> Path | None:
+    named = run.manifest.config.get("registry")
+    places = [_config_folder(run) / named, Path(named)] if named else []
+    return next((place for place in places if place.is_file()), None)
+
+
+def _last_seen(run: Run, record: DatasetRecord) -> DataPointer:
+    """Return the data set itself if it is still in memory, or else where the run found it."""
+    in_memory = run.request.datasets if run.request else None
+    for given in in_memory or []:
+        if isinstance(given, Dataset) and str(given.name) == record.name:
+            return given
+    origin = record.origin
+    if origin is None:
+        raise InputError(
+            f"{quoted(record.name)} was given in memory, so {run.path} cannot find it.\n"
+            "Pass it as refit(dataset=...), or save it and give its path with -d FILE."
+        )
+    if origin.from_run is None:
+        return origin.reference
+    for path in _places(run, origin.from_run, origin.reference):
+        if path.is_file():
+            return path
+    raise InputError(
+        f"The training data of {run.path}, {printable(origin.reference)}, is not where it was.\n"
+        "Give its path with -d FILE, or as refit(dataset=...)."
+    )
+
+
+def _places(run: Run, from_run: str, as_typed: str) -> Iterator[Path]:
+    yield Path(os.path.normpath(run.path.resolve() / from_run))
+    yield user_path(as_typed)
+
+
+def _load(pointer: DataPointer, record: DatasetRecord, loader: Loader) -> Dataset:
+    """Load the data as the run did, without the columns that the run left out."""
+    origin = record.origin
+    if isinstance(pointer, Dataset):
+        dataset = normalised(pointer)
+    else:
+        reference = pointer if isinstance(pointer, str) else os.path.join(".", pointer or "")  # noqa: PTH118 keeps the ./
+        dataset = loader.load(reference, FileOptions(**(origin.options if origin else {})))
+    # Data that was given in memory has no origin, so only its notices name those columns.
+    noted = (one.subject for one in record.notices if one.kind is NoticeKind.COLUMN_LEFT_OUT)
+    return without_columns(dataset, origin.ids if origin else [name for name in noted if name])
+
+
+def stored_method(run: Run, dataset: str, label: str) -> Method:
+    """Return the method that has this label in the run."""
+    record = run.methods[label]
+    if record.predictions is not None:
+        raise InputError(
+            f"The predictions of {quoted(label)} came from a file, so rsclf cannot fit it.\n"
+            "Choose another method with -m."
+        )
+    if run.request is not None:
+        return next(method for method in select_methods(run.request) if method.label == label)
+    settings = _settings(run, dataset, label)
+    spec = MethodSpec.model_validate(
+        {**settings, "preprocessing": record.preprocessing, "trials": record.trials}
+    )
+    folders = (_config_folder(run, record.base), Path())
+    return Method(label, record.family, record.use, spec, folders=folders)
+
+
+def _settings(run: Run, dataset: str, label: str) -> dict[str, Any]:
+    """Return a method's params and grid, as a config would give them."""
+    record = run.methods[label]
+    if record.literal:
+        with suppress(ValueError, SyntaxError):
+            return dict(ast.literal_eval(re.sub(r"\binf\b(?=[],})])", "1e999", record.literal)))
+    params = record.params
+    if record.is_object:
+        # Its plain settings can be set again. ``require_same`` checks that there were no others.
+        settled = run.results[dataset, label].params
+        params = {n: v for n, v in settled.items() if not isinstance(v, dict | list)}
+    return {"params": params, "grid": record.grid}
+
+
+def stored_setup(run: Run, method: Method, dataset: DatasetRecord) -> MethodSetup:
+    """Return the method ready to fit. It tunes on as many inner folds as it did in the run."""
+    manifest = run.manifest
+    try:
+        setup = method.set_up(dataset.paper, manifest.seed, manifest.metric)
+    except InputError:
+        if run.methods[method.label].is_object:
+            raise _cannot_rebuild(method.label) from None
+        raise
+    siblings = dataset.folds - 1 if dataset.folds > 2 and dataset.split_kind != "forward" else None
+    return replace(setup, inner_folds=manifest.config.get("inner_folds") or siblings)
+
+
+def require_same(result: PlannedResult, run: Run) -> None:
+    """Raise InputError if a user's class now has other parameters, and warn if it was edited."""
+    label, now = result.method.label, result.params
+    stored = run.results[result.dataset.name, label].params
+    changed = [name for name in stored if name in now and stored[name] != now[name]]
+    if changed and run.methods[label].is_object:
+        raise _cannot_rebuild(label)
+    if changed and result.method.is_users_code:
+        raise InputError(
+            f"{quoted(label)} now has another {changed[0]} than it had in {run.path}.\n"
+            "Restore it, or run the comparison again."
+        )
+    then, sources = run.methods[label].sources or {}, result.method.provenance.sources
+    if edited := [name for name in then if sources.get(name) != then[name]]:
+        log.warning(
+            "The source of %s has changed since %s was run, so its scores for %s may not hold.",
+            *(printable(listed(edited)), run.path, printable(label)),
+        )
+
+
+def _cannot_rebuild(label: str) -> InputError:
+    return InputError(
+        f"{quoted(label)} was given as an object, and a run folder holds no pickles.\n"
+        "Refit it from the Run that run_benchmark returns, or give it as module:name."
+    )

@@ -1,0 +1,208 @@
+"""Fitting one of a run's methods on all the rows of a data set."""
+
+import logging
+import sys
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+from sklearn.pipeline import Pipeline
+from threadpoolctl import threadpool_limits
+
+from rsclf.analysis.rules import method_and_rule
+from rsclf.data.costs import read_rule
+from rsclf.data.dataset import Dataset
+from rsclf.data.files.raw import own_labels, raw_frame
+from rsclf.data.problem import Problem
+from rsclf.data.sampling import over_represented
+from rsclf.decisions import RuleRequest
+from rsclf.errors import RsclfError
+from rsclf.evaluation.tuning import choose_on_all_rows
+from rsclf.execution.estimates import why_not_on_all_rows
+from rsclf.methods.answers import model_and_input
+from rsclf.model.card import refuse_goal_on_skewed_sample
+from rsclf.model.model import Model
+from rsclf.model.steps import NewLevelsAsGaps, RawColumns, TypedColumns
+from rsclf.model.storage import save_model
+from rsclf.planning.plan import PlannedResult
+from rsclf.refit.card import make_card
+from rsclf.refit.inputs import (
+    DataPointer,
+    compared_rows,
+    require_same,
+    stored_method,
+    stored_setup,
+    whole_data,
+)
+from rsclf.runs.folder import refuse_to_replace
+from rsclf.runs.records import DatasetRecord
+from rsclf.runs.run import Run
+from rsclf.support.failures import describe_exception
+from rsclf.support.text import counted
+
+log = logging.getLogger(__name__)
+
+
+class Refit:
+    """A stored run's data and one of its methods, found again and ready to be fitted.
+
+    Finding them can fail, so it is done here, before ``fit`` spends any time. Without a ``label``,
+    the method is the one that the run recommends. ``asked`` is the
+    decision rule that the user asked for.
+    """
+
+    def __init__(
+        self,
+        run: Run,
+        dataset: DataPointer = None,
+        label: str | None = None,
+        sources: Mapping[str, Any] | None = None,
+        asked: RuleRequest | None = None,
+    ) -> None:
+        record, self._whole = whole_data(run, dataset, sources or {})
+        self.dataset = compared_rows(run, record, self._whole)
+        self._is_skewed = bool(record.sample and over_represented(self._whole, self.dataset))
+        asked = asked or RuleRequest()
+        if self._is_skewed:
+            refuse_goal_on_skewed_sample(asked, record.name)
+        label, self._rule = method_and_rule(run, record.name, label, asked)
+        method = stored_method(run, record.name, label)
+        self._own_labels = own_labels(self.dataset)
+        self.setup = stored_setup(run, method, record).for_labels(self._own_labels)
+        self.result = PlannedResult(
+            record, self._problem_of(self.dataset, record), method, self.setup
+        )
+        require_same(self.result, run)
+        self._run, self._goal = run, asked.goal
+
+    def _problem_of(self, dataset: Dataset, record: DatasetRecord) -> Problem:
+        raw = raw_frame(dataset) if self.setup.preprocessing.needs_raw else None
+        problem = Problem.of(dataset, [], record.positive)
+        return replace(
+            problem, is_forward=record.split_kind == "forward", raw=raw, costs=record.costs
+        )
+
+    @cached_property
+    def _training(self) -> tuple[Dataset, Problem]:
+        """The rows to fit on: all of them, unless the method can cope only with the sample."""
+        if self.dataset is not self._whole:
+            problem = self._problem_of(self._whole, self.result.dataset)
+            if not (reason := why_not_on_all_rows(problem, self.setup)):
+                return self._whole, problem
+            if self._is_skewed:
+                reason += (
+                    " The sample has extra rows of a rare class, so the model will overrate that "
+                    "class."
+                )
+            sizes = f"{len(self.dataset.y):,}", counted(len(problem.codes), "row")
+            log.warning(
+                "%s is fitted on the run's sample of %s, not on all %s. %s Another method, chosen "
+                "with -m, may be able to use them all.",
+                *(self.result.title, *sizes, reason),
+            )
+        return self.dataset, self.result.problem
+
+    @cached_property
+    def first_step(self) -> TypedColumns | RawColumns:
+        """The model's first step, which can read new rows before anything is fitted."""
+        dataset, problem = self._training
+        raw = problem.raw
+        is_unprepared = raw is None and not self.setup.preprocessing.is_learnt
+        reading = dataset.reading_for_a_model(text_is_a_category=is_unprepared)
+        if raw is None:
+            return TypedColumns(reading)
+        text = [name for name, dtype in raw.dtypes.items() if types.is_string_dtype(dtype)]
+        return RawColumns(raw.columns.tolist(), text, reading)
+
+    def fit(self) -> Model:
+        """Return the method fitted on all the rows, after tuning it on them if it has a grid."""
+        dataset, _ = self._training
+        rows = f"{'all ' * (dataset is self._whole)}{counted(len(dataset.y), 'row')}"
+        log.info("Fitting %s, on %s.", self.result.title, rows)
+        with self.as_in_the_run("Fitting"):
+            pipeline = self._fitted_pipeline()
+        card = make_card(
+            self._run,
+            self.result,
+            self.first_step.reading,
+            self._rule,
+            self._goal,
+            gives_probabilities=hasattr(pipeline, "predict_proba"),
+            n_rows=len(dataset.y),
+            sample_is_skewed=self._is_skewed,
+        )
+        labels = self.result.problem.classes.tolist()
+        own = [self._own_labels[label] for label in labels]
+        return Model(pipeline, labels, own, self._rule, card)
+
+    def save(self, path: Path) -> tuple[Model, list[str]]:
+        """Fit and save the model. Return it, with the types that a reader will have to trust."""
+        refuse_to_replace(path, self._run.path, [Path(self.dataset.source)])
+        model, raw = self.fit(), self.result.problem.raw
+        sample = (self.dataset.X if raw is None else raw).head(200)
+        return model, save_model(model, path, sample)
+
+    @contextmanager
+    def as_in_the_run(self, doing: str) -> Iterator[None]:
+        """Run the method's code as the run did, and give a failure as "DOING the method failed"."""
+        try:
+            # OpenMP is held to one thread, because scikit-learn's ties depend on the number.
+            with redirect_stdout(sys.stderr), threadpool_limits(1, "openmp"):
+                yield
+        except RsclfError:
+            raise
+        except Exception as error:
+            raise RsclfError(
+                f"{doing} {self.result.title} failed. {describe_exception(error)}\n"
+                "Choose another method with -m."
+            ) from error
+
+    def _fitted_pipeline(self) -> Pipeline:
+        setup, (_, problem) = self.setup, self._training
+        coded = setup.with_fixed_coding(problem)
+        with warnings.catch_warnings(action="ignore"):
+            candidate = choose_on_all_rows(coded, setup)
+        if candidate:
+            log.info("Tuning chose %s.", ", ".join(f"{n}={v}" for n, v in candidate.items()))
+        table, conversion = setup.preprocessing.for_new_rows(problem, setup.table(coded))
+        fitted = setup.fit(coded, table, np.arange(len(problem.codes)), candidate)
+        gets_categories = coded.levels and problem.raw is None and not setup.preprocessing.encodes
+        if gets_categories and _refuses_new_levels(fitted, table.head(1)):
+            conversion.append(("levels", NewLevelsAsGaps(self.first_step.reading)))
+        return Pipeline([("table", self.first_step), *conversion, *fitted.steps])
+
+
+def _refuses_new_levels(fitted: Pipeline, row: pd.DataFrame) -> bool:
+    """Return whether a pipeline fails on a category that it has not seen, as XGBoost does.
+
+    No choice suits every library: CatBoost takes a new category, and fails on a gap.
+    """
+    for name in row.select_dtypes("category"):
+        # XGBoost notices a new level only if it sorts last. It takes any other for its neighbour.
+        new_level = max(row[name].cat.categories, default="") + " (new)"
+        row[name] = row[name].cat.add_categories(new_level)
+        row.loc[:, name] = new_level
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            estimator, prepared = model_and_input(fitted, row)
+            estimator.predict(prepared)
+    except Exception:
+        return True
+    return False
+
+
+def save_from_python(
+    run: Run, path: Path, dataset: DataPointer, label: str | None, rule: Mapping[str, Any]
+) -> Model:
+    """Do the work of ``Run.save``, whose keywords are the decision rule."""
+    model, unknown_types = Refit(run, dataset, label, asked=read_rule(**rule)).save(path)
+    if unknown_types:
+        log.info("To load %s, pass trust=%r.", path, unknown_types)
+    return model
