@@ -14,12 +14,12 @@ from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
 from rsclf.evaluation.evaluate import combine, evaluate
-from rsclf.execution.estimates import CostModel
+from rsclf.execution.estimates import Estimates
 from rsclf.methods.preprocessing import Paper
 from rsclf.numerics.expansions import expand, reciprocal_sigmoid
-from rsclf.planning.fingerprints import blas_builds
 from rsclf.planning.plan import make_plan
 from rsclf.planning.request import make_request
+from rsclf.runs.fingerprints import blas_builds
 
 
 def start(description, **defaults):
@@ -46,7 +46,7 @@ def cells(config, methods, datasets=None, cross_validated=True):
     plan = make_plan(make_request(config, datasets, methods, {"strict": True}))
     if plan.missing:
         sys.exit("Some data sets could not be had. Fetch them, or name the others with -d.")
-    return [cell for cell in plan.results if cell.dataset.folds > 1 or not cross_validated]
+    return [cell for cell in plan.results if cell.record.folds > 1 or not cross_validated]
 
 
 def timed(work, *args):
@@ -57,8 +57,8 @@ def timed(work, *args):
 
 def run_ours(cell):
     """The work that `rsclf bench` does for a cell. Returns its result, and each split's classes."""
-    problem, setup = cell.problem, cell.setup
-    _, tasks = CostModel(problem).cost(setup, slots=1)
+    problem, setup = cell.dataset, cell.method
+    tasks = Estimates(problem).tasks(setup)
     outcome = combine(setup, len(problem.splits), [evaluate(problem, task) for task in tasks])
     if outcome.status != "ok":
         sys.exit(f"{cell.title}: {outcome.reason}")
@@ -67,7 +67,7 @@ def run_ours(cell):
 
 def paper_inputs(cell):
     """The coded and scaled features, the class numbers, and the (train, test) pairs."""
-    problem = Paper(divisor=cell.dataset.paper.divisor).applied(cell.problem)
+    problem = Paper(divisor=cell.record.paper.divisor).applied(cell.dataset)
     return problem.values, problem.codes, [(split.train, split.test) for split in problem.splits]
 
 

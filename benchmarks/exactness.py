@@ -22,12 +22,12 @@ def main():
             label, {"method": label, "cells": 0, "passed over": 0, "predictions": 0, "differ": 0}
         )
         X, codes, splits = paper_inputs(cell)
-        model = clone(cell.setup.estimator)
+        model = clone(cell.method.estimator)
         # One plain fit shows the flag at a fraction of the cost of the whole cell.
         flagged = ROUND_OFF & model.fit(X[splits[0][0]], codes[splits[0][0]])._flags
         if not flagged:
             result, ours = run_ours(cell)
-            flagged = ROUND_OFF & set(flags_of(result, cell.setup))
+            flagged = ROUND_OFF & set(flags_of(result, cell.method))
         if flagged:
             total["passed over"] += 1
             continue
@@ -35,7 +35,7 @@ def main():
         differ = differences(ours, plain)
         if differ:
             print(
-                f"{cell.title}: {differ} predictions differ. Flags: {flags_of(result, cell.setup)}",
+                f"{cell.title}: {differ} differ. Flags: {flags_of(result, cell.method)}",
                 flush=True,
             )
         total["cells"] += 1

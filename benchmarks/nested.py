@@ -10,13 +10,11 @@ from dataclasses import replace
 
 import numpy as np
 from common import cells, differences, paper_inputs, rm2_of_phi, run_ours, show, start, timed
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
-
-from rsclf.methods.preprocessing import Train
 
 DATASETS = "iris,pima,glass,bupa,heart,balance-scale,contraceptive,yeast"
 
@@ -39,20 +37,20 @@ class OnRidge(ClassifierMixin, BaseEstimator):
 
 def with_grid_search(model, cell, n_folds):
     X, codes, splits = paper_inputs(cell)
-    grid = cell.setup.grid
-    if cell.setup.preprocessing.is_learnt:
-        X = cell.problem.values
+    grid = cell.method.grid
+    if cell.method.preprocessing.is_learnt:
+        X = cell.dataset.values
         if isinstance(model, OnRidge):
             model = make_pipeline(MinMaxScaler(), model)
             grid = {f"onridge__{name}": values for name, values in grid.items()}
     fold_of_row = np.empty(len(X), dtype=int)
-    for fold, (_, test) in enumerate(splits[: cell.dataset.folds]):
+    for fold, (_, test) in enumerate(splits[: cell.record.folds]):
         fold_of_row[test] = fold
     choices, predictions = [], []
     for train, test in splits[:n_folds]:
         inner = PredefinedSplit(fold_of_row[train])
         search = GridSearchCV(model, grid, cv=inner, refit=first_best).fit(X[train], codes[train])
-        choices.append(cell.setup.candidates[search.best_index_])
+        choices.append(cell.method.candidates[search.best_index_])
         predictions.append(search.predict(X[test]))
     return choices, predictions
 
@@ -64,19 +62,17 @@ def first_best(results):
 
 
 def with_train_scaling(cell):
-    estimator = clone(cell.setup.estimator).set_params(scaling="minmax")
-    return replace(
-        cell, setup=replace(cell.setup, estimator=estimator, preprocessing=Train(scales=True))
-    )
+    spec = cell.method.spec.model_copy(update={"preprocessing": "train"})
+    return replace(cell, method=replace(cell.method, spec=spec))
 
 
 def compare(chosen, n_folds):
     rows = []
     for cell in chosen:
         (result, ours), seconds = timed(run_ours, cell)
-        row = {"data set": cell.dataset.name, "scaling": cell.setup.preprocessing.name}
+        row = {"data set": cell.record.name, "scaling": cell.method.preprocessing.name}
         row["ours s"] = seconds
-        for peer, model in [("Ridge", OnRidge()), ("own", cell.setup.estimator)]:
+        for peer, model in [("Ridge", OnRidge()), ("own", cell.method.estimator)]:
             (choices, theirs), taken = timed(with_grid_search, model, cell, n_folds)
             row[f"{peer} s"] = taken * len(ours) / n_folds
             row[f"{peer} ratio"] = row[f"{peer} s"] / seconds
@@ -97,7 +93,7 @@ def main():
     warnings.simplefilter("ignore")
     chosen = cells("nested", "rm-invsig-s-tuned", options.datasets or DATASETS)
     compare(chosen, options.peer_folds)
-    numeric = [cell for cell in chosen if not cell.problem.levels]
+    numeric = [cell for cell in chosen if not cell.dataset.levels]
     compare([with_train_scaling(cell) for cell in numeric[:2]], options.peer_folds)
 
 

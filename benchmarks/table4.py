@@ -29,7 +29,7 @@ ROUNDS = 3
 def stacked_problem(cell, fold_rho_zero):
     """With ``fold_rho_zero``, ρ = 0 is a third of the ridge, as in rsclf, and not three copies."""
     X, codes, splits = paper_inputs(cell)
-    model = cell.setup.estimator
+    model = cell.method.estimator
     factors, alpha = [1.0], model.alpha
     if model.rho == 0 and fold_rho_zero:
         alpha /= 3
@@ -69,7 +69,7 @@ def compare(cell):
         "Ridge": (with_ridge, cell, False),
         "cvmatrix": (with_cvmatrix, cell, False),
     }
-    if cell.setup.estimator.rho == 0:
+    if cell.method.estimator.rho == 0:
         work["Ridge with shortcut"] = (with_ridge, cell, True)
         work["cvmatrix with shortcut"] = (with_cvmatrix, cell, True)
     row, found = {"cell": cell.title}, {}

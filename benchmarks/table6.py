@@ -27,7 +27,7 @@ from rsclf.numerics.expansions import reciprocal_sigmoid
 
 def with_kernel_ridge(cell, n_folds, floored):
     X, codes, splits = paper_inputs(cell)
-    model, phi, Y = cell.setup.estimator, reciprocal_sigmoid(X), targets(codes)
+    model, phi, Y = cell.method.estimator, reciprocal_sigmoid(X), targets(codes)
     degree = model._degree(X.shape[1])
     # Weights give it our round-off floor. Without one it falls back to a far slower solver.
     floor = len(X) * EPSILON * (1 + (phi**2).sum(axis=1)) ** degree
@@ -45,15 +45,15 @@ def main():
     warnings.simplefilter("ignore")
     rate, rows = matmul_rate(), []
     for cell in cells("paper", "fp-invsig-3,fp-invsig-l", options.datasets):
-        record = cell.dataset
+        record = cell.record
         if record.rows <= 1000:
             continue
         (result, ours), seconds = timed(run_ours, cell)
-        floored = "ridge-floor" in flags_of(result, cell.setup)
+        floored = "ridge-floor" in flags_of(result, cell.method)
         n_folds = options.peer_folds * (1 if record.rows > 4000 else 5)
         theirs, peer_seconds = timed(with_kernel_ridge, cell, n_folds, floored)
         peer_seconds *= len(ours) / len(theirs)
-        explicit = cell.setup.estimator._explicit_terms(record.rows, record.features)
+        explicit = cell.method.estimator._explicit_terms(record.rows, record.features)
         # n³ for the inverse, and a Cholesky factorisation of each fold's block.
         flops = record.rows**3 + sum(len(fold) ** 3 / 3 for fold in ours)
         # A floored kernel may be inverted in float32, which the float64 rate does not bound.

@@ -44,7 +44,7 @@ def glum(X, positive):
 
 def with_peer(fit, cell, n_folds):
     X, codes, splits = paper_inputs(cell)
-    rho = cell.setup.estimator.rho
+    rho = cell.method.estimator.rho
     factors = [1, 1 - rho, 1 + rho] if rho else [1]
     predictions = []
     for train, test in splits[:n_folds]:
@@ -68,7 +68,7 @@ def main():
         (result, ours), seconds = timed(run_ours, cell)
         row = {
             "cell": cell.title,
-            "capped": "iteration-cap" in flags_of(result, cell.setup),
+            "capped": "iteration-cap" in flags_of(result, cell.method),
             "ours s": seconds,
         }
         for fit in (scikit_learn, glum):

@@ -23,7 +23,6 @@ from sklearn.pipeline import make_pipeline
 from tabulate import tabulate
 
 from rsclf import load_dataset
-from rsclf.data.problem import Problem
 from rsclf.methods import text_scores
 from rsclf.methods.method import Method
 from rsclf.methods.spec import MethodSpec
@@ -63,14 +62,12 @@ def with_components(table, names, train):
 
 def score(way, method, table, columns, train, test):
     """Return one fold's AUC and CPU time."""
-    text_scores._memory = text_scores._Memory(2**29)  # so that no method gains from an earlier one
+    text_scores._memory.clear()  # so that no method gains from an earlier one
     started = time.process_time()
     if way == "components":
         table = with_components(table, columns["text"], train)
-    problem = Problem.of(
-        load_dataset(table, target="target", **columns if way == "flags" else {}), []
-    )
-    setup = Method(method, method, method, MethodSpec()).set_up(None, 0, "roc-auc")
+    problem = load_dataset(table, target="target", **columns if way == "flags" else {}).packed()
+    setup = Method(method, method, method, MethodSpec())
     X = setup.table(problem)
     probabilities = setup.fit(problem, X, train, {}).predict_proba(X.take(test))
     auc = roc_auc_score(problem.codes[test], probabilities, multi_class="ovr")

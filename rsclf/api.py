@@ -189,7 +189,7 @@ def checked_plan(request: Request) -> Plan:
     check_usable(request.out)
     plan = make_plan(request)
     if plan.missing:
-        log.warning("%s", describe_missing(plan.missing, len(plan.datasets)))
+        log.warning("%s", describe_missing(plan.missing, len(plan.records)))
     return within_budget(plan) if request.config.skip_costly else plan
 
 

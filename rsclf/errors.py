@@ -37,3 +37,8 @@ def suggest(mistyped: str, known: Iterable[str]) -> str:
     if not close:
         return ""
     return " Did you mean " + " or ".join(f'"{by_folded[name]}"' for name in close) + "?"
+
+
+def how_to_install(extra: str) -> str:
+    """Return the advice for an optional install that is absent."""
+    return f'It needs the extra "{extra}". In the checkout: pip install ".[{extra}]"'

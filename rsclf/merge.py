@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from rsclf.data.problem import Problem
+from rsclf.data.dataset import Dataset
 from rsclf.errors import InputError
 from rsclf.metrics import OF_LABELS, OutputKind, metrics_with
 from rsclf.predictions import Predictions
@@ -52,14 +53,14 @@ def merge_runs(runs: Sequence[Run], out: Path) -> None:
     datasets = _with_copies([_dataset(name, holders[name], sources, out) for name in holders])
     results = [_result(sources[key], key) for key in keys]
     manifest = _manifest(runs, datasets, methods, results, out)
-    problems = {name: _labels_and_splits(name, holders[name]) for name in holders}
+    labelled = {name: _labels_and_splits(name, holders[name]) for name in holders}
     grids = next((run.score_grids for run in runs if run.score_grids), None)
 
     def with_scores(key: Key) -> list[Predictions]:
         return [one for _, _, one in sources[key].fold_predictions(*key, with_scores=True) or []]
 
     with claim(out):
-        write_run(out, manifest, problems, predictions, grids, with_scores)
+        write_run(out, manifest, labelled, predictions, grids, with_scores)
 
 
 def _check_settings(runs: Sequence[Run], out: Path) -> None:
@@ -300,13 +301,18 @@ def _with_copies(records: Sequence[DatasetRecord]) -> list[DatasetRecord]:
     return found
 
 
-def _labels_and_splits(name: str, holders: Sequence[Run]) -> Problem:
+def _labels_and_splits(name: str, holders: Sequence[Run]) -> Dataset:
     """Return a data set as the writer needs it: with labels, groups and splits, but no features."""
     record, (true, splits) = holders[0].datasets[name], holders[0].require_truth(name)
     groups = next((found for run in holders if (found := run.groups(name)) is not None), None)
-    nothing, classes = np.empty((record.rows, 0)), np.array(record.classes)
-    return Problem(
-        nothing, [], [], true, classes, groups, splits, record.positive_position, costs=record.costs
+    return Dataset(
+        name,
+        pd.DataFrame(index=range(record.rows)),
+        pd.Series(pd.Categorical.from_codes(true, record.classes)),
+        groups=None if groups is None else pd.Series(groups),
+        splits=splits,
+        positive=record.positive_position,
+        costs=record.costs,
     )
 
 

@@ -14,7 +14,7 @@ from sklearn.model_selection import KFold
 from rsclf.estimators.base import winners
 from rsclf.estimators.fold_scoring import TrainingData
 from rsclf.evaluation.evaluate import combine, evaluate
-from rsclf.execution.estimates import CostModel
+from rsclf.execution.estimates import Estimates
 from rsclf.planning.plan import make_plan
 from rsclf.planning.request import make_request
 from rsclf.support.split import Split
@@ -103,9 +103,9 @@ def plan_of(datasets, methods, **options):
 
 def outcome_of(cell):
     """A cell's whole outcome, computed in this process."""
-    _, tasks = CostModel(cell.problem).cost(cell.setup, slots=1)
-    parts = [evaluate(cell.problem, task) for task in tasks]
-    return combine(cell.setup, len(cell.problem.splits), parts)
+    tasks = Estimates(cell.dataset).tasks(cell.method)
+    parts = [evaluate(cell.dataset, task) for task in tasks]
+    return combine(cell.method, len(cell.dataset.splits), parts)
 
 
 def classes_of(outcome):

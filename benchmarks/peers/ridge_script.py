@@ -37,14 +37,14 @@ def accuracy(X, y, splits, order, factors):
 def main():
     warnings.simplefilter("ignore")
     rows = []
-    for spec in read_config(find_config("paper")).datasets:
+    for spec in read_config(find_config("paper")).records:
         data = load_dataset(spec.reference)
         coded = data.X.apply(lambda c: c.cat.codes + 1 if c.dtype == "category" else c)
         X = coded.to_numpy(float)
         X = X / (data.paper.divisor or np.where(X.any(axis=0), np.abs(X).max(axis=0), 1))
         y, rho = pd.factorize(data.y)[0], data.paper.rho
-        if data.fixed_splits:
-            splits = [(split.train, split.test) for split in data.fixed_splits]
+        if data.splits:
+            splits = [(split.train, split.test) for split in data.splits]
         else:
             folds = RepeatedStratifiedKFold(n_splits=10, n_repeats=10, random_state=0)
             splits = list(folds.split(X, y))

@@ -104,7 +104,7 @@ def _echo_facts(dataset: "Dataset") -> None:
     facts = [("Source", dataset.source), ("Target", dataset.y.name)]
     if dataset.groups is not None:
         facts.append(("Groups", f"{dataset.groups.name} ({dataset.groups.nunique():,} groups)"))
-    if splits := dataset.fixed_splits:
+    if splits := dataset.splits:
         sizes = f"{splits[0].n_train:,} training and {len(splits[0].test):,} test rows"
         facts.append(
             ("Splits", sizes if len(splits) == 1 else f"{len(splits)}, the first of {sizes}")

@@ -12,7 +12,7 @@ from rsclf.api import checked_plan
 from rsclf.cli.output import report_to_open
 from rsclf.data.options import FileOptions
 from rsclf.execution.compute import local_workload
-from rsclf.execution.forecast import by_method, total
+from rsclf.execution.workload import Workload
 from rsclf.notices import NoticeKind
 from rsclf.planning.request import Request
 from rsclf.report.document import Column, Entry, Table
@@ -22,7 +22,8 @@ from rsclf.report.terminal import terminal_summary
 from rsclf.runs.records import Origin
 from rsclf.runs.run import Run
 from rsclf.studies import all_studies
-from rsclf.support.text import counted, listed, printable, quoted, shell_word
+from rsclf.support.memory import format_bytes
+from rsclf.support.text import counted, duration, listed, printable, quoted, shell_word
 
 _OPTION_FOR = {NoticeKind.UNUSED_TEXT: "text", NoticeKind.UNUSED_DATES: "dates"}
 
@@ -30,16 +31,32 @@ _OPTION_FOR = {NoticeKind.UNUSED_TEXT: "text", NoticeKind.UNUSED_DATES: "dates"}
 def forecast(request: Request) -> str:
     """Return what --dry-run prints: the plan, with each method's estimated time and memory."""
     work = local_workload(checked_plan(request))
-    plan, (titles, *rows) = work.plan, by_method(work)
-    protocols = listed(dict.fromkeys(map(protocol, plan.datasets)), 4, "or")
-    names = listed(record.name for record in plan.datasets)
+    plan, (titles, *rows) = work.plan, _by_method(work)
+    protocols = listed(dict.fromkeys(map(protocol, plan.records)), 4, "or")
+    names = listed(record.name for record in plan.records)
     title = f"{counted(len(plan.methods), 'method')} on {names}: {protocols}."
-    caption = "A result is one method on one data set. Time and memory are estimates, for one core."
-    if any("?" in row[-2] for row in rows):
-        caption += " A time marked ? is a guess from the table's size alone."
+    caption = "A result is one method on one data set. Time and memory are rough, for one core."
     columns = [Column(name, is_text=at == 0) for at, name in enumerate(titles)]
     table = Table("plan", title, columns, [list(map(Entry, row)) for row in rows], caption=caption)
-    return f"{plain.render_table(table)}\n\n{plain.wrap(total(work))}"
+    total = f"It should take about {duration(work.wall_seconds)} on {counted(work.slots, 'core')}."
+    return (
+        f"{plain.render_table(table)}\n\n{total if work.tasks else 'There is nothing to compute.'}"
+    )
+
+
+def _by_method(work: Workload) -> Iterator[list[str]]:
+    """Yield a heading and a row for each method, with its estimated time and peak memory."""
+    yield ["Method", "Results", "To compute", "Time", "Memory"]
+    for family in dict.fromkeys(method.family for method in work.plan.methods):
+        results = [result for result in work.plan.results if result.method.family == family]
+        tasks = [task for result in results for task in work.tasks.get(result, ())]
+        yield [
+            family,
+            str(len(results)),
+            str(sum(result in work.tasks for result in results)),
+            duration(sum(task.seconds for task in tasks)),
+            format_bytes(max((task.bytes for task in tasks), default=0)),
+        ]
 
 
 def summary(findings: Findings) -> str:

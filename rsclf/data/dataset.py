@@ -1,13 +1,22 @@
 """A labelled table, with its raw values and where it came from."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from rsclf.data.kinds import Kind, Text, kinds_of
+from rsclf.data.kinds import Date, Kind, Nominal, Text, kinds_of
+from rsclf.decisions import CostMatrix
+from rsclf.metrics import usual_positive
 from rsclf.notices import Notice, NoticeKind, note_texts, warning_texts
+from rsclf.numerics.arrays import Array
+from rsclf.support.folds import by_first_appearance
 from rsclf.support.paper_settings import PaperSettings
 from rsclf.support.split import Rows, Split
 
@@ -46,8 +55,9 @@ class Dataset:
         The labels: int64 when they are all whole numbers, otherwise strings. None is missing.
     groups
         For each row, the group that grouped folds keep together.
-    fixed_splits
-        The data set's own splits, which win over a config's.
+    splits
+        As loaded, the data set's own splits, which win over a config's. In a run, the splits
+        that every method is tested on.
 
     Examples
     --------
@@ -63,7 +73,16 @@ class Dataset:
     X: pd.DataFrame = field(repr=False)
     y: pd.Series = field(repr=False)
     groups: pd.Series | None = field(default=None, repr=False, kw_only=True)
-    fixed_splits: tuple[Split, ...] | None = field(default=None, repr=False, kw_only=True)
+    splits: Sequence[Split] = field(default=(), repr=False, kw_only=True)
+    # Set for a run: whether inner folds must keep the order of time, the position of the positive
+    # class, and what each outcome costs.
+    in_time_order: bool = field(default=False, repr=False, kw_only=True)
+    positive: int | None = field(default=None, repr=False, kw_only=True)
+    costs: CostMatrix | None = field(default=None, repr=False, kw_only=True)
+    # Set for a run: each label as its owner would write it and, if a method has
+    # ``preprocessing: raw``, the features as pandas reads them.
+    own_labels: dict[Any, Any] = field(default_factory=dict, repr=False, kw_only=True)
+    raw: pd.DataFrame | None = field(default=None, repr=False, kw_only=True)
     paper: PaperSettings | None = field(default=None, repr=False, kw_only=True)
     source: str = field(default="", kw_only=True)
     credit: str = field(default="", repr=False, kw_only=True)
@@ -108,10 +127,135 @@ class Dataset:
             name for name, dtype in self.X.dtypes.items() if isinstance(dtype, pd.CategoricalDtype)
         ]
 
-    @property
+    @cached_property
     def kinds(self) -> dict[str, Kind]:
         """The kind of each column, by its name."""
         return kinds_of(self.X, self.reading.kinds if self.reading else {})
+
+    @cached_property
+    def text_and_dates(self) -> dict[str, Text | Date]:
+        """The kind of each column of text or dates, by its name."""
+        return {name: kind for name, kind in self.kinds.items() if isinstance(kind, Text | Date)}
+
+    @property
+    def texts(self) -> list[Text]:
+        """The kinds of the text columns."""
+        return [kind for kind in self.text_and_dates.values() if isinstance(kind, Text)]
+
+    @cached_property
+    def levels(self) -> dict[int, tuple[str, ...]]:
+        """The levels of each nominal column, by the column's position."""
+        kinds = enumerate(self.kinds.values())
+        return {at: kind.levels for at, kind in kinds if isinstance(kind, Nominal)}
+
+    @property
+    def numeric(self) -> list[int]:
+        """The positions of the numeric columns."""
+        return [at for at in range(self.X.shape[1]) if at not in self.levels]
+
+    @cached_property
+    def values(self) -> Array:
+        """The features as rows × columns. A level is its position, and a gap is NaN."""
+        if not self.levels:
+            return np.ascontiguousarray(self.X.to_numpy(np.float64))
+        values = np.empty(self.X.shape)
+        for at, (_, column) in enumerate(self.X.items()):
+            is_nominal = at in self.levels
+            values[:, at] = (
+                np.where(column.isna(), np.nan, column.cat.codes) if is_nominal else column
+            )
+        return values
+
+    @cached_property
+    def is_numbers(self) -> bool:
+        """Whether there is no nominal column and no missing cell."""
+        return not self.levels and not np.isnan(self.values.min())
+
+    @cached_property
+    def _labels(self) -> pd.Categorical:
+        return pd.Categorical(self.y)
+
+    @cached_property
+    def classes(self) -> NDArray[Any]:
+        """The labels, sorted."""
+        return np.asarray(self._labels.categories.to_numpy())
+
+    @cached_property
+    def codes(self) -> Rows:
+        """Each row's position among the classes."""
+        return np.asarray(self._labels.codes, np.min_scalar_type(len(self.classes)))
+
+    @cached_property
+    def group_numbers(self) -> Rows | None:
+        """Each row's group, numbered from 0 by first appearance."""
+        if self.groups is None:
+            return None
+        is_packed = isinstance(self.groups.dtype, pd.CategoricalDtype)
+        return (
+            np.asarray(self.groups.cat.codes, int)
+            if is_packed
+            else by_first_appearance(self.groups)
+        )
+
+    def position_of(self, positive: str | None) -> int | None:
+        """Return the position of the class with this name or, failing that, of the usual one."""
+        # Files spell true in many ways, and its class is always "true".
+        named = pd.Index(map(str, self.classes)).get_indexer([positive, str(positive).lower()])
+        found = [int(at) for at in named if at >= 0 and positive is not None]
+        return found[0] if found else usual_positive(np.bincount(self.codes).tolist())
+
+    def packed(self) -> "Dataset":
+        """Return the data set in the form that methods are fitted on, which is cheap to send.
+
+        Labels and groups become categoricals, so any part of it keeps the whole's numbering.
+        """
+        X, groups = self.X, self.groups
+        if not self.levels:
+            # One array then serves as both X and values, and workers share it through a file.
+            X = pd.DataFrame(self.values, columns=X.columns, copy=False)
+        if groups is not None:
+            groups = groups.astype(pd.CategoricalDtype(groups.unique().tolist()))
+        y = self.y.astype("category")
+        return replace(self, X=X, y=y, groups=groups, given=None, dates=None)
+
+    def take(self, rows: Rows) -> "Dataset":
+        """Return the data set of these rows alone, without splits."""
+
+        def part(values: Any) -> Any:
+            return None if values is None else values.take(rows).reset_index(drop=True)
+
+        return replace(
+            self,
+            X=part(self.X),
+            y=part(self.y),
+            groups=part(self.groups),
+            raw=part(self.raw),
+            dates=part(self.dates),
+            given=(part(self.given[0]), part(self.given[1])) if self.given else None,
+            splits=(),
+        )
+
+    def with_features(self, X: pd.DataFrame) -> "Dataset":
+        """Return the data set with these float and categorical columns in place of its own."""
+        return replace(self, X=X, reading=None)
+
+    def fingerprint(self) -> str:
+        """Return a hash of the data, by which a run folder recognises it later."""
+        groups = self.group_numbers
+        layout = [list(self.X), self.levels, self.classes.tolist(), groups is not None]
+        layout += [[name, type(kind).__name__] for name, kind in self.text_and_dates.items()]
+        digest = hashlib.sha256(json.dumps(layout).encode())
+        for start in range(0, len(self.values), 2**14):
+            block = self.values[start : start + 2**14]
+            # NaN has many bit patterns, and zero has two.
+            digest.update(np.where(np.isnan(block), np.inf, block + 0.0).astype("<f8").tobytes())
+        for whole_numbers in [self.codes] if groups is None else [self.codes, groups]:
+            digest.update(np.asarray(whole_numbers, dtype="<i8").tobytes())
+        return digest.hexdigest()
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The cached arrays would double what is sent to a worker.
+        return {one.name: getattr(self, one.name) for one in fields(self)}
 
     def reading_for_a_model(self, *, text_is_a_category: bool = False) -> Reading:
         """Return what a model that is trained on these rows keeps, in order to read new ones.

@@ -34,7 +34,7 @@ def normalised(dataset: Dataset) -> Dataset:
     """Return the data set as it would be if its X and y had been read from a file."""
     name = valid_unicode(dataset.name)
     table, roles = _as_table(dataset, f"data set {quoted(name)}")
-    made = assemble(name, table, roles, splits=dataset.fixed_splits)
+    made = assemble(name, table, roles, splits=dataset.splits)
     _restore_level_order(made, table.frame)
     tidy = replace(
         dataset,
@@ -42,7 +42,7 @@ def normalised(dataset: Dataset) -> Dataset:
         X=made.X,
         y=made.y,
         groups=made.groups,
-        fixed_splits=made.fixed_splits,
+        splits=made.splits,
     ).with_notices([*dataset.notices, *made.notices])
     if dataset.reading is None:
         given = _labelled(dataset.X, table.frame[roles.target])
@@ -71,7 +71,7 @@ def _as_table(dataset: Dataset, source: str) -> tuple[RawTable, Roles]:
         )
         header.append(getattr(values, "name", None) or role)
         columns.append(pd.DataFrame(values).iloc[:, 0].array)
-    if any(split.n_rows != len(frame) for split in dataset.fixed_splits or ()):
+    if any(split.n_rows != len(frame) for split in dataset.splits):
         raise InputError(f"{source}: its fixed splits are for another number of rows.")
     names = column_names(header)
     rows = pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False)

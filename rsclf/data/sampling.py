@@ -77,34 +77,22 @@ def _by_group(labels: Rows, groups: Rows, least: Rows, size: int, random: Random
 def with_only_rows(dataset: Dataset, rows: Rows) -> Dataset:
     """Return the data set cut down to the rows at these positions."""
 
-    def take(values: Any) -> Any:
-        return None if values is None else values.iloc[rows].reset_index(drop=True)
-
     kept = np.zeros(len(dataset.y), bool)
     kept[rows] = True
-    splits = tuple(split.among(kept) for split in dataset.fixed_splits or ())
+    splits = tuple(split.among(kept) for split in dataset.splits)
     if not all(split.n_train and len(split.test) for split in splits):
         raise InputError(
             f"{printable(dataset.name)}: the sample leaves one of its own splits with no rows.\n"
             "Pass a larger --sample."
         )
-    X = take(dataset.X)
+    part = dataset.take(rows)
+    X = part.X
     for name, kind in dataset.kinds.items():
         if isinstance(kind, Text):
             # Every distinct text is a level, and would be analysed even if no row held it.
             X[name] = X[name].cat.remove_unused_categories()
-    return replace(
-        dataset,
-        X=X,
-        sampled_rows=rows,
-        y=take(dataset.y),
-        groups=take(dataset.groups),
-        dates=take(dataset.dates),
-        given=(take(dataset.given[0]), take(dataset.given[1])) if dataset.given else None,
-        fixed_splits=splits or None,
-        # The paper's settings and results are for all the rows.
-        paper=None,
-    )
+    # The paper's settings and results are for all the rows.
+    return replace(part, X=X, sampled_rows=rows, splits=splits, paper=None)
 
 
 def over_represented(whole: Dataset, sample: Dataset) -> dict[Any, tuple[float, float]]:

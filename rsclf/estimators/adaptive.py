@@ -4,9 +4,8 @@ from typing import Self
 
 from numpy.typing import ArrayLike
 
-from rsclf.estimators.base import Footprint, require_room
+from rsclf.estimators.costs import Shape, require_room
 from rsclf.estimators.table_classifier import TableClassifier
-from rsclf.numerics.adaptive.cost import fit_bytes, fit_flops, widest_encoding
 from rsclf.numerics.adaptive.encoding import FeatureMap
 from rsclf.numerics.adaptive.model import fit_adaptive
 from rsclf.support.threads import single_blas_thread
@@ -38,25 +37,12 @@ class AdaptiveKernelClassifier(TableClassifier):
     (2, 2)
     """
 
-    def _table_footprint(
-        self, n_rows: int, n_columns: int, width: int, n_classes: int
-    ) -> Footprint:
-        return kernel_footprint(n_rows, n_columns, widest_encoding(n_columns, width), n_classes)
-
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit the model, or raise ``MemoryError`` beforehand if there is no room for it."""
         table, nominal, codes = self._read_training(X, y)
         features = FeatureMap.learn(table, nominal)
-        require_room(kernel_footprint(len(table), len(nominal), features.width, len(self.classes_)))
+        width = len(nominal) + len(features.indicators.columns)
+        require_room(self, Shape(len(table), len(nominal), width, len(self.classes_)))
         with single_blas_thread():
             self._model = fit_adaptive(features, table, codes).model
         return self
-
-
-def kernel_footprint(n_rows: int, n_columns: int, width: int, n_classes: int) -> Footprint:
-    """Return the cost of a fit to a table that is ``width`` columns wide once encoded."""
-    subject = (
-        f"An adaptive kernel on {n_rows:,} rows, {n_columns:,} columns and {n_classes:,} classes"
-    )
-    flops = fit_flops(n_rows, width, n_classes)
-    return Footprint(None, subject, fit_bytes(n_rows, n_columns, width, n_classes), flops, 0, flops)

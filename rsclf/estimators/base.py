@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from math import inf, isfinite
 from numbers import Integral, Real
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,38 +12,16 @@ from sklearn.utils import check_array
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from rsclf.estimators.costs import Shape, require_room
 from rsclf.flags import Flag
 from rsclf.numerics.arrays import Array
 from rsclf.numerics.scaling import Scaling, learn_scaling
-from rsclf.support.memory import available_memory, require_memory
 from rsclf.support.split import Rows
 
 ClassWeight = Mapping[Any, float] | str | None
 
 # The score of a class that no training row has. Finite, for scikit-learn's scorers.
 NEVER = -1e300
-
-
-class Footprint(NamedTuple):
-    """The estimated memory and arithmetic of a fit, for scheduling and for memory checks.
-
-    ``terms`` is the model's size if it has one, and ``subject`` names the model in a message. A fit
-    on its own costs ``fit_flops``. Folds that share a design cost ``shared_flops`` once, and then
-    ``fold_flops`` each.
-    """
-
-    terms: int | None
-    subject: str
-    bytes: float
-    fit_flops: float
-    shared_flops: float
-    fold_flops: float
-
-
-def require_room(footprint: Footprint) -> None:
-    """Raise ``MemoryError`` if a large fit would not fit in the memory that is free."""
-    if footprint.bytes > 1e8:
-        require_memory(footprint.bytes, available_memory(), footprint.subject)
 
 
 def count_outputs(n_classes: int) -> int:
@@ -156,8 +134,9 @@ class ScoringClassifier(ClassifierMixin, BaseEstimator):
     def _class_weight(self) -> ClassWeight:
         return getattr(self, "class_weight", None)
 
-    def _footprint(self, n_rows: int, n_features: int, n_classes: int) -> Footprint:
-        raise NotImplementedError
+    def _n_terms(self, n_features: int) -> int | None:
+        """Return how many terms the model has for each class, if it writes them out."""
+        return None
 
     def _fit_scaled(self, Z: Array, codes: Rows, weights: Array | None) -> frozenset[Flag]:
         raise NotImplementedError
@@ -190,7 +169,7 @@ class ScoringClassifier(ClassifierMixin, BaseEstimator):
 
     def _fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         features, codes = self._validate_training(X, y)
-        require_room(self._footprint(len(features), features.shape[1], len(self.classes_)))
+        require_room(self, Shape.of(features, len(self.classes_)))
         own_weights = weights = check_sample_weight(sample_weight, len(codes))
         totals = np.bincount(codes, own_weights).astype(np.float64)
         by_class = self._weights_by_class(self.classes_, totals)

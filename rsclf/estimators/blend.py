@@ -1,7 +1,7 @@
 """A weighted blend of the adaptive kernel, boosted trees and logistic regression."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,12 +9,10 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import OneHotEncoder
 
-from rsclf.estimators.adaptive import kernel_footprint
-from rsclf.estimators.base import Footprint, require_room
-from rsclf.estimators.boosted_trees import fit_trees, trees_footprint
-from rsclf.estimators.inner_folds import N_FOLDS, Labels
+from rsclf.estimators.boosted_trees import fit_trees
+from rsclf.estimators.costs import Shape, require_room
+from rsclf.estimators.inner_folds import Labels
 from rsclf.estimators.table_classifier import TableClassifier, TableModel
-from rsclf.numerics.adaptive.cost import widest_encoding
 from rsclf.numerics.adaptive.encoding import FeatureMap
 from rsclf.numerics.adaptive.model import SAMPLE_ROWS, fit_adaptive, stratified_sample
 from rsclf.numerics.arrays import Array
@@ -57,12 +55,8 @@ class BlendClassifier(TableClassifier):
     ['adaptive-kernel', 'boosted-trees', 'logistic']
     """
 
-    _has_inner_folds = True
-
-    def _table_footprint(
-        self, n_rows: int, n_columns: int, width: int, n_classes: int
-    ) -> Footprint:
-        return _footprint(n_rows, n_columns, widest_encoding(n_columns, width), n_classes)
+    # Its inner folds need these, so it asks for them through scikit-learn's metadata routing.
+    __metadata_request__fit: ClassVar = {"groups": True, "in_time_order": True}
 
     def fit(
         self,
@@ -80,7 +74,8 @@ class BlendClassifier(TableClassifier):
         table, nominal, codes = self._read_training(X, y)
         labels = Labels.of(codes, groups, in_time_order)
         features = FeatureMap.learn(table, nominal)
-        require_room(_footprint(len(table), len(nominal), features.width, labels.n_classes))
+        width = len(nominal) + len(features.indicators.columns)
+        require_room(self, Shape(len(table), len(nominal), width, labels.n_classes))
         folds = labels.inner_folds()
         with single_blas_thread():
             kernel, of_kernel = _fit_kernel(table, nominal, features, labels, folds)
@@ -197,13 +192,3 @@ def _fit_logistic(
         held_out[fold.test] = 0
         held_out[np.ix_(fold.test, model.classes_)] = model.predict_proba(design[fold.test])
     return Logistic(inputs, fitted(slice(None)) if labels.n_classes > 1 else None), held_out
-
-
-def _footprint(n_rows: int, n_columns: int, width: int, n_classes: int) -> Footprint:
-    kernel = kernel_footprint(n_rows, n_columns, width, n_classes)
-    trees = trees_footprint(n_rows, n_columns, n_classes)
-    kernel_fits = N_FOLDS if n_rows <= _MOST_ROWS_TO_REFIT else 1
-    logistic_flops = 2e9 + 2e3 * n_rows * n_columns * np.sqrt(n_classes)
-    flops = kernel_fits * kernel.fit_flops + trees.fit_flops + logistic_flops
-    subject = f"A blend on {n_rows:,} rows, {n_columns:,} columns and {n_classes:,} classes"
-    return Footprint(None, subject, kernel.bytes + trees.bytes, flops, 0, flops)

@@ -2,17 +2,16 @@
 
 from dataclasses import dataclass
 from math import sqrt
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import entr
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from rsclf.estimators.base import Footprint, count_outputs
 from rsclf.estimators.inner_folds import N_FOLDS, Labels
 from rsclf.estimators.table_classifier import TableClassifier
-from rsclf.estimators.tree_inputs import MOST_PAIRS, TreeInputs
+from rsclf.estimators.tree_inputs import TreeInputs
 from rsclf.numerics.arrays import Array
 from rsclf.support.split import Split
 from rsclf.support.threads import openmp_threads_for, single_blas_thread
@@ -48,12 +47,8 @@ class BoostedTreesClassifier(TableClassifier):
     ['left', 'stayed']
     """
 
-    _has_inner_folds = True
-
-    def _table_footprint(
-        self, n_rows: int, n_columns: int, width: int, n_classes: int
-    ) -> Footprint:
-        return trees_footprint(n_rows, n_columns, n_classes)
+    # Its inner folds need these, so it asks for them through scikit-learn's metadata routing.
+    __metadata_request__fit: ClassVar = {"groups": True, "in_time_order": True}
 
     def fit(
         self,
@@ -179,17 +174,3 @@ def _next_leaves(classifier: Any) -> int:
     best_round = np.argmax(classifier.validation_score_)
     leaves = classifier.max_leaf_nodes * best_round / _USUAL_ROUNDS
     return int(np.clip(round(leaves), _FEWEST_LEAVES, _MOST_LEAVES))
-
-
-def trees_footprint(n_rows: int, n_columns: int, n_classes: int) -> Footprint:
-    """Return the cost of a usual fit. Early stopping can make it half or twice as long."""
-    outputs = count_outputs(n_classes)
-    leaves, bins = _first_leaves(n_rows, n_classes), _bins(n_rows)
-    n_trees = N_FOLDS * outputs * np.clip(1.6 * sqrt(n_rows / outputs), 80, 200)
-    # In float64 operations that take as long. Python's share is 0.5 ms a tree and 0.05 ms a leaf.
-    per_tree = 2e7 + leaves * (2e6 + 400 * n_columns * bins) + n_rows * (2500 + 150 * n_columns)
-    flops = float(n_trees * per_tree)
-    tables = n_rows * (48 * (n_columns + MOST_PAIRS) + 64 * n_classes)
-    histograms, nodes = 20 * _MOST_LEAVES * n_columns * bins, 250 * n_trees * leaves
-    subject = f"Boosted trees on {n_rows:,} rows, {n_columns:,} columns and {n_classes:,} classes"
-    return Footprint(None, subject, float(tables + histograms + nodes), flops, 0, flops)

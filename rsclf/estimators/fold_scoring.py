@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import isfinite
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,7 +47,13 @@ class SharedDesign:
 
 
 class FoldScorer(ScoringClassifier):
-    """The base of the classifiers whose folds can share one factorisation."""
+    """The base of the classifiers whose folds can share one factorisation: the *shortcut*.
+
+    A class takes the shortcut only if it sets ``_has_shortcut`` itself. A user's subclass may
+    override anything, so it is fitted fold by fold.
+    """
+
+    _has_shortcut: ClassVar[bool]
 
     # A parameter whose values all come from one factorisation.
     _nested_parameter: ClassVar[str | None] = None
@@ -55,6 +61,10 @@ class FoldScorer(ScoringClassifier):
     def _score_shared(self, design: SharedDesign, values: Sequence[Any]) -> Iterator[HeldOutScores]:
         """Yield results whose ``models`` are positions in the ascending nested ``values``."""
         raise NotImplementedError
+
+    def _probabilities(self, scores: Array) -> Array | None:
+        """Return probabilities, (..., classes, rows), for these scores, if the model has them."""
+        return None
 
     def _score_folds(
         self,
@@ -133,6 +143,11 @@ class FoldScorer(ScoringClassifier):
             found = model._finite_scores(data.X[test]).T
             into[:] = over_all_classes(found, present, n_classes)
         return scores
+
+
+def has_shortcut(estimator: Any) -> TypeGuard[FoldScorer]:
+    """Return whether the estimator scores many folds and candidates without a fit for each."""
+    return "_has_shortcut" in vars(type(estimator))
 
 
 def _rule_out_absent(scores: Array, absent: NDArray[np.bool_] | None) -> bool:

@@ -7,14 +7,13 @@ import numpy as np
 
 from rsclf.estimators.base import (
     ClassWeight,
-    Footprint,
     WeightedClassifier,
     check_real,
     check_whole,
     class_targets,
 )
 from rsclf.estimators.fold_scoring import FoldScorer, SharedDesign
-from rsclf.estimators.ridge_models import fit_all_rows, ridge_footprint, scores_in_blocks
+from rsclf.estimators.ridge_models import fit_all_rows, scores_in_blocks
 from rsclf.flags import Flag
 from rsclf.numerics.arrays import Array, HeldOutScores
 from rsclf.numerics.expansions import count_terms, expand, multinomial_roots, reciprocal_sigmoid
@@ -52,6 +51,8 @@ class ReciprocalSigmoidKernelClassifier(WeightedClassifier, FoldScorer):
     ['same', 'differ', 'differ', 'same']
     """
 
+    _has_shortcut = True
+
     def __init__(
         self,
         *,
@@ -82,16 +83,6 @@ class ReciprocalSigmoidKernelClassifier(WeightedClassifier, FoldScorer):
         """Return the width of the kernel's feature map if writing that out is cheaper, or None."""
         n_terms = count_terms("full", n_features, self._degree(n_features))
         return n_terms if 3 * n_terms <= n_rows else None
-
-    def _footprint(self, n_rows: int, n_features: int, n_classes: int) -> Footprint:
-        if n_terms := self._explicit_terms(n_rows, n_features):
-            return ridge_footprint(n_terms, n_rows, n_classes)._replace(terms=None)
-        n = float(n_rows)
-        building, size = 150 * n**2 + 1e7, 8 * n * (1.05 * n + 1500)
-        subject = f"A kernel matrix on {n_rows:,} rows"
-        return Footprint(
-            None, subject, size, n**3 / 4 + building, n**3 + building, n**3 / 1500 + 3e6
-        )
 
     def _explicit_problem(
         self, Z: Array, targets: Array, weights: Array | None

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, log_expit, softmax
 
-from rsclf.estimators.base import Footprint, check_rho, check_whole, class_targets, count_outputs
+from rsclf.estimators.base import check_rho, check_whole, class_targets
 from rsclf.estimators.fold_scoring import FoldScorer, SharedDesign
 from rsclf.flags import Flag
 from rsclf.numerics.arrays import Array, HeldOutScores
@@ -50,6 +50,8 @@ class LogisticGLMClassifier(FoldScorer):
     [[0.5, 0.5], [0.05, 0.95]]
     """
 
+    _has_shortcut = True
+
     def __init__(
         self, *, rho: float | None = None, max_iter: int = 20, scaling: str | None = "minmax"
     ) -> None:
@@ -81,15 +83,8 @@ class LogisticGLMClassifier(FoldScorer):
         # Newton's method stops short of the optimum by more than round-off.
         return 1e-7
 
-    def _footprint(self, n_rows: int, n_features: int, n_classes: int) -> Footprint:
-        terms, rows = n_features + 1, len(scaling_space(self.rho)) * n_rows
-        fits = count_outputs(n_classes)
-        step = rows * (terms**2 + 300.0) + 2.0 * terms**3
-        batch = min(rows * terms**2 / 2, 2**24) + min(300 * terms**2, 3 * _MAX_BATCH_VALUES)
-        size = 8 * (5.0 * rows * terms + 8.0 * terms**2 + batch)
-        one_fit = fits * 12 * (step + 5e6)
-        subject = f"Logistic regression on {n_features:,} features"
-        return Footprint(terms, subject, size, one_fit, one_fit, fits * 10 * step)
+    def _n_terms(self, n_features: int) -> int:
+        return n_features + 1
 
     def _design(self, Z: Array) -> LogisticDesign:
         # Without a penalty, three equal copies of each row change nothing.

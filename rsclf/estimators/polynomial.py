@@ -8,7 +8,6 @@ from sklearn.utils import check_random_state
 
 from rsclf.estimators.base import (
     ClassWeight,
-    Footprint,
     WeightedClassifier,
     check_choice,
     check_real,
@@ -17,7 +16,7 @@ from rsclf.estimators.base import (
     class_targets,
 )
 from rsclf.estimators.fold_scoring import FoldScorer, SharedDesign
-from rsclf.estimators.ridge_models import fit_all_rows, ridge_footprint, scores_in_blocks
+from rsclf.estimators.ridge_models import fit_all_rows, scores_in_blocks
 from rsclf.flags import Flag
 from rsclf.numerics.arrays import Array, HeldOutScores
 from rsclf.numerics.expansions import EXPANSIONS, count_terms, expand, reciprocal_sigmoid
@@ -47,9 +46,8 @@ class _PolynomialRidge(WeightedClassifier):
         check_rho(self.rho)
         check_real("alpha", self.alpha)
 
-    def _footprint(self, n_rows: int, n_features: int, n_classes: int) -> Footprint:
-        n_terms = count_terms(self._expansion(), n_features, int(self.order))
-        return ridge_footprint(n_terms, len(scaling_space(self.rho)) * n_rows, n_classes)
+    def _n_terms(self, n_features: int) -> int:
+        return count_terms(self._expansion(), n_features, int(self.order))
 
     def _problem(
         self, scaled: Callable[[Rows], Array], n_features: int, Y: Array, weights: Array | None
@@ -137,6 +135,8 @@ class ReciprocalSigmoidClassifier(_AllOrdersAtOnce):
     (3, 39)
     """
 
+    _has_shortcut = True
+
     def __init__(
         self,
         *,
@@ -175,6 +175,8 @@ class PolynomialClassifier(_AllOrdersAtOnce):
     >>> PolynomialClassifier(expansion="full", order=2).fit(X, y).predict(X).tolist()
     ['same', 'differ', 'differ', 'same']
     """
+
+    _has_shortcut = True
 
     def __init__(
         self,
@@ -223,11 +225,6 @@ class BaggedPolynomialClassifier(_PolynomialRidge):
     def _check_params(self) -> None:
         super()._check_params()
         check_whole("n_bags", self.n_bags)
-
-    def _footprint(self, n_rows: int, n_features: int, n_classes: int) -> Footprint:
-        one = super()._footprint(n_rows, n_features, n_classes)
-        stored = 8.0 * n_rows * min(one.terms or 0, 10**60)
-        return one._replace(bytes=one.bytes + stored, fit_flops=self.n_bags * one.fit_flops / 2)
 
     def _fit_scaled(self, Z: Array, codes: Rows, weights: Array | None) -> frozenset[Flag]:
         P, targets = self._terms(Z), class_targets(codes, len(self.classes_))

@@ -12,12 +12,11 @@ from sklearn.model_selection import KFold, check_cv
 
 from rsclf.estimators.base import (
     ClassWeight,
-    Footprint,
     ScoringClassifier,
     check_sample_weight,
-    require_room,
     winners,
 )
+from rsclf.estimators.costs import Shape, require_room
 from rsclf.estimators.fold_scoring import TrainingData
 from rsclf.estimators.polynomial import ReciprocalSigmoidClassifier
 from rsclf.estimators.selection import Candidate, best_candidate, grid_candidates, sound_or_doubtful
@@ -103,16 +102,10 @@ class ReciprocalSigmoidClassifierCV(ScoringClassifier):
         for candidate in self._candidates():
             self._model(**candidate)._check_params()
 
-    def _footprint(self, n_rows: int, n_features: int, n_classes: int) -> Footprint:
-        models = [self._model(**candidate) for candidate in self._candidates()]
-        each = [model._footprint(n_rows, n_features, n_classes) for model in models]
-        largest = max(each, key=lambda footprint: footprint.bytes)
-        return largest._replace(terms=None, fit_flops=sum(one.fit_flops for one in each))
-
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Choose the settings, then fit on all rows. The weights count in the scores too."""
         features, codes = self._validate_training(X, y)
-        require_room(self._footprint(len(features), features.shape[1], len(self.classes_)))
+        require_room(self, Shape.of(features, len(self.classes_)))
         weights = check_sample_weight(sample_weight, len(codes))
         data = TrainingData(features, codes, self.classes_, weights)
         holdouts, candidates = self._holdouts(data), self._candidates()

@@ -11,7 +11,6 @@ from sklearn.linear_model import Lasso, LassoLars
 
 from rsclf.estimators.base import (
     ClassWeight,
-    Footprint,
     WeightedClassifier,
     check_choice,
     check_real,
@@ -55,17 +54,8 @@ class _CountedTerms(WeightedClassifier):
             return replace(learn_scaling("exp", X, rows, weights), rate=float(self.a))
         return super()._learn_scaling(X, rows, weights)
 
-    def _footprint(self, n_rows: int, n_features: int, n_classes: int) -> Footprint:
-        n_terms = count_terms("full", n_features, int(self.order))
-        terms = float(min(n_terms, 10**60))
-        small = min(terms, n_rows)
-        flops = n_classes * (n_rows * terms * (4 * small + 500) + 2e7)
-        flops *= 20 if self._is_iterative() else 1
-        size = 8 * (6 * n_rows * terms + 4 * small**2)
-        return Footprint(n_terms, f"A model of {terms:,.0f} terms", size, flops, flops, flops)
-
-    def _is_iterative(self) -> bool:
-        return True
+    def _n_terms(self, n_features: int) -> int:
+        return count_terms("full", n_features, int(self.order))
 
     def _terms(self, Z: Array) -> Array:
         return expand(Z, "full", self.order)
@@ -171,9 +161,6 @@ class StretchyClassifier(_CountedTerms):
         check_real("k", self.k, low=1.0)
         if self.k == 1:
             raise ValueError("k must be above 1; got 1.")
-
-    def _is_iterative(self) -> bool:
-        return self.solver == "exact"
 
     def _weights_by_class(self, classes: NDArray[Any], totals: Array) -> Array | None:
         # "balanced" differs for each class against the rest, so it is applied in the fit.

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from rsclf.estimators.base import Footprint, require_room
+from rsclf.estimators.costs import Shape, require_room
 from rsclf.estimators.vocabulary import Vocabulary, as_frame
 from rsclf.numerics.arrays import Array
 from rsclf.support.split import Rows
@@ -40,12 +40,6 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
 
-    def _table_footprint(
-        self, n_rows: int, n_columns: int, width: int, n_classes: int
-    ) -> Footprint:
-        """Return the cost of a fit to a table that would be ``width`` wide if one-hot coded."""
-        raise NotImplementedError
-
     def _read_training(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, NDArray[np.bool_], Rows]:
         """Return the table as numbers, which of its columns are nominal, and each row's class."""
         # If this fit fails, an earlier model must not answer for the new columns and classes.
@@ -59,7 +53,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         codes, classes = pd.factorize(labels)
         # The table must fit in memory before its columns are looked at.
         n_rows, n_columns = frame.shape
-        require_room(self._table_footprint(n_rows, n_columns, n_columns, len(classes)))
+        require_room(self, Shape(n_rows, n_columns, n_columns, len(classes)))
         self._vocabulary, self._class_order = Vocabulary.learn(frame), np.argsort(classes)
         self.classes_ = classes[self._class_order]
         return self._vocabulary.numbers(frame), self._vocabulary.nominal(n_columns), codes

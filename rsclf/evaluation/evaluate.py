@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from rsclf.data.problem import Problem
+from rsclf.data.dataset import Dataset
 from rsclf.errors import RsclfError
 from rsclf.estimators.selection import best_candidate
 from rsclf.evaluation.fold_metrics import with_metrics
@@ -19,29 +19,29 @@ from rsclf.evaluation.predictor import predict_splits
 from rsclf.evaluation.task import Outcome, Task
 from rsclf.evaluation.tuning import tune
 from rsclf.methods.expansion import expand_training_rows
-from rsclf.methods.pipeline import MethodSetup
-from rsclf.planning.fingerprints import plain
+from rsclf.methods.method import Method
 from rsclf.predictions import Predictions
-from rsclf.support.failures import describe_warning
+from rsclf.runs.fingerprints import plain
+from rsclf.support.failures import describe_exception, describe_warning
 
 
-def evaluate(problem: Problem, task: Task) -> Outcome:
+def evaluate(dataset: Dataset, task: Task) -> Outcome:
     """Return a task's outcome. A method's fault gives a failed outcome, and is never raised."""
     started = time.perf_counter()
     with warnings.catch_warnings(record=True) as caught, redirect_stdout(sys.stderr):
         warnings.simplefilter("default")
         try:
-            started += _learn_shared_text(problem, task)
-            way = tune if len(task.setup.candidates) > 1 else _without_tuning
-            outcome = way(task.setup.with_fixed_coding(problem), task)
-            scored = with_metrics(problem, outcome.predictions, keep_scores=task.setup.keep_scores)
+            started += _learn_shared_text(dataset, task)
+            way = tune if len(task.method.candidates) > 1 else _without_tuning
+            outcome = way(task.method.with_fixed_coding(dataset), task)
+            scored = with_metrics(dataset, outcome.predictions, keep_scores=task.keeps_scores)
             outcome = replace(outcome, predictions=scored)
         except MemoryError as error:
             outcome = Outcome(status="skipped", reason=f"Out of memory. {error}".strip())
         except RsclfError as error:
             outcome = Outcome(status="failed", reason=str(error))
         except (Exception, SystemExit) as error:
-            outcome = Outcome(status="failed", reason=task.setup.explain_failure(error, problem))
+            outcome = Outcome(status="failed", reason=describe_exception(error))
     shown = [one for one in caught if not issubclass(one.category, DeprecationWarning)]
     lines = (describe_warning(one.message) for one in shown)
     return replace(
@@ -52,30 +52,30 @@ def evaluate(problem: Problem, task: Task) -> Outcome:
     )
 
 
-def _learn_shared_text(problem: Problem, task: Task) -> float:
+def _learn_shared_text(dataset: Dataset, task: Task) -> float:
     """Learn the text of the task's splits in advance, and return the seconds that it took.
 
     The methods share this work. Counting it would make whichever comes first look slow.
     """
     started = time.perf_counter()
-    if problem.texts and task.setup.preprocessing.expands(problem):
-        frame = problem.frame()
+    if dataset.texts and task.method.preprocessing.expands(dataset):
+        frame = dataset.X
         for number in task.splits:
-            expand_training_rows(problem, frame, problem.splits[number].train)
+            expand_training_rows(dataset, frame, dataset.splits[number].train)
     return time.perf_counter() - started
 
 
-def _without_tuning(problem: Problem, task: Task) -> Outcome:
-    number_of = {problem.splits[number]: number for number in task.splits}
-    candidates, predictions = task.setup.candidates, {}
+def _without_tuning(dataset: Dataset, task: Task) -> Outcome:
+    number_of = {dataset.splits[number]: number for number in task.splits}
+    candidates, predictions = task.method.candidates, {}
     params = plain(candidates[0])
-    for split, _, found in predict_splits(task.setup, problem, list(number_of), candidates):
+    for split, _, found in predict_splits(task.method, dataset, list(number_of), candidates):
         assert isinstance(found, Predictions)
         predictions[number_of[split]] = found.of_candidate(0, params=params)
     return Outcome(predictions)
 
 
-def combine(setup: MethodSetup, n_splits: int, parts: Sequence[Outcome]) -> Outcome:
+def combine(method: Method, n_splits: int, parts: Sequence[Outcome]) -> Outcome:
     """Return a whole result from its tasks' outcomes, whatever their division and order."""
     seconds = round(sum(part.seconds for part in parts), 4)
     for part in parts:
@@ -86,7 +86,7 @@ def combine(setup: MethodSetup, n_splits: int, parts: Sequence[Outcome]) -> Outc
     for at in range(n_splits):
         offers = [part.predictions[at] for part in parts if at in part.predictions]
         if not offers:
-            reason = "Every setting in its grid failed. " + left_out_notes(left_out, setup)[0]
+            reason = "Every setting in its grid failed. " + left_out_notes(left_out, method)[0]
             return Outcome(status="failed", reason=reason, seconds=seconds)
         predictions[at] = _best(offers)
     warned = sorted({line for part in parts for line in part.warnings})

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rsclf.data.problem import Problem
+from rsclf.data.dataset import Dataset
 from rsclf.metrics import OF_SCORES, OutputKind, ScoredRows, metrics_with
 from rsclf.predictions import Predictions
 
@@ -15,7 +15,7 @@ BATCH_VALUES = 2**17
 
 
 def with_metrics(
-    problem: Problem, predictions: Mapping[int, Predictions], *, keep_scores: bool
+    dataset: Dataset, predictions: Mapping[int, Predictions], *, keep_scores: bool
 ) -> dict[int, Predictions]:
     """Return each split's predictions with their metrics, and their scores only if kept."""
     alike: dict[tuple[OutputKind, tuple[int, ...]], list[int]] = defaultdict(list)
@@ -23,13 +23,13 @@ def with_metrics(
         if one.scores is not None:
             alike[one.answer, one.scores.shape].append(at)
     done = dict(predictions)
-    wanted = [metric for metric in metrics_with(problem.costs) if metric in OF_SCORES]
+    wanted = [metric for metric in metrics_with(dataset.costs) if metric in OF_SCORES]
     for (answer, (width, n_rows)), members in alike.items():
         step = BATCH_VALUES // (width * n_rows) + 1
         for batch in (members[start : start + step] for start in range(0, len(members), step)):
-            true = problem.codes[np.stack([problem.splits[at].test for at in batch])]
+            true = dataset.codes[np.stack([dataset.splits[at].test for at in batch])]
             scores = np.stack([np.asarray(predictions[at].scores) for at in batch])
-            scored = ScoredRows(true, scores, problem.positive, problem.costs)
+            scored = ScoredRows(true, scores, dataset.positive, dataset.costs)
             values = {m.name: m.each(scored).tolist() for m in wanted if answer.covers(m.needs)}
             for place, at in enumerate(batch):
                 metrics = {name: each[place] for name, each in values.items()}

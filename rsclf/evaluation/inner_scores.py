@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rsclf.data.problem import Problem
+from rsclf.data.dataset import Dataset
 from rsclf.evaluation.fold_metrics import BATCH_VALUES
 from rsclf.metrics import METRICS, Metric, OutputKind, ScoredRows, Totals, Values
 from rsclf.predictions import Predictions
@@ -23,16 +23,16 @@ class InnerScores:
     Predictions wait in batches, because scoring many of one fold together is much quicker.
     """
 
-    def __init__(self, problem: Problem, metric: Metric, n_splits: int, n_candidates: int) -> None:
-        self._n_classes, self._positive = len(problem.classes), problem.positive
-        self._costs = problem.costs
+    def __init__(self, dataset: Dataset, metric: Metric, n_splits: int, n_candidates: int) -> None:
+        self._n_classes, self._positive = len(dataset.classes), dataset.positive
+        self._costs = dataset.costs
         self._metrics = [metric] if metric.needs is OutputKind.LABELS else [metric, FALLBACK]
         self._sums = np.zeros((len(self._metrics), n_splits, n_candidates))
         self._folds = np.zeros(self._sums.shape)
         # By the metric and the fold's true classes: the splits and candidates, and their answers.
         self._waiting: dict[tuple[int, bytes], list[tuple[int, Sequence[int], NDArray[Any]]]]
         self._waiting, self._size = defaultdict(list), 0
-        self._code_type = problem.codes.dtype
+        self._code_type = dataset.codes.dtype
 
     def add(
         self,

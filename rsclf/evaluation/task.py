@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from rsclf.methods.pipeline import MethodSetup
+from rsclf.methods.method import Method
 from rsclf.metrics import OutputKind
 from rsclf.predictions import Predictions
 from rsclf.runs.records import Status
@@ -12,11 +12,12 @@ from rsclf.runs.records import Status
 class Task:
     """A worker's unit of work: some splits with some candidates, and their estimated cost."""
 
-    setup: MethodSetup
+    method: Method
     splits: range
     candidates: tuple[int, ...]
     seconds: float = 0.0
     bytes: float = 0.0
+    keeps_scores: bool = True
 
 
 @dataclass(frozen=True, eq=False)

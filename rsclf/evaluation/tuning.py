@@ -13,28 +13,28 @@ from itertools import combinations, groupby
 
 import numpy as np
 
-from rsclf.data.problem import Problem
-from rsclf.estimators.abilities import ScoresFolds, can
+from rsclf.data.dataset import Dataset
+from rsclf.estimators.fold_scoring import has_shortcut
 from rsclf.estimators.selection import Candidate, best_candidate, sound_or_doubtful
 from rsclf.evaluation.inner_scores import InnerScores
 from rsclf.evaluation.predictor import predict_splits
 from rsclf.evaluation.task import Outcome, Task
 from rsclf.flags import Flag
-from rsclf.methods.pipeline import MethodSetup
+from rsclf.methods.method import Method
 from rsclf.metrics import METRICS
 from rsclf.numerics.arrays import Array
-from rsclf.planning.fingerprints import plain
 from rsclf.planning.splits import inner_splits
 from rsclf.predictions import InnerScore, Predictions
+from rsclf.runs.fingerprints import plain
 from rsclf.support.split import Split
 
 # For each inner fit, the outer split that each of its test parts serves.
 InnerFits = dict[Split, tuple[int, ...]]
 
 
-def tune(problem: Problem, task: Task) -> Outcome:
+def tune(dataset: Dataset, task: Task) -> Outcome:
     """Return each split's predictions by the candidate that did best on its inner folds."""
-    search = _Search(problem, task)
+    search = _Search(dataset, task)
     means, doubtful = sound_or_doubtful(search.mean_scores)
     predictions = {}
     for at, scores in enumerate(means):
@@ -54,27 +54,27 @@ def tune(problem: Problem, task: Task) -> Outcome:
     return Outcome(predictions, {task.candidates[at]: why for at, why in search.left_out.items()})
 
 
-def choose_on_all_rows(problem: Problem, setup: MethodSetup) -> Candidate:
+def choose_on_all_rows(dataset: Dataset, method: Method) -> Candidate:
     """Return the candidate that tuning chooses when every row is a training row."""
-    if len(setup.candidates) == 1:
-        return setup.candidates[0]
-    rows = np.arange(len(problem.codes))
-    whole = replace(problem, splits=[Split(len(rows), (rows[:1],), rows)])
-    outcome = tune(whole, Task(setup, range(1), tuple(range(len(setup.candidates)))))
+    if len(method.candidates) == 1:
+        return method.candidates[0]
+    rows = np.arange(len(dataset.codes))
+    whole = replace(dataset, splits=[Split(len(rows), (rows[:1],), rows)])
+    outcome = tune(whole, Task(method, range(1), tuple(range(len(method.candidates)))))
     if not outcome.predictions:
         raise ValueError(
             f"Every setting in its grid failed. {next(iter(outcome.left_out.values()))}"
         )
-    return setup.candidates[outcome.predictions[0].candidate]
+    return method.candidates[outcome.predictions[0].candidate]
 
 
 class _Search:
     """The search over one task's candidates. Splits and candidates count from 0 within the task."""
 
-    def __init__(self, problem: Problem, task: Task) -> None:
-        self._problem, self._setup = problem, task.setup
-        self._outer = {problem.splits[number]: at for at, number in enumerate(task.splits)}
-        self.candidates = [task.setup.candidates[number] for number in task.candidates]
+    def __init__(self, dataset: Dataset, task: Task) -> None:
+        self._dataset, self._method = dataset, task.method
+        self._outer = {dataset.splits[number]: at for at, number in enumerate(task.splits)}
+        self.candidates = [task.method.candidates[number] for number in task.candidates]
         # Every candidate's predictions for every outer split, and its place among them.
         self.finals: dict[tuple[int, int], tuple[Predictions, int]] = {}
         self.left_out: dict[int, str] = {}
@@ -88,25 +88,25 @@ class _Search:
         """
         if lenient:
             return self._search(lenient)
-        if can(self._setup.estimator, ScoresFolds):
+        if has_shortcut(self._method.estimator):
             with suppress(ValueError):
                 return self._search(lenient)
         return np.full((len(self._outer), len(self.candidates)), np.nan)
 
     def _search(self, lenient: bool) -> Array:
-        metric = METRICS[self._setup.metric]
-        scores = InnerScores(self._problem, metric, len(self._outer), len(self.candidates))
-        for data, fits in _inner_fits(self._problem, list(self._outer), self._setup):
+        metric = METRICS[self._method.metric]
+        scores = InnerScores(self._dataset, metric, len(self._outer), len(self.candidates))
+        for data, fits in _inner_fits(self._dataset, list(self._outer), self._method):
             self._predict(data, fits, lenient, scores)
         means, fell_back = scores.means()
         self.fell_back |= fell_back
         return means
 
-    def _predict(self, data: Problem, fits: InnerFits, lenient: bool, into: InnerScores) -> None:
+    def _predict(self, data: Dataset, fits: InnerFits, lenient: bool, into: InnerScores) -> None:
         # The outer fits go with the inner ones on the same rows, to share their factorisation.
-        splits = [*fits, *self._outer] if data is self._problem else list(fits)
+        splits = [*fits, *self._outer] if data is self._dataset else list(fits)
         for split, positions, found in predict_splits(
-            self._setup, data, splits, self.candidates, lenient=lenient
+            self._method, data, splits, self.candidates, lenient=lenient
         ):
             served = fits[split] if split in fits else (self._outer[split],)
             if isinstance(found, str):
@@ -120,24 +120,24 @@ class _Search:
 
 
 def _inner_fits(
-    problem: Problem, outer: Sequence[Split], setup: MethodSetup
-) -> Iterator[tuple[Problem, InnerFits]]:
+    dataset: Dataset, outer: Sequence[Split], method: Method
+) -> Iterator[tuple[Dataset, InnerFits]]:
     """Yield each table of training rows with the inner fits that divide it.
 
     A split that tunes on folds of its own gets a table of its training rows. The splits that tune
-    on their sibling folds come last, together, with the whole problem as their table.
+    on their sibling folds come last, together, with the whole dataset as their table.
     """
     pairs: InnerFits = {}
     for _, numbers in groupby(range(len(outer)), key=lambda at: outer[at].repeat):
         siblings = list(numbers)
-        if setup.inner_folds is None and _are_folds([outer[at] for at in siblings]):
+        if method.inner_folds is None and _are_folds([outer[at] for at in siblings]):
             for i, j in combinations(siblings, 2):
                 pairs[Split(outer[i].n_rows, (outer[i].test, outer[j].test))] = (j, i)
             continue
         for at in siblings:
-            part = problem.take(outer[at].train)
-            yield part, dict.fromkeys(inner_splits(part, setup.inner_folds, setup.seed), (at,))
-    yield problem, pairs
+            part = dataset.take(outer[at].train)
+            yield part, dict.fromkeys(inner_splits(part, method.inner_folds, method.seed), (at,))
+    yield dataset, pairs
 
 
 def _are_folds(splits: Sequence[Split]) -> bool:

@@ -12,13 +12,14 @@ from typing import Any
 import cloudpickle
 from threadpoolctl import threadpool_limits
 
-from rsclf.data.problem import Problem
+from rsclf.data.dataset import Dataset
 from rsclf.errors import InputError, RsclfError
 from rsclf.evaluation.task import Outcome, Task
 from rsclf.execution.worker_process import evaluate_pickled
 from rsclf.execution.workers import Workers, submit_pickled
-from rsclf.planning.fingerprints import core_versions, source_fingerprint
-from rsclf.support.failures import describe_exception, is_own_file
+from rsclf.methods.provenance import local_modules
+from rsclf.runs.fingerprints import core_versions, source_fingerprint
+from rsclf.support.failures import describe_exception
 from rsclf.support.memory import available_memory
 
 log = logging.getLogger(__name__)
@@ -57,7 +58,7 @@ class Cluster(Workers):
                 "Start one with `dask scheduler`, and give the address that it prints."
             ) from None
         self._executor = self._client.get_executor(pure=False)
-        self._sent: dict[Problem, Any] = {}
+        self._sent: dict[Dataset, Any] = {}
         self._told_of_no_workers = False
         # A task in hand for each thread hides the round trip, but its wait would count as its time.
         self._tasks_per_thread = 2 if timeout is None else 1
@@ -132,16 +133,16 @@ class Cluster(Workers):
             "Start it and run the same command again. The finished results are kept."
         )
 
-    def submit(self, problem: Problem, task: Task) -> Future[Outcome]:
+    def submit(self, dataset: Dataset, task: Task) -> Future[Outcome]:
         if self._client.status != "running":
             raise self.lost()
-        if problem not in self._sent:
+        if dataset not in self._sent:
             # As a task, unlike scattered data, it can be made again when its worker dies.
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")
-                pickled = cloudpickle.dumps(problem)
-                self._sent[problem] = self._client.submit(cloudpickle.loads, pickled, pure=False)
-        data = self._sent[problem]
+                pickled = cloudpickle.dumps(dataset)
+                self._sent[dataset] = self._client.submit(cloudpickle.loads, pickled, pure=False)
+        data = self._sent[dataset]
         with _own_modules_by_value():
             future = submit_pickled(
                 task, lambda pickled: self._executor.submit(_Call(pickled, _install()), data)
@@ -165,12 +166,12 @@ class _Call:
     def __init__(self, task: bytes, install: dict[str, str]) -> None:
         self._task, self._install = task, install
 
-    def __call__(self, problem: Problem) -> Outcome:
+    def __call__(self, dataset: Dataset) -> Outcome:
         # A worker may have joined since the survey.
         _require_same(_install(), self._install, "A worker")
         # Never restored: the worker's other threads may be in the middle of a task.
         threadpool_limits(limits=1)
-        return evaluate_pickled(problem, self._task)
+        return evaluate_pickled(dataset, self._task)
 
 
 def _install() -> dict[str, str]:
@@ -191,13 +192,7 @@ def _require_same(theirs: dict[str, str], ours: dict[str, str], who: str) -> Non
 def _own_modules_by_value() -> Iterator[None]:
     """Make pickles carry the code of the user's own modules, which the workers do not have."""
     already = cloudpickle.list_registry_pickle_by_value()
-    own = [
-        module
-        for name, module in list(sys.modules.items())
-        if name == getattr(module, "__name__", None)
-        and name not in already
-        and is_own_file(str(vars(module).get("__file__")))
-    ]
+    own = [module for name, module in local_modules().items() if name not in already]
     for module in own:
         cloudpickle.register_pickle_by_value(module)
     try:

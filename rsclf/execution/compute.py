@@ -12,7 +12,6 @@ from rsclf.evaluation.evaluate import combine
 from rsclf.evaluation.notes import warnings_of
 from rsclf.evaluation.task import Outcome, Task
 from rsclf.execution.cluster import Cluster
-from rsclf.execution.forecast import announce
 from rsclf.execution.progress import Reporter
 from rsclf.execution.scheduler import Scheduler
 from rsclf.execution.workers import InProcess, LocalPool, Workers
@@ -46,12 +45,11 @@ def compute_results(plan: Plan, report: Reporter) -> Workload:
         )
         if not work.tasks:
             return work
-        announce(work)
         for result in work.tasks:
             if not work.may_reuse(result):
                 work.saved.forget_parts(result.key)
         workers = workers or stack.enter_context(closing(_local_workers(work)))
-        scheduler = Scheduler(dict(work.tasks), workers, config.timeout, work.slowness)
+        scheduler = Scheduler(dict(work.tasks), workers, config.timeout)
         warned = Counter[tuple[str, str]]()
         for result, task, outcome in scheduler.run(report):
             _take(work, result, task, outcome, warned)
@@ -99,13 +97,13 @@ def _take(
         work.saved.save_part(result.key, task, part)
         return
     del work.tasks[result]
-    outcome = combine(task.setup, len(result.problem.splits), work.parts.pop(result))
+    outcome = combine(task.method, len(result.dataset.splits), work.parts.pop(result))
     work.saved.save(result.key, outcome)
     work.outcomes[result] = outcome.without_scores()
     if outcome.status != "ok":
         verb = "failed" if outcome.status == "failed" else "is skipped"
         log.warning("%s %s. %s", result.title, verb, outcome.reason)
-    for warning in warnings_of(outcome, task.setup):
+    for warning in warnings_of(outcome, task.method):
         warned[result.method.family, warning] += 1
         if warned[result.method.family, warning] == 1:
             log.warning("%s: %s", result.title, warning)

@@ -13,9 +13,9 @@ from rsclf.errors import InputError
 from rsclf.evaluation.task import Outcome, Task
 from rsclf.flags import Flag
 from rsclf.metrics import OutputKind
-from rsclf.planning.fingerprints import digest
 from rsclf.predictions import InnerScore, Predictions
 from rsclf.runs.arrays import open_arrays, write_arrays
+from rsclf.runs.fingerprints import digest
 from rsclf.runs.folder import private_folder
 from rsclf.support.atomic import atomic_file
 

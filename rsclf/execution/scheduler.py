@@ -7,7 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 
 from rsclf.errors import RsclfError
 from rsclf.evaluation.task import Outcome, Task
-from rsclf.execution.progress import Clock, Progress, Reporter
+from rsclf.execution.progress import Progress, Reporter
 from rsclf.execution.workers import Workers
 from rsclf.planning.plan import PlannedResult
 from rsclf.support.failures import describe_exception
@@ -20,7 +20,7 @@ class Scheduler:
     """Gives tasks to workers, and yields their outcomes.
 
     It retries a task whose worker died. ``timeout`` limits the sum of the seconds of a result's
-    tasks, and ``slowness`` corrects the estimates of the time left.
+    tasks.
     """
 
     def __init__(
@@ -28,7 +28,6 @@ class Scheduler:
         tasks: Mapping[PlannedResult, Sequence[Task]],
         workers: Workers,
         timeout: float | None = None,
-        slowness: float = 1.0,
     ) -> None:
         self._tasks, self._workers, self._timeout = tasks, workers, timeout
         self._result_of = {task: result for result in tasks for task in tasks[result]}
@@ -38,8 +37,8 @@ class Scheduler:
         # The tasks left to each unfinished result, and the seconds that its others took.
         self._left = {result: len(tasks[result]) for result in tasks}
         self._spent = dict.fromkeys(tasks, 0.0)
-        kinds = {task: result.method.family for task, result in self._result_of.items()}
-        self._clock = Clock(kinds, slowness)
+        # The estimated seconds of all the tasks, against which progress is measured.
+        self._all_seconds = sum(task.seconds for task in self._pending)
 
     def run(self, report: Reporter) -> Iterator[tuple[PlannedResult, Task, Outcome]]:
         """Yield each task's outcome as it ends. Once a task fails, its result yields no more."""
@@ -53,13 +52,14 @@ class Scheduler:
             for future in finished & self._running.keys():
                 yield from self._collect(future)
             yield from self._time_out()
-        report(Progress(len(self._tasks), len(self._tasks), 1.0, 0.0))
+        report(Progress(len(self._tasks), len(self._tasks), 1.0))
 
     def _progress(self) -> Progress:
-        share, seconds = self._clock.estimate(max(self._workers.slots, 1))
+        left = sum(task.seconds for task in [*self._pending, *self._running.values()])
+        share = max(1 - left / self._all_seconds, 0.0)
         running = dict.fromkeys(self._result_of[task].title for task in self._running.values())
         n_results = len(self._tasks)
-        return Progress(n_results - len(self._left), n_results, share, seconds, list(running))
+        return Progress(n_results - len(self._left), n_results, share, list(running))
 
     def _start_what_fits(self) -> None:
         while len(self._running) < self._workers.slots:
@@ -69,8 +69,7 @@ class Scheduler:
             if task is None:
                 return
             self._pending.remove(task)
-            self._clock.start(task)
-            self._running[self._workers.submit(self._result_of[task].problem, task)] = task
+            self._running[self._workers.submit(self._result_of[task].dataset, task)] = task
 
     def _collect(self, future: Future[Outcome]) -> Iterator[tuple[PlannedResult, Task, Outcome]]:
         """Yield a finished task's outcome, unless the task is to be tried again."""
@@ -84,7 +83,6 @@ class Scheduler:
             self._pending.insert(0, task)
             return
         outcome = outcome or Outcome(status="failed", reason=_CRASHED)
-        self._clock.finish(task, outcome.seconds)
         self._spent[result] += outcome.seconds
         self._left[result] -= 1
         if outcome.status != "ok":
@@ -117,8 +115,6 @@ class Scheduler:
         for future in [f for f, task in self._running.items() if self._result_of[task] is result]:
             del self._running[future]
             self._workers.stop(future)
-        for task in self._tasks[result]:
-            self._clock.drop(task)
 
     def _outcome_of(self, future: Future[Outcome]) -> Outcome | None:
         """Return a finished task's outcome, or None if its worker died."""

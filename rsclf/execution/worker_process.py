@@ -24,7 +24,7 @@ from rsclf.support.failures import describe_exception
 from rsclf.support.memory import available_memory
 
 if TYPE_CHECKING:
-    from rsclf.data.problem import Problem
+    from rsclf.data.dataset import Dataset
     from rsclf.evaluation.task import Outcome
 
 # Data and scores that are larger than this travel in a file. A pipe would hold two more copies.
@@ -53,11 +53,11 @@ def import_libraries() -> float:
     return time.time()
 
 
-def run(data: "Problem | Path", task: bytes, scratch: Path) -> "Outcome | Path":
+def run(data: "Dataset | Path", task: bytes, scratch: Path) -> "Outcome | Path":
     """Return a task's outcome or, if it is large, the file in ``scratch`` that holds it."""
     _cap_memory()
-    problem = joblib.load(data, mmap_mode="r") if isinstance(data, Path) else data
-    outcome = evaluate_pickled(problem, task)
+    dataset = joblib.load(data, mmap_mode="r") if isinstance(data, Path) else data
+    outcome = evaluate_pickled(dataset, task)
     size = sum(one.scores.nbytes for one in outcome.predictions.values() if one.scores is not None)
     if size <= INLINE_BYTES:
         return outcome
@@ -67,7 +67,7 @@ def run(data: "Problem | Path", task: bytes, scratch: Path) -> "Outcome | Path":
     return path
 
 
-def evaluate_pickled(problem: "Problem", task: bytes) -> "Outcome":
+def evaluate_pickled(dataset: "Dataset", task: bytes) -> "Outcome":
     """Return the outcome of a task. It comes as bytes, so a method that cannot load fails alone."""
     from rsclf.evaluation.evaluate import evaluate
     from rsclf.evaluation.task import Outcome
@@ -77,7 +77,7 @@ def evaluate_pickled(problem: "Problem", task: bytes) -> "Outcome":
     except Exception as error:
         reason = f"A worker could not load the method. {describe_exception(error)}"
         return Outcome(status="failed", reason=reason)
-    return evaluate(problem, loaded)
+    return evaluate(dataset, loaded)
 
 
 def _cap_memory() -> None:

@@ -14,7 +14,7 @@ import joblib
 from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
-from rsclf.data.problem import Problem
+from rsclf.data.dataset import Dataset
 from rsclf.evaluation.evaluate import evaluate
 from rsclf.evaluation.task import Outcome, Task
 from rsclf.execution.worker_process import INLINE_BYTES, import_libraries, prepare, run
@@ -43,7 +43,7 @@ class Workers:
     task_memory: int
     retries = 0
 
-    def submit(self, problem: Problem, task: Task) -> Future[Any]:
+    def submit(self, dataset: Dataset, task: Task) -> Future[Any]:
         """Start a task, and return the future that the other methods know it by."""
         raise NotImplementedError
 
@@ -95,8 +95,8 @@ class InProcess(Workers):
         self.memory = self.task_memory = available_memory()
         self._limits = threadpool_limits(limits=1)
 
-    def submit(self, problem: Problem, task: Task) -> Future[Outcome]:
-        return _finished(evaluate(problem, task))
+    def submit(self, dataset: Dataset, task: Task) -> Future[Outcome]:
+        return _finished(evaluate(dataset, task))
 
     def close(self) -> None:
         self._limits.restore_original_limits()
@@ -115,7 +115,7 @@ class _Worker:
         self.latest: Future[Any] = self._ready_at
         self._given_at = 0.0
 
-    def submit(self, data: Problem | Path, task: bytes, scratch: Path) -> Future[Any]:
+    def submit(self, data: Dataset | Path, task: bytes, scratch: Path) -> Future[Any]:
         self.latest, self._given_at = self._executor.submit(run, data, task, scratch), time.time()
         return self.latest
 
@@ -140,13 +140,13 @@ class LocalPool(Workers):
         self.memory = self.task_memory = available_memory()
         self._blas_threads = cores // self.slots
         self._scratch = scratch.resolve()
-        self._files: dict[Problem, Path] = {}
+        self._files: dict[Dataset, Path] = {}
         self._workers: list[_Worker] = []
         shutil.rmtree(scratch, ignore_errors=True)
 
-    def submit(self, problem: Problem, task: Task) -> Future[Any]:
-        may_be_large = problem.values.nbytes > INLINE_BYTES or problem.text_and_dates
-        data = self._file_of(problem) if may_be_large else problem
+    def submit(self, dataset: Dataset, task: Task) -> Future[Any]:
+        may_be_large = 8 * dataset.X.size > INLINE_BYTES or dataset.text_and_dates
+        data = self._file_of(dataset) if may_be_large else dataset
 
         def to_an_idle_worker(pickled: bytes) -> Future[Any]:
             while True:
@@ -189,11 +189,11 @@ class LocalPool(Workers):
         self._workers.remove(worker)
         worker.kill()
 
-    def _file_of(self, problem: Problem) -> Path:
+    def _file_of(self, dataset: Dataset) -> Path:
         """Return a file that holds the data, which all the workers map into memory and share."""
-        if problem not in self._files:
+        if dataset not in self._files:
             path = self._scratch / f"{len(self._files)}.joblib"
             with atomic_file(path) as file:
-                joblib.dump(problem, file)
-            self._files[problem] = path
-        return self._files[problem]
+                joblib.dump(dataset, file)
+            self._files[dataset] = path
+        return self._files[dataset]

@@ -3,22 +3,17 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 
-from rsclf.data.problem import Problem
-from rsclf.errors import TooLargeError
-from rsclf.estimators.base import Footprint
+from rsclf.errors import TooLargeError, how_to_install
 from rsclf.evaluation.fold_metrics import with_metrics
 from rsclf.evaluation.task import Outcome, Task
-from rsclf.execution.estimates import CostModel, slowness
+from rsclf.execution.estimates import Estimates
 from rsclf.execution.saved import SavedOutcomes
 from rsclf.planning.plan import Plan, PlannedResult
 from rsclf.planning.prediction_files import contradictions
 from rsclf.support.memory import require_memory
 
 log = logging.getLogger(__name__)
-
-_WORTH_MEASURING_SECONDS = 10
 
 
 class Workload:
@@ -31,40 +26,21 @@ class Workload:
     def __init__(self, plan: Plan, slots: int, memory: int) -> None:
         self.plan, self.slots = plan, slots
         self.saved = SavedOutcomes(plan.request.out)
-        self.footprints: dict[PlannedResult, Footprint] = {}
+        self.estimates = {dataset: Estimates(dataset) for dataset in plan.datasets.values()}
         # Every result is in one of these two. The scores of a saved outcome stay on disk.
         self.outcomes = dict(self._not_fitted()) | self._reused()
         self.tasks: dict[PlannedResult, list[Task]] = {}
         # The outcomes of a result's finished tasks.
         self.parts: dict[PlannedResult, list[Outcome]] = {}
-        models = {problem: CostModel(problem) for problem in plan.problems.values()}
         for result in plan.results:
-            if result.setup is not None:
-                self.footprints[result], tasks = models[result.problem].cost(result.setup, slots)
-                if result not in self.outcomes:
-                    self._add(result, tasks, memory)
-        for problem, model in models.items():
-            self._charge_once(problem, model.shared_seconds)
+            if result not in self.outcomes:
+                self._add(result, memory)
         if n_parts := sum(map(len, self.parts.values())):
             log.info("Reusing %d saved parts of unfinished results.", n_parts)
-
-    @cached_property
-    def slowness(self) -> float:
-        """The factor on the estimated times. It changes what is shown, never what is computed."""
-        if self.plan.request.config.cluster or self._guessed_seconds() < _WORTH_MEASURING_SECONDS:
-            return 1.0
-        return slowness(self.slots)
-
-    def seconds_of(self, result: PlannedResult) -> float:
-        """Return the estimated seconds of compute that a result still needs."""
-        return self.slowness * sum(task.seconds for task in self.tasks.get(result, ()))
 
     @property
     def wall_seconds(self) -> float:
         """The estimated time until all the tasks are done, on all the slots."""
-        return self.slowness * self._guessed_seconds()
-
-    def _guessed_seconds(self) -> float:
         seconds = [task.seconds for tasks in self.tasks.values() for task in tasks]
         return max(sum(seconds) / self.slots, *seconds, 0.0)
 
@@ -76,16 +52,16 @@ class Workload:
 
     def _not_fitted(self) -> Iterator[tuple[PlannedResult, Outcome]]:
         """Yield the outcomes that need no fit: from a file, or of a library that is missing."""
-        keep_scores, told = self.plan.request.config.keep_scores, set()
+        told = set()
         for result in self.plan.results:
             if result.given is not None:
                 # Never saved, so a file that has changed is always read again.
                 for warning in (warnings := contradictions(result.given)):
                     log.warning("%s: %s", result.title, warning)
-                scored = with_metrics(result.problem, result.given, keep_scores=keep_scores)
+                scored = with_metrics(result.dataset, result.given, keep_scores=result.keeps_scores)
                 yield result, Outcome(scored, warnings=warnings)
             elif extra := result.method.missing_extra:
-                reason = f'It needs the extra "{extra}". In the checkout: pip install ".[{extra}]"'
+                reason = how_to_install(extra)
                 if result.method.use not in told:
                     log.warning("Skipping %s. %s", result.method.use, reason)
                     told.add(result.method.use)
@@ -93,7 +69,7 @@ class Workload:
 
     def _reused(self) -> dict[PlannedResult, Outcome]:
         request, outcomes, held_back = self.plan.request, {}, 0
-        results = [result for result in self.plan.results if result.setup]
+        results = [result for result in self.plan.results if result.method.can_be_fitted]
         for result in results:
             if not self.may_reuse(result):
                 held_back += not request.config.fresh and result.key in self.saved
@@ -102,7 +78,10 @@ class Workload:
         if outcomes:
             log.info(
                 "Reusing %d of %d results saved in %s; %d to compute. --fresh ignores them.",
-                *(len(outcomes), len(results), request.out, len(results) - len(outcomes)),
+                len(outcomes),
+                len(results),
+                request.out,
+                len(results) - len(outcomes),
             )
         if held_back:
             log.info(
@@ -112,19 +91,16 @@ class Workload:
             )
         return outcomes
 
-    def _charge_once(self, problem: Problem, seconds: float) -> None:
-        """Add the work that a data set's methods share to the tasks of the first that needs it."""
-        for result, tasks in self.tasks.items():
-            if result.problem is problem and tasks[0].setup.preprocessing.expands(problem):
-                share = seconds / len(tasks)
-                self.tasks[result] = [replace(task, seconds=task.seconds + share) for task in tasks]
-                return
-
-    def _add(self, result: PlannedResult, tasks: list[Task], memory: int) -> None:
+    def _add(self, result: PlannedResult, memory: int) -> None:
         """Queue a result's unsaved tasks, or skip the result if it could never fit in memory."""
-        footprint = self.footprints[result]
+        estimates = self.estimates[result.dataset]
+        tasks = [
+            replace(task, keeps_scores=result.keeps_scores)
+            for task in estimates.tasks(result.method, self.slots)
+        ]
+        largest = max(tasks, key=lambda task: task.bytes)
         try:
-            require_memory(footprint.bytes, memory, footprint.subject)
+            require_memory(largest.bytes, memory, estimates.subject(largest))
         except TooLargeError as error:
             self.outcomes[result] = Outcome(status="skipped", reason=str(error))
             log.warning("%s is skipped. %s", result.title, error)

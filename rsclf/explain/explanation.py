@@ -1,7 +1,6 @@
 """Explaining one of a stored run's methods, and adding that to the run's report."""
 
 import logging
-import time
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -98,15 +97,15 @@ def explain_run(
 
 def _explain(run: Run, refit: Refit, by: Sequence[str], report: Reporter) -> ExplanationRecord:
     result, metric = refit.result, METRICS[run.manifest.metric]
-    key = result.dataset.name, result.method.label
+    key = result.record.name, result.method.label
     if not run.results[key].answer.covers(metric.needs):
         raise _no_value(result, metric, run.why_no_value(key, metric))
     slicers = columns_named(run, refit.dataset, by)
-    columns = input_columns(refit.dataset, result.problem.raw)
-    effort = plan_effort(run.require_truth(result.dataset.name)[1], len(columns))
+    columns = input_columns(refit.dataset, result.dataset.raw)
+    effort = plan_effort(run.require_truth(result.record.name)[1], len(columns))
     log.info("Explaining %s, on %s.", result.title, counted(len(effort.splits), "fold"))
 
-    random, started = np.random.RandomState(0), time.monotonic()
+    random = np.random.RandomState(0)
     models: list[FoldModel] = []
     measured: list[int] = []
     by_fold = []
@@ -116,8 +115,7 @@ def _explain(run: Run, refit: Refit, by: Sequence[str], report: Reporter) -> Exp
         by_fold.append(losses(model, metric, measured, effort, random))
         models.append(model)
         # What follows the folds takes about as long as one more.
-        left = (time.monotonic() - started) / done * (n_folds + 1 - done)
-        report(Progress(done, n_folds + 1, done / (n_folds + 1), left, unit="steps"))
+        report(Progress(done, n_folds + 1, done / (n_folds + 1), unit="steps"))
 
     every_loss = np.vstack(by_fold)
     every_loss = every_loss[~np.isnan(every_loss).any(axis=1)]
@@ -135,9 +133,9 @@ def _explain(run: Run, refit: Refit, by: Sequence[str], report: Reporter) -> Exp
     if slicers:
         held_out = _held_out(run, result, metric, models)
         slices = [one for column in slicers for one in slices_by(held_out, column)]
-    report(Progress(n_folds + 1, n_folds + 1, 1.0, 0.0, unit="steps"))
+    report(Progress(n_folds + 1, n_folds + 1, 1.0, unit="steps"))
     return ExplanationRecord(
-        dataset=result.dataset.name,
+        dataset=result.record.name,
         method=result.method.label,
         metric=metric.name,
         folds=n_folds,
@@ -156,7 +154,7 @@ def _held_out(
     run: Run, result: PlannedResult, metric: Metric, models: Sequence[FoldModel]
 ) -> HeldOut:
     """Return the run's own predictions or, if it kept no scores, those of the refitted folds."""
-    stored = run.fold_predictions(result.dataset.name, result.method.label, with_scores=True)
+    stored = run.fold_predictions(result.record.name, result.method.label, with_scores=True)
     if stored and stored[0][2].answer.covers(metric.needs):
         return HeldOut.of(result, metric, [(split.test, found) for split, _, found in stored])
     return HeldOut.of(result, metric, [(m.split.test, m.predict(m.split.test)) for m in models])

@@ -10,9 +10,9 @@ import pandas as pd
 
 from rsclf.methods import answers
 from rsclf.metrics import OutputKind, Values
-from rsclf.planning.fingerprints import plain
 from rsclf.planning.plan import PlannedResult
 from rsclf.predictions import Predictions
+from rsclf.runs.fingerprints import plain
 from rsclf.runs.run import Run
 from rsclf.support.split import Rows, Split
 
@@ -63,28 +63,25 @@ class FoldModel:
         return joined.iloc[:, np.argsort([*others, *columns])]
 
     def _predict(self, table: Any) -> Predictions:
-        problem = self.result.problem
-        labels, trained_on = pd.Index(problem.classes), problem.codes[self.split.train]
+        dataset = self.result.dataset
+        labels, trained_on = pd.Index(dataset.classes), dataset.codes[self.split.train]
         return answers.predict(self.pipeline, table, labels, trained_on).of_candidate(0)
 
 
 def fit_on_folds(run: Run, result: PlannedResult, splits: Sequence[Split]) -> Iterator[FoldModel]:
     """Yield the method fitted on each split, with the settings that tuning chose there."""
-    setup = result.setup
-    assert setup is not None
-    problem = setup.with_fixed_coding(result.problem)
-    table, folds = setup.table(problem), run.folds
-    own = folds[
-        (folds["dataset"] == result.dataset.name) & (folds["method"] == result.method.label)
-    ]
+    method = result.method
+    dataset = method.with_fixed_coding(result.dataset)
+    table, folds = method.table(dataset), run.folds
+    own = folds[(folds["dataset"] == result.record.name) & (folds["method"] == result.method.label)]
     chosen = own.set_index(["repeat", "fold"])["params"]
     for split in splits:
-        candidate = setup.candidates[0]
-        if len(setup.candidates) > 1:
+        candidate = method.candidates[0]
+        if len(method.candidates) > 1:
             stored = json.loads(chosen[split.repeat, split.fold])
             # JSON changes some values, such as tuples, so the grid's own are preferred.
-            candidate = next((one for one in setup.candidates if plain(one) == stored), stored)
-        yield FoldModel(result, split, table, setup.fit(problem, table, split.train, candidate))
+            candidate = next((one for one in method.candidates if plain(one) == stored), stored)
+        yield FoldModel(result, split, table, method.fit(dataset, table, split.train, candidate))
 
 
 def class_shares(found: Predictions, n_classes: int) -> Values:

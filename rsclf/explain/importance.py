@@ -59,7 +59,7 @@ def sample_of_test_rows(model: FoldModel, size: int) -> Rows:
     test = model.split.test
     if len(test) <= size:
         return test
-    by_class = shuffled_within_classes(model.result.problem.codes[test], RandomState(0))
+    by_class = shuffled_within_classes(model.result.dataset.codes[test], RandomState(0))
     evenly = np.linspace(0, len(test) - 1, size).astype(int)
     return np.asarray(test[np.sort(by_class[evenly])])
 
@@ -99,8 +99,8 @@ def losses(
     model: FoldModel, metric: Metric, columns: Sequence[int], effort: Effort, random: RandomState
 ) -> Values:
     """Return how much worse each shuffle of each column makes the metric, as shuffles × columns."""
-    rows, record = sample_of_test_rows(model, effort.rows), model.result.dataset
-    true = model.result.problem.codes[rows]
+    rows, record = sample_of_test_rows(model, effort.rows), model.result.record
+    true = model.result.dataset.codes[rows]
     shuffles = [_donors(model, rows, random) for _ in range(effort.shuffles)]
     changes = [Alteration([column], donors) for donors in shuffles for column in columns]
     plain = score_of(metric, record, true, model.predict(rows))
@@ -110,7 +110,7 @@ def losses(
 
 def effect(models: Sequence[FoldModel], position: int, column: ColumnValues) -> Effect | None:
     """Return the column's partial dependence, or None if it has fewer than two typical values."""
-    typical, record = column.typical_rows(), models[0].result.dataset
+    typical, record = column.typical_rows(), models[0].result.record
     if len(typical) < 2:
         return None
     by_fold = []

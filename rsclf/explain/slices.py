@@ -55,11 +55,11 @@ class HeldOut:
 
     @cached_property
     def true(self) -> Rows:
-        return self.result.problem.codes[self.rows]
+        return self.result.dataset.codes[self.rows]
 
     def score(self, positions: Rows, true: Rows) -> float:
         """Return the metric of the predictions at these positions, or NaN if it has no value."""
-        found, positive = self.found.of_rows(positions), self.result.dataset.positive_position
+        found, positive = self.found.of_rows(positions), self.result.record.positive_position
         # A whole run counts 0/0 as 0, but that would rank a slice last for lacking a class.
         divisors = {"recall": [true], "precision": [found.classes], "f1": [true, found.classes]}
         counted = divisors.get(self.metric.name, []) if positive is not None else []
@@ -67,7 +67,7 @@ class HeldOut:
             return np.nan
         if self.metric.name == "mcc" and not np.ptp(true):
             return np.nan
-        return score_of(self.metric, self.result.dataset, true, found)
+        return score_of(self.metric, self.result.record, true, found)
 
     @cached_property
     def _by_predicted_class(self) -> list[Rows]:
@@ -78,7 +78,7 @@ class HeldOut:
         alike = self._by_predicted_class[random.randint(len(self._by_predicted_class))]
         position, n_classes = (
             int(alike[random.randint(len(alike))]),
-            len(self.result.dataset.classes),
+            len(self.result.record.classes),
         )
         shift = random.randint(2) * random.randint(1, n_classes)
         return position, (int(self.found.classes[position]) + shift) % n_classes
@@ -115,7 +115,7 @@ def slices_by(held_out: HeldOut, column: ColumnValues) -> list[Slice]:
 
 
 def _estimate(held_out: HeldOut, value: str, positions: Rows, random: RandomState) -> _Estimate:
-    rows, groups = held_out.rows[positions], held_out.result.problem.groups
+    rows, groups = held_out.rows[positions], held_out.result.dataset.group_numbers
     units = by_first_appearance(rows if groups is None else groups[rows])
     by_unit, sizes = positions[np.argsort(units, kind="stable")], np.bincount(units)
     point = held_out.score(positions, held_out.true[positions])

@@ -7,8 +7,8 @@ import pandas as pd
 from sklearn.svm import SVC
 
 from rsclf.errors import InputError
-from rsclf.estimators.abilities import FlagsItsFit, ReadsTables, WeighsMembers, can
-from rsclf.estimators.base import count_outputs, over_all_classes
+from rsclf.estimators.base import ScoringClassifier, count_outputs, over_all_classes
+from rsclf.estimators.table_classifier import TableClassifier
 from rsclf.metrics import OutputKind, Values
 from rsclf.predictions import Predictions
 from rsclf.support.split import Rows
@@ -28,18 +28,22 @@ def predict(pipeline: Any, rows: Any, labels: pd.Index, trained_on: Rows) -> Pre
     if scores is not None and type(model) is SVC and _signs_decide(scores):
         # Its predict would work out all the kernels a second time.
         classes: Rows = (scores > 0).astype(np.uint8)
-    elif scores is not None and can(model, ReadsTables) and _has_no_tie(scores):
+    elif (
+        scores is not None
+        and getattr(type(model), "predict", None) is TableClassifier.predict
+        and _has_no_tie(scores)
+    ):
         # Its predict would work out these probabilities a second time.
         classes = scores.argmax(axis=0).astype(np.min_scalar_type(len(labels)))[None]
     else:
         classes = _as_classes(model.predict(test), labels, len(rows))[None]
     scores = None if scores is None else scores[None]
-    if can(model, WeighsMembers):
-        return Predictions(classes, scores, answer, member_weights=model.weights_)
-    if not can(model, FlagsItsFit):
+    if isinstance(model, TableClassifier):
+        return Predictions(classes, scores, answer, member_weights=getattr(model, "weights_", {}))
+    if not isinstance(model, ScoringClassifier):
         return Predictions(classes, scores, answer)
     active = float(np.mean(model.n_active_)) if hasattr(model, "n_active_") else None
-    return Predictions(classes, scores, answer, model._flags, active)
+    return Predictions(classes, scores, answer, getattr(model, "_flags", frozenset()), active)
 
 
 def _signs_decide(scores: Values) -> bool:

@@ -59,7 +59,7 @@ def build_estimator(maker: Any, params: Mapping[str, Any], seed: int) -> Any:
     ``maker`` is a class, a function that returns an estimator, or an estimator.
     """
     is_instance = hasattr(maker, "fit") and not isinstance(maker, type)
-    arguments = {} if is_instance else _arguments(maker, params)
+    arguments = {} if is_instance else accepted_by(maker, params)
     try:
         with redirect_stdout(sys.stderr):
             estimator = maker if is_instance else maker(**arguments)
@@ -83,8 +83,8 @@ def build_estimator(maker: Any, params: Mapping[str, Any], seed: int) -> Any:
     return estimator
 
 
-def _arguments(maker: Any, params: Mapping[str, Any]) -> dict[str, Any]:
-    """Return those of the parameters that can be passed when the maker is called."""
+def accepted_by(maker: Any, params: Mapping[str, Any]) -> dict[str, Any]:
+    """Return those of the parameters that this class or function can be called with."""
     try:
         accepted = inspect.signature(maker).parameters
     except (TypeError, ValueError):
@@ -148,7 +148,9 @@ def _has_parameter(estimator: Any, name: str) -> bool:
     known = estimator.get_params()
     path, _, parameter = name.rpartition("__")
     owner = known.get(path) if path else estimator
-    return name in known or (owner is not None and bool(_arguments(type(owner), {parameter: None})))
+    return name in known or (
+        owner is not None and bool(accepted_by(type(owner), {parameter: None}))
+    )
 
 
 def refuse_python_spelling(estimator: Any, name: str, value: Any) -> None:

@@ -1,9 +1,8 @@
-"""The catalogue: every method that has a name, with its estimator, grid and estimated time."""
+"""The catalogue: every method that has a name, with its estimator and its grid."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from math import sqrt
-from typing import Any, NamedTuple
+from typing import Any
 
 from rsclf.methods.search_space import Space, log, uniform
 
@@ -14,22 +13,9 @@ PAPER_RETUNED = "paper-retuned"
 DEFAULT_GRID: Space = {"order": [1, 2, 3, 4, 5, 6], "rho": [0, 0.1, 0.2, 0.3, 0.4]}
 
 
-class Shape(NamedTuple):
-    """The size of a training table, from which a method's time is estimated.
-
-    ``width`` is the number of columns after one-hot coding. ``outputs`` is the number of classes,
-    or 1 if there are two.
-    """
-
-    rows: int
-    columns: int
-    width: int
-    outputs: int
-
-
 @dataclass(frozen=True)
-class Entry:
-    """A named method: its estimator as ``module:Class``, its settings and its cost."""
+class CatalogueEntry:
+    """A named method: its estimator as ``module:Class``, and its settings."""
 
     estimator: str
     description: str
@@ -48,14 +34,8 @@ class Entry:
     takes_sparse: bool = False
     # The optional install that it needs.
     extra: str | None = None
-    # About how long a fit and its predictions take on one core, from measurements.
-    seconds: Callable[[Shape], float] | None = None
     # Changes a new estimator to suit its training table, or its library's version.
     adapt: Callable[[Any, Any], None] | None = None
-
-
-def _svm_seconds(table: Shape) -> float:
-    return table.rows**2 * (1.2e-8 + 6e-10 * table.width) / sqrt(table.outputs)
 
 
 def _c_as_alpha(model: Any, X: Any) -> None:
@@ -85,14 +65,14 @@ _ANY_RHO: Space = {"rho": uniform(0, 0.45)}
 _ANY_NORM: Space = {"k": uniform(1.2, 2), "order": [1, 2]}
 
 CATALOGUE = {
-    "rm-invsig": Entry(
+    "rm-invsig": CatalogueEntry(
         _INVSIG,
         "Toh's classifier: a short polynomial of 1 + exp(-x), fitted by ridge regression",
         {"order": PAPER},
         grid=_ORDERS,
         space=_ORDERS | _ANY_RIDGE,
     ),
-    "rm-invsig-s": Entry(
+    "rm-invsig-s": CatalogueEntry(
         _INVSIG,
         "rm-invsig, also trained on slightly shrunk and stretched copies of the rows",
         {"order": PAPER, "rho": PAPER},
@@ -100,122 +80,122 @@ CATALOGUE = {
         space=_ORDERS | _ANY_RHO | _ANY_RIDGE,
     ),
     # Without scaling space, which triples the rows and gains nothing once the order is tuned.
-    "rm-invsig-tuned": Entry(
+    "rm-invsig-tuned": CatalogueEntry(
         _INVSIG,
         "Toh's polynomial classifier, with its complexity tuned on the training rows",
         grid={"order": [1, 2, 3], "alpha": [1e-4, 0.1]},
         space=_ORDERS | _ANY_RIDGE,
         always_tuned=True,
     ),
-    "rm2": Entry(
+    "rm2": CatalogueEntry(
         _POLYNOMIAL,
         "a short polynomial of the columns (Toh's RM2), fitted by ridge regression",
         {"order": PAPER},
         grid=_ORDERS,
         space=_ORDERS | _ANY_RIDGE,
     ),
-    "rm": Entry(
+    "rm": CatalogueEntry(
         _POLYNOMIAL,
         "a short polynomial of the columns (Toh's RM), fitted by ridge regression",
         {"expansion": "rm", "order": PAPER},
         grid=_ORDERS,
         space=_ORDERS | _ANY_RIDGE,
     ),
-    "fp-invsig-3": Entry(
+    "fp-invsig-3": CatalogueEntry(
         _KERNEL,
         "the full cubic polynomial of 1 + exp(-x), fitted by kernel ridge regression",
         grid=_RIDGES,
         space=_ANY_RIDGE,
     ),
-    "fp-invsig-l": Entry(
+    "fp-invsig-l": CatalogueEntry(
         _KERNEL,
         "fp-invsig-3, but with a degree as high as the number of columns",
         {"degree": "n_features"},
         grid=_RIDGES,
         space=_ANY_RIDGE,
     ),
-    "glm": Entry(
+    "glm": CatalogueEntry(
         _GLM,
         "logistic regression with no penalty, fitted for each class against the rest",
         grid={"max_iter": [2, 5, 20]},
         space={"max_iter": uniform(1, 20)},
     ),
-    "glm-s": Entry(
+    "glm-s": CatalogueEntry(
         _GLM,
         "glm, also trained on slightly shrunk and stretched copies of the rows",
         {"rho": PAPER},
         grid=_RHOS,
         space={"max_iter": uniform(1, 20)} | _ANY_RHO,
     ),
-    "fm": Entry(
+    "fm": CatalogueEntry(
         _POLYNOMIAL,
         "a polynomial with every product of columns, fitted by least squares",
         {"expansion": "full", "alpha": 0.0},
         grid=_FULL_ORDERS,
         space={"order": [1, 2, 3, 4]},
     ),
-    "fm-reg": Entry(
+    "fm-reg": CatalogueEntry(
         _POLYNOMIAL,
         "a polynomial with every product of columns, fitted by ridge regression",
         {"expansion": "full", "alpha": 0.1},
         grid=_FULL_ORDERS | _RIDGES,
         space=_FULL_ORDERS | _ANY_RIDGE,
     ),
-    "fm-reg-s": Entry(
+    "fm-reg-s": CatalogueEntry(
         _POLYNOMIAL,
         "fm-reg, also trained on slightly shrunk and stretched copies of the rows",
         {"expansion": "full", "alpha": 0.1, "rho": 0.2},
         grid=_FULL_ORDERS | _RIDGES,
         space=_FULL_ORDERS | _ANY_RHO | _ANY_RIDGE,
     ),
-    "fm-reg-bagging": Entry(
+    "fm-reg-bagging": CatalogueEntry(
         "rsclf.estimators.polynomial:BaggedPolynomialClassifier",
         "the average of many fm-reg models, each fitted to a random sample of the rows",
         grid=_FULL_ORDERS,
         space=_FULL_ORDERS | _ANY_RIDGE,
     ),
-    "stretchy": Entry(
+    "stretchy": CatalogueEntry(
         _STRETCHY,
         "a polynomial that favours few terms (our reconstruction of Toh et al., 2018)",
         grid=_NORMS | _RIDGES,
         space=_ANY_NORM | _ANY_RIDGE,
     ),
-    "stretchy-exact": Entry(
+    "stretchy-exact": CatalogueEntry(
         _STRETCHY,
-        "stretchy, with its problem solved exactly and not by the quick formula",
+        "stretchy, with its dataset solved exactly and not by the quick formula",
         {"solver": "exact"},
         grid=_NORMS | _RIDGES,
         space=_ANY_NORM | _ANY_RIDGE,
     ),
-    "ridge": Entry(
+    "ridge": CatalogueEntry(
         _STRETCHY,
         "least squares that shrinks all its coefficients, and keeps every term",
         {"k": 2.0, "alpha": 1.0},
         grid=_RIDGES,
         space=_ANY_RIDGE,
     ),
-    "lasso": Entry(
+    "lasso": CatalogueEntry(
         "rsclf.estimators.stretchy:LassoClassifier",
         "least squares that sets the coefficients of weak terms to exactly zero",
         grid={"alpha": [0.001, 0.01, 0.1]},
         space={"alpha": log(1e-4, 1.0)},
     ),
-    "adaptive-kernel": Entry(
+    "adaptive-kernel": CatalogueEntry(
         "rsclf:AdaptiveKernelClassifier",
         "rsclf's own model: it predicts from similar rows, and learns which columns count",
         baseline=True,
     ),
-    "boosted-trees": Entry(
+    "boosted-trees": CatalogueEntry(
         "rsclf:BoostedTreesClassifier",
         "many small decision trees, each correcting the last, stopped before they overfit",
         baseline=True,
     ),
-    "blend": Entry(
+    "blend": CatalogueEntry(
         "rsclf:BlendClassifier",
         "a weighted vote of adaptive-kernel, boosted-trees and logistic regression",
         baseline=True,
     ),
-    "random-forest": Entry(
+    "random-forest": CatalogueEntry(
         "sklearn.ensemble:RandomForestClassifier",
         "a vote of many decision trees, each grown on a random sample (scikit-learn)",
         grid={"max_features": ["sqrt", 0.5], "min_samples_leaf": [1, 5]},
@@ -225,17 +205,15 @@ CATALOGUE = {
             "criterion": ["gini", "entropy"],
         },
         baseline=True,
-        seconds=lambda t: 0.12 + 3e-5 * t.rows * t.columns**0.5,
     ),
-    "svm-rbf": Entry(
+    "svm-rbf": CatalogueEntry(
         "sklearn.svm:SVC",
         "a support vector machine, which draws a smooth boundary (scikit-learn)",
         grid={"C": [0.1, 1, 10, 100], "gamma": ["scale", 0.01]},
         space={"C": log(0.03, 1e3), "gamma": log(1e-4, 3.0)},
         baseline=True,
-        seconds=_svm_seconds,
     ),
-    "gradient-boosting": Entry(
+    "gradient-boosting": CatalogueEntry(
         "sklearn.ensemble:HistGradientBoostingClassifier",
         "many small decision trees, each correcting the last (scikit-learn's defaults)",
         grid={"learning_rate": [0.03, 0.1], "max_leaf_nodes": [7, 31]},
@@ -247,36 +225,32 @@ CATALOGUE = {
             "max_features": uniform(0.3, 1.0),
         },
         baseline=True,
-        seconds=lambda t: t.outputs * (0.05 + 1e-3 * t.columns + 6e-7 * t.rows * t.width),
     ),
-    "knn": Entry(
+    "knn": CatalogueEntry(
         "sklearn.neighbors:KNeighborsClassifier",
         "a vote of the most similar training rows (scikit-learn)",
         grid={"n_neighbors": [1, 5, 15, 31], "weights": ["uniform", "distance"]},
         space={"n_neighbors": log(1, 50), "weights": ["uniform", "distance"], "p": [1, 2]},
         baseline=True,
-        seconds=lambda t: t.rows**2 * (1.2e-9 + 2e-11 * t.width),
     ),
-    "logistic": Entry(
+    "logistic": CatalogueEntry(
         "sklearn.linear_model:LogisticRegression",
         "logistic regression: a weighted sum of the columns (scikit-learn, L2 penalty)",
         {"max_iter": 1000},
         grid={"C": [0.01, 0.1, 1, 10, 100]},
         space={"C": log(1e-3, 1e3)},
         baseline=True,
-        seconds=lambda t: 0.005 + 1.2e-7 * t.rows * t.width * t.outputs**0.5,
         takes_sparse=True,
         adapt=_c_as_alpha,
     ),
-    "majority": Entry(
+    "majority": CatalogueEntry(
         "sklearn.dummy:DummyClassifier",
         "a baseline that always guesses the commonest class",
         {"strategy": "prior"},
         baseline=True,
         takes_sparse=True,
-        seconds=lambda _: 0.0,
     ),
-    "mlp": Entry(
+    "mlp": CatalogueEntry(
         "sklearn.neural_network:MLPClassifier",
         "a small neural network (scikit-learn)",
         grid={"alpha": [1e-4, 1e-2, 1.0], "learning_rate_init": [1e-3, 1e-2]},
@@ -286,18 +260,16 @@ CATALOGUE = {
             "hidden_layer_sizes": [[30], [100], [300], [100, 100]],
         },
         baseline=True,
-        seconds=lambda t: 0.05 + t.rows * (5e-4 + 5e-6 * t.width),
     ),
-    "svm-poly": Entry(
+    "svm-poly": CatalogueEntry(
         "sklearn.svm:SVC",
         "a support vector machine with a polynomial boundary (scikit-learn)",
         {"kernel": "poly", "coef0": 1.0},
         grid={"C": [0.1, 1, 10], "degree": [2, 3]},
         space={"C": log(0.01, 100), "degree": [2, 3, 4], "coef0": uniform(0, 2)},
         baseline=True,
-        seconds=_svm_seconds,
     ),
-    "rvm-poly": Entry(
+    "rvm-poly": CatalogueEntry(
         "fastrvm:RVC",
         "a relevance vector machine, a sparse Bayesian relative of svm-poly (fastrvm)",
         {"kernel": "poly", "coef0": 1.0, "fit_intercept": True},
@@ -306,7 +278,7 @@ CATALOGUE = {
         baseline=True,
         extra="rvm",
     ),
-    "lightgbm": Entry(
+    "lightgbm": CatalogueEntry(
         "lightgbm:LGBMClassifier",
         "LightGBM's boosted trees",
         {"verbose": -1},
@@ -328,9 +300,8 @@ CATALOGUE = {
         baseline=True,
         native_categories=True,
         extra="boosting",
-        seconds=lambda t: t.outputs * (0.04 + 1e-6 * t.rows * (t.columns + 5)),
     ),
-    "xgboost": Entry(
+    "xgboost": CatalogueEntry(
         "xgboost:XGBClassifier",
         "XGBoost's boosted trees",
         {"enable_categorical": True, "verbosity": 0},
@@ -352,9 +323,8 @@ CATALOGUE = {
         baseline=True,
         native_categories=True,
         extra="boosting",
-        seconds=lambda t: t.outputs * (0.04 + 1e-6 * t.rows * (t.columns + 5)),
     ),
-    "catboost": Entry(
+    "catboost": CatalogueEntry(
         "catboost:CatBoostClassifier",
         "CatBoost's boosted trees",
         # It lists only the parameters that it is given, so this is how it gets the run's seed.
@@ -369,7 +339,6 @@ CATALOGUE = {
         baseline=True,
         native_categories=True,
         extra="boosting",
-        seconds=lambda t: t.outputs**0.7 * (1 + t.columns * (0.1 + 5e-5 * t.rows)),
         adapt=_name_categories,
     ),
 }

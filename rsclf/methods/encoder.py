@@ -21,7 +21,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import StandardScaler
 
 from rsclf.data.checks import is_id_like
-from rsclf.data.problem import Problem
+from rsclf.data.dataset import Dataset
 from rsclf.numerics.arrays import Array
 from rsclf.support.split import Rows
 
@@ -89,10 +89,10 @@ class Codable:
         self._numbers, self._nominal = numbers, nominal
 
     @classmethod
-    def of_problem(cls, problem: Problem) -> Self:
-        values = problem.values
-        nominal = [_NominalColumn.of(each, values[:, at]) for at, each in problem.levels.items()]
-        return cls(values[:, problem.numeric] if nominal else values, nominal)
+    def of_dataset(cls, dataset: Dataset) -> Self:
+        values = dataset.values
+        nominal = [_NominalColumn.of(each, values[:, at]) for at, each in dataset.levels.items()]
+        return cls(values[:, dataset.numeric] if nominal else values, nominal)
 
     @classmethod
     def of_frame(cls, frame: pd.DataFrame) -> Self:
@@ -232,29 +232,29 @@ class Encoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return np.array(names, dtype=object)
 
 
-def _training_counts(problem: Problem, at: int) -> Iterator[Rows]:
+def _training_counts(dataset: Dataset, at: int) -> Iterator[Rows]:
     """Yield a nominal column's level counts in each split. With few levels, all rows will do."""
-    column = _NominalColumn.of(problem.levels[at], problem.values[:, at])
+    column = _NominalColumn.of(dataset.levels[at], dataset.values[:, at])
     if len(column.levels) > _MANY_LEVELS:
-        yield from (column.counts(split.train) for split in problem.splits)
+        yield from (column.counts(split.train) for split in dataset.splits)
     else:
         yield column.counts(slice(None))
 
 
-def coded_width(problem: Problem) -> int:
+def coded_width(dataset: Dataset) -> int:
     """Return the most columns that any split's coding can give."""
-    return len(problem.numeric) + sum(
-        max(int(_has_indicator(counts).sum()) for counts in _training_counts(problem, at))
-        for at in problem.levels
+    return len(dataset.numeric) + sum(
+        max(int(_has_indicator(counts).sum()) for counts in _training_counts(dataset, at))
+        for at in dataset.levels
     )
 
 
-def id_like_columns(problem: Problem) -> list[str]:
+def id_like_columns(dataset: Dataset) -> list[str]:
     """Return the columns whose rare levels get no indicator in some split."""
     return [
-        problem.columns[at]
-        for at, levels in problem.levels.items()
-        if problem.columns[at] not in problem.text_and_dates
+        dataset.X.columns[at]
+        for at, levels in dataset.levels.items()
+        if dataset.X.columns[at] not in dataset.text_and_dates
         and len(levels) >= _MANY_LEVELS
-        and any(map(_looks_like_ids, _training_counts(problem, at)))
+        and any(map(_looks_like_ids, _training_counts(dataset, at)))
     ]

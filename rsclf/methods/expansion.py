@@ -9,10 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from rsclf.data.dataset import Dataset
 from rsclf.data.files.dates import DAY
 from rsclf.data.files.table import column_names
 from rsclf.data.kinds import Date, Text
-from rsclf.data.problem import Problem
 from rsclf.estimators.base import count_outputs
 from rsclf.methods.encoder import ROWS_TO_RECUR
 from rsclf.methods.text_scores import TextScorer, learn_text
@@ -50,8 +50,8 @@ class Expander(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.one_hot = one_hot
 
     @classmethod
-    def of(cls, problem: Problem, *, one_hot: bool = True) -> Self:
-        kinds = problem.text_and_dates.items()
+    def of(cls, dataset: Dataset, *, one_hot: bool = True) -> Self:
+        kinds = dataset.text_and_dates.items()
         return cls(
             [name for name, kind in kinds if isinstance(kind, Text)],
             {name: kind.has_times for name, kind in kinds if isinstance(kind, Date)},
@@ -131,41 +131,41 @@ def _recurring(column: pd.Categorical) -> list[str]:
 
 
 def expand_training_rows(
-    problem: Problem, frame: pd.DataFrame, rows: Rows, *, one_hot: bool = True
+    dataset: Dataset, frame: pd.DataFrame, rows: Rows, *, one_hot: bool = True
 ) -> tuple[Expander, pd.DataFrame]:
-    """Return the step that these rows of the problem's frame teach, and the rows expanded."""
-    step = Expander.of(problem, one_hot=one_hot)
-    groups = None if problem.groups is None else problem.groups[rows]
-    labels = problem.classes[problem.codes[rows]]
+    """Return the step that these rows of the dataset's frame teach, and the rows expanded."""
+    step = Expander.of(dataset, one_hot=one_hot)
+    groups = None if dataset.group_numbers is None else dataset.group_numbers[rows]
+    labels = dataset.classes[dataset.codes[rows]]
     return step, step.fit_transform(
-        frame.take(rows), labels, groups=groups, in_time_order=problem.is_forward
+        frame.take(rows), labels, groups=groups, in_time_order=dataset.in_time_order
     )
 
 
-def expanded_problems(
-    problem: Problem, splits: Sequence[Split]
-) -> Iterator[tuple[Problem, dict[Split, Split]]]:
-    """Yield expanded problems for a shortcut, with the original of each of their splits.
+def expanded_datasets(
+    dataset: Dataset, splits: Sequence[Split]
+) -> Iterator[tuple[Dataset, dict[Split, Split]]]:
+    """Yield expanded datasets for a shortcut, with the original of each of their splits.
 
-    Nothing is learnt from dates, so all the splits share one problem. Text needs one for each.
+    Nothing is learnt from dates, so all the splits share one dataset. Text needs one for each.
     """
-    frame = problem.frame()
-    if not problem.texts:
-        expanded = Expander.of(problem).fit_transform(frame, problem.codes)
-        yield problem.with_features(expanded), {split: split for split in splits}
+    frame = dataset.X
+    if not dataset.texts:
+        expanded = Expander.of(dataset).fit_transform(frame, dataset.codes)
+        yield dataset.with_features(expanded), {split: split for split in splits}
         return
     for split in splits:
-        step, train = expand_training_rows(problem, frame, split.train)
+        step, train = expand_training_rows(dataset, frame, split.train)
         X = pd.concat([train, step.transform(frame.take(split.test))])
-        part = problem.take(np.concatenate([split.train, split.test])).with_features(X)
+        part = dataset.take(np.concatenate([split.train, split.test])).with_features(X)
         yield part, {Split(len(X), (np.arange(len(train), len(X)),)): split}
 
 
-def expanded_outline(problem: Problem) -> Problem:
-    """Return a problem of the shape that expansion gives, for costing. Its text scores are 0."""
-    step, frame = Expander.of(problem), problem.frame()
-    n_scores = count_outputs(len(problem.classes))
+def expanded_outline(dataset: Dataset) -> Dataset:
+    """Return a dataset of the shape that expansion gives, for costing. Its text scores are 0."""
+    step, frame = Expander.of(dataset), dataset.X
+    n_scores = count_outputs(len(dataset.classes))
     step.scored_classes_ = [str(at) for at in range(n_scores)]
     step.levels_ = {name: _recurring(frame[name].array) for name in step.text}
     frame = step._expanded(frame, dict.fromkeys(step.text, np.zeros((len(frame), n_scores))))
-    return problem.with_features(frame)
+    return dataset.with_features(frame)

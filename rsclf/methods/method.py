@@ -1,4 +1,4 @@
-"""A labelled method, and how it is set up for a data set."""
+"""A method: an estimator with its settings, its search and its preprocessing."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,10 +8,13 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 
+from rsclf.data.dataset import Dataset
 from rsclf.errors import InputError
-from rsclf.estimators.abilities import ScalesNumbers, can
+from rsclf.estimators.base import ScoringClassifier
 from rsclf.methods.building import (
     build_estimator,
     import_target,
@@ -19,13 +22,16 @@ from rsclf.methods.building import (
     set_parameters,
     unfitted_copy,
 )
-from rsclf.methods.catalogue import CATALOGUE, DEFAULT_GRID, PAPER, PAPER_RETUNED, Entry
-from rsclf.methods.pipeline import MethodSetup
-from rsclf.methods.preprocessing import preprocessing_for
+from rsclf.methods.catalogue import CATALOGUE, DEFAULT_GRID, PAPER, PAPER_RETUNED, CatalogueEntry
+from rsclf.methods.expansion import expand_training_rows
+from rsclf.methods.fitting import fit_third_party, requested_metadata
+from rsclf.methods.preprocessing import Preprocessing, preprocessing_for
 from rsclf.methods.provenance import Provenance, library_versions, provenance_of
-from rsclf.methods.search_space import Space
-from rsclf.methods.spec import MethodSpec
+from rsclf.methods.relabelled import change_keyed_params, is_keyed_by_class, rekeyed
+from rsclf.methods.search_space import Space, candidates_of
+from rsclf.methods.spec import MethodSpec, is_maker
 from rsclf.support.paper_settings import PaperSettings
+from rsclf.support.split import Rows
 from rsclf.support.text import printable
 
 _MAX_CANDIDATES = 100_000
@@ -33,25 +39,38 @@ _MAX_CANDIDATES = 100_000
 
 @dataclass(frozen=True, eq=False)
 class Method:
-    """A method of a run: its entry in the config, at one point of its sweep if it has one.
+    """An entry of a config, at one point of any sweep, and the pipeline that it stands for.
 
-    ``use`` is a catalogue name or ``module:Class``, and ``given`` the object if Python gave one.
-    ``family`` is the label without the swept values. ``folders`` may hold the user's module.
+    The estimator is built when it is first needed. ``dataclasses.replace`` gives the same method
+    for another data set, and ``runs.method_records`` stores a method and makes it again.
     """
 
     label: str
+    # The label without the swept values.
     family: str
+    # A catalogue name, or ``module:Class``.
     use: str
     spec: MethodSpec
     swept: dict[str, Any] = field(default_factory=dict)
-    given: Any = None
+    # Where the user's module may be, and the config that defines the method, if one does.
     folders: tuple[Path, ...] = ()
-    # The config that defines it, if one does.
     where: str | None = None
+    # From the run: its seed, and what a grid is tuned for and on how many folds.
+    seed: int = 0
+    metric: str = "accuracy"
+    inner_folds: int | None = None
+    # From the data set: the paper's settings for it, and each label as its owner would write it.
+    paper: PaperSettings | None = None
+    own_labels: Mapping[Any, Any] = field(default_factory=dict)
 
     @property
-    def entry(self) -> Entry | None:
-        return CATALOGUE.get(self.use) if self.given is None else None
+    def is_object(self) -> bool:
+        """Whether Python gave it as an estimator, a class or a function, and not by a name."""
+        return is_maker(self.spec.use)
+
+    @property
+    def entry(self) -> CatalogueEntry | None:
+        return None if self.is_object else CATALOGUE.get(self.use)
 
     @property
     def is_users_code(self) -> bool:
@@ -59,12 +78,29 @@ class Method:
         return self.entry is None and self.spec.predictions is None
 
     @property
-    def params(self) -> dict[str, Any]:
-        params = {**(self.entry.params if self.entry else {}), **self.spec.params, **self.swept}
-        return {name: value for name, value in params.items() if name not in self.grid}
+    def missing_extra(self) -> str | None:
+        """The optional install that it needs, if that is absent."""
+        entry = self.entry
+        if entry and entry.extra and find_spec(entry.estimator.partition(":")[0]) is None:
+            return entry.extra
+        return None
 
     @property
-    def grid(self) -> Space:
+    def can_be_fitted(self) -> bool:
+        """Whether it has an estimator: its library is installed, and it is no file of answers."""
+        return self.spec.predictions is None and not self.missing_extra
+
+    def applies_to(self, dataset: str) -> bool:
+        return self.spec.datasets is None or dataset in self.spec.datasets
+
+    @property
+    def configured_params(self) -> dict[str, Any]:
+        """The fixed parameters, of which some may still say "paper"."""
+        params = {**(self.entry.params if self.entry else {}), **self.spec.params, **self.swept}
+        return {name: v for name, v in params.items() if name not in self.configured_grid}
+
+    @property
+    def configured_grid(self) -> Space:
         """The values to tune over. The config's own params and sweep win over a default grid."""
         asked, entry, trials = self.spec.grid, self.entry, self.spec.trials
         listed = {} if asked == "default" else asked
@@ -75,55 +111,134 @@ class Method:
         fixed = self.spec.params | self.swept
         return {name: values for name, values in usual.items() if name not in fixed} | listed
 
+    @cached_property
+    def grid(self) -> Space:
+        """The values to tune over on its data set, which include any that the paper lacks."""
+        grid = _resolve_paper_values(self.configured_params, self.paper)[1] | self.configured_grid
+        for name, values in grid.items():
+            if isinstance(values, list):
+                grid[name] = [
+                    rekeyed(v, self.own_labels) if is_keyed_by_class(name, v) else v for v in values
+                ]
+        return grid
+
     @property
-    def missing_extra(self) -> str | None:
-        entry = self.entry
-        if entry and entry.extra and find_spec(entry.estimator.partition(":")[0]) is None:
-            return entry.extra
-        return None
+    def trials(self) -> int | None:
+        """How many draws from the grid are tried. None tries every combination."""
+        return self.spec.trials if self.grid else None
 
-    def applies_to(self, dataset: str) -> bool:
-        return self.spec.datasets is None or dataset in self.spec.datasets
+    @cached_property
+    def estimator(self) -> Any:
+        """The unfitted estimator, with each class's weight keyed by our spelling of its label."""
+        params, _ = _resolve_paper_values(self.configured_params, self.paper)
+        estimator = build_estimator(self._maker(), params, self.seed)
+        scales_by_default = isinstance(estimator, ScoringClassifier) and "scaling" not in params
+        if scales_by_default and not self._preprocessing_of(estimator).is_learnt:
+            estimator.set_params(scaling=None)
+        return change_keyed_params(estimator, lambda weights: rekeyed(weights, self.own_labels))
 
-    def set_up(self, paper: PaperSettings | None, seed: int, metric: str) -> MethodSetup:
-        """Return the method ready to fit, with the paper's settings if the data set has them."""
-        params, grid = _resolve_paper_values(self.params, paper)
-        grid |= self.grid
-        try:
-            if self.entry is None and not grid and (self.spec.grid or self.spec.trials):
-                raise InputError("only a catalogue method has a default grid.\nList its values.")
-            estimator = build_estimator(self._maker(), params, seed)
-            preprocessing = preprocessing_for(self.spec.preprocessing, estimator, self.entry, paper)
-            scales_by_default = can(estimator, ScalesNumbers) and "scaling" not in params
-            if scales_by_default and not preprocessing.is_learnt:
-                estimator.set_params(scaling=None)
-            trials = self.spec.trials if grid else None
-            setup = MethodSetup(
-                estimator, grid, preprocessing, self.entry, seed, metric, trials=trials
-            )
-            _check_grid(setup)
-        except InputError as error:
-            place = f"{self.where}, method" if self.where else "Method"
-            raise InputError(f'{place} "{printable(self.label)}": {error}') from None
-        return setup
+    @cached_property
+    def preprocessing(self) -> Preprocessing:
+        return self._preprocessing_of(self.estimator)
+
+    def _preprocessing_of(self, estimator: Any) -> Preprocessing:
+        return preprocessing_for(self.spec.preprocessing, estimator, self.entry, self.paper)
+
+    def _maker(self) -> Any:
+        if self.is_object:
+            return self.spec.use
+        if self.entry:
+            return import_target(self.entry.estimator)
+        return import_target(self.use, self.folders)
+
+    @cached_property
+    def candidates(self) -> list[dict[str, Any]]:
+        """The settings that tuning chooses among, in order of preference."""
+        return candidates_of(self.grid, self.trials, self.seed, self.estimator.get_params())
 
     @cached_property
     def provenance(self) -> Provenance:
         """The libraries and the local source files that it runs."""
-        if self.missing_extra or self.spec.predictions is not None:
+        if not self.can_be_fitted:
             return Provenance()
         if self.entry:
             return Provenance(library_versions(self.entry.estimator.partition(":")[0]))
-        # The seed is no part of its code.
-        setup = self.set_up(None, seed=0, metric="accuracy")
-        return provenance_of(self._maker(), setup.estimator, setup.grid)
+        return provenance_of(self._maker(), self.estimator, self.grid)
 
-    def _maker(self) -> Any:
-        if self.given is not None:
-            return self.given
-        if self.entry:
-            return import_target(self.entry.estimator)
-        return import_target(self.use, self.folders)
+    def checked(self) -> "Method":
+        """Return the method, or raise InputError if its estimator or its grid cannot be made."""
+        try:
+            if self.can_be_fitted:
+                self._check_grid()
+        except InputError as error:
+            place = f"{self.where}, method" if self.where else "Method"
+            raise InputError(f'{place} "{printable(self.label)}": {error}') from None
+        return self
+
+    def _check_grid(self) -> None:
+        if self.entry is None and not self.grid and (self.spec.grid or self.spec.trials):
+            raise InputError("only a catalogue method has a default grid.\nList its values.")
+        lists = {name: values for name, values in self.grid.items() if isinstance(values, list)}
+        size = self.trials or prod(map(len, lists.values()))
+        if size > _MAX_CANDIDATES:
+            raise InputError(
+                f"its grid has {size:,} combinations.\nThe limit is {_MAX_CANDIDATES:,}."
+            )
+        for name, values in lists.items():
+            for value in values:
+                refuse_python_spelling(self.estimator, name, value)
+        trial = self.estimator_with(self.candidates[0])
+        if isinstance(trial, ScoringClassifier):
+            try:
+                for candidate in self.candidates:
+                    trial.__dict__ |= candidate  # set_params would take most of the time
+                    trial._check_params()
+            except ValueError as error:
+                raise InputError(f"{error}\nFix its params or grid.") from None
+
+    def estimator_with(self, candidate: Mapping[str, Any]) -> Any:
+        """Return a new estimator that has a candidate's values."""
+        return set_parameters(unfitted_copy(self.estimator), clone(dict(candidate), safe=False))
+
+    def with_fixed_coding(self, dataset: Dataset) -> Dataset:
+        """Return the data set after the preprocessing that is the same in every fold."""
+        dataset = self.preprocessing.applied(dataset)
+        takes_numbers = isinstance(self.estimator, ScoringClassifier)
+        if takes_numbers and not self.preprocessing.is_learnt and not dataset.is_numbers:
+            raise InputError(
+                "The data has nominal columns or missing cells, which this method cannot take as "
+                "they are. Use preprocessing: train."
+            )
+        return dataset
+
+    def table(self, dataset: Dataset) -> Any:
+        """Return the pipeline's input: an array if that loses nothing, or else a data frame."""
+        return self.preprocessing.table(dataset)
+
+    def fit(self, dataset: Dataset, table: Any, rows: Rows, candidate: Mapping[str, Any]) -> Any:
+        """Return the pipeline, fitted on these rows of the table."""
+        X, y = table.take(rows, axis=0), dataset.classes[dataset.codes[rows]]
+        steps = []
+        if self.preprocessing.expands(dataset):
+            expander, X = expand_training_rows(
+                dataset, table, rows, one_hot=self.preprocessing.encodes
+            )
+            steps.append(("expand", expander))
+        for name, step in self.preprocessing.steps(table):
+            X = step.fit_transform(X, y)
+            steps.append((name, step))
+        model = self.estimator_with(candidate)
+        if self.entry and self.entry.adapt:
+            self.entry.adapt(model, X)
+        if absent := set(dataset.classes) - set(pd.unique(y)):
+            # scikit-learn refuses a weight for a class that the training rows lack.
+            change_keyed_params(model, lambda old: {k: old[k] for k in old if k not in absent})
+        metadata = requested_metadata(model, dataset, rows)
+        if self.entry and not self.entry.native_categories:
+            model.fit(X, y, **metadata)
+        else:
+            model = fit_third_party(model, X, y, metadata, dataset, self.seed)
+        return Pipeline([*steps, ("model", model)])
 
 
 def _resolve_paper_values(
@@ -142,23 +257,3 @@ def _resolve_paper_values(
                 del fixed[name]
                 grid[name] = DEFAULT_GRID[name]
     return fixed, grid
-
-
-def _check_grid(setup: MethodSetup) -> None:
-    """Refuse a grid that is too large or that the estimator cannot take, before anything runs."""
-    estimator = setup.estimator
-    lists = {name: values for name, values in setup.grid.items() if isinstance(values, list)}
-    size = setup.trials or prod(map(len, lists.values()))
-    if size > _MAX_CANDIDATES:
-        raise InputError(f"its grid has {size:,} combinations.\nThe limit is {_MAX_CANDIDATES:,}.")
-    for name, values in lists.items():
-        for value in values:
-            refuse_python_spelling(estimator, name, value)
-    trial = set_parameters(unfitted_copy(estimator), clone(setup.candidates[0], safe=False))
-    if can(trial, ScalesNumbers):
-        try:
-            for candidate in setup.candidates:
-                vars(trial).update(candidate)
-                trial._check_params()
-        except ValueError as error:
-            raise InputError(f"{error}\nFix its params or grid.") from None

@@ -1,17 +1,17 @@
 """What is done to a data set's features before a method sees them: train, paper, none or raw."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import get_tags
 
-from rsclf.data.kinds import Numeric
-from rsclf.data.problem import Problem
+from rsclf.data.dataset import Dataset
 from rsclf.errors import InputError
-from rsclf.estimators.abilities import ReadsTables, ScalesNumbers, can
-from rsclf.methods.catalogue import Entry
+from rsclf.estimators.base import ScoringClassifier
+from rsclf.methods.catalogue import CatalogueEntry
 from rsclf.methods.encoder import Encoder
 from rsclf.numerics.arrays import Array
 from rsclf.numerics.scaling import Scaling, learn_scaling
@@ -33,7 +33,7 @@ class Preprocessing:
     name: ClassVar[PreprocessingName] = "none"
     # Whether it learns from each fold's training rows. Our methods then also scale for themselves.
     is_learnt: ClassVar[bool] = False
-    # Whether it needs ``Problem.raw``, which takes a second reading of the file.
+    # Whether it needs ``Dataset.raw``, which takes a second reading of the file.
     needs_raw: ClassVar[bool] = False
 
     # Whether the estimator gets a data frame even where an array would lose only the names.
@@ -44,33 +44,33 @@ class Preprocessing:
         """Whether it fills gaps and one-hot codes levels."""
         return False
 
-    def expands(self, problem: Problem) -> bool:
-        """Return whether the problem has text or dates that it first turns into features."""
-        return self.is_learnt and bool(problem.text_and_dates)
+    def expands(self, dataset: Dataset) -> bool:
+        """Return whether the dataset has text or dates that it first turns into features."""
+        return self.is_learnt and bool(dataset.text_and_dates)
 
-    def applied(self, problem: Problem) -> Problem:
-        """Return the problem after the part of the preprocessing that is the same in every fold."""
-        return problem
+    def applied(self, dataset: Dataset) -> Dataset:
+        """Return the dataset after the part of the preprocessing that is the same in every fold."""
+        return dataset
 
-    def table(self, problem: Problem) -> Any:
-        """Return the input of the method's pipeline, given the problem from ``applied``."""
-        return problem.frame() if self.keeps_names or problem.levels else problem.values
+    def table(self, dataset: Dataset) -> Any:
+        """Return the input of the method's pipeline, given the dataset from ``applied``."""
+        return dataset.X if self.keeps_names or dataset.levels else dataset.values
 
     def steps(self, table: Any) -> Steps:
         """Return the unfitted pipeline steps that come before the estimator."""
         return []
 
-    def for_new_rows(self, problem: Problem, table: Any) -> tuple[Any, Steps]:
+    def for_new_rows(self, dataset: Dataset, table: Any) -> tuple[Any, Steps]:
         """Return the table to fit a model on, and the steps that turn typed rows into its like.
 
-        ``problem`` is the one before ``applied``, and ``table`` is what cross-validation used.
+        ``dataset`` is the one before ``applied``, and ``table`` is what cross-validation used.
         """
         if isinstance(table, pd.DataFrame):
             return table, []
-        return table, [("numbers", AsNumbers(self._scaling(problem), problem.levels))]
+        return table, [("numbers", AsNumbers(self._scaling(dataset), dataset.levels))]
 
-    def _scaling(self, problem: Problem) -> Scaling:
-        return Scaling(np.zeros(len(problem.columns)), np.ones(len(problem.columns)))
+    def _scaling(self, dataset: Dataset) -> Scaling:
+        return Scaling(np.zeros(dataset.X.shape[1]), np.ones(dataset.X.shape[1]))
 
 
 @dataclass(frozen=True)
@@ -95,9 +95,9 @@ class Train(Preprocessing):
     def encodes(self) -> bool:
         return not self.reads_tables
 
-    def table(self, problem: Problem) -> Any:
-        needs_no_step = self.scales and problem.is_numbers and not self.expands(problem)
-        return problem.values if needs_no_step else problem.frame()
+    def table(self, dataset: Dataset) -> Any:
+        needs_no_step = self.scales and dataset.is_numbers and not self.expands(dataset)
+        return dataset.values if needs_no_step else dataset.X
 
     def steps(self, table: Any) -> Steps:
         if self.numbers_categories:
@@ -106,9 +106,9 @@ class Train(Preprocessing):
             return []
         return [("prepare", Encoder(not self.scales, may_be_sparse=self.takes_sparse))]
 
-    def for_new_rows(self, problem: Problem, table: Any) -> tuple[Any, Steps]:
+    def for_new_rows(self, dataset: Dataset, table: Any) -> tuple[Any, Steps]:
         # New rows may have gaps although these have none, so the encoder is never skipped.
-        return (table if isinstance(table, pd.DataFrame) else problem.frame()), []
+        return (table if isinstance(table, pd.DataFrame) else dataset.X), []
 
 
 @dataclass(frozen=True)
@@ -122,20 +122,20 @@ class Paper(Preprocessing):
     name = "paper"
     divisor: float | None = None
 
-    def applied(self, problem: Problem) -> Problem:
-        values = self._scaling(problem)(problem.values)
-        return replace(problem, values=values, kinds=[Numeric()] * len(problem.columns))
+    def applied(self, dataset: Dataset) -> Dataset:
+        values = self._scaling(dataset)(dataset.values)
+        return dataset.with_features(pd.DataFrame(values, columns=dataset.X.columns, copy=False))
 
-    def table(self, problem: Problem) -> Any:
-        return problem.values
+    def table(self, dataset: Dataset) -> Any:
+        return dataset.values
 
-    def _scaling(self, problem: Problem) -> Scaling:
-        offset = np.zeros(len(problem.columns))
-        offset[list(problem.levels)] = -1
+    def _scaling(self, dataset: Dataset) -> Scaling:
+        offset = np.zeros(dataset.X.shape[1])
+        offset[list(dataset.levels)] = -1
         if self.divisor is not None:
             return Scaling(offset, np.full(len(offset), self.divisor))
-        rows = np.arange(len(problem.values))
-        return Scaling(offset, learn_scaling("maxabs", problem.values - offset, rows).width)
+        rows = np.arange(len(dataset.values))
+        return Scaling(offset, learn_scaling("maxabs", dataset.values - offset, rows).width)
 
 
 @dataclass(frozen=True)
@@ -145,14 +145,14 @@ class Raw(Preprocessing):
     name = "raw"
     needs_raw = True
 
-    def table(self, problem: Problem) -> Any:
-        return problem.raw
+    def table(self, dataset: Dataset) -> Any:
+        return dataset.raw
 
 
 def preprocessing_for(
     name: PreprocessingName,
     estimator: Any,
-    entry: Entry | None = None,
+    entry: CatalogueEntry | None = None,
     paper: PaperSettings | None = None,
 ) -> Preprocessing:
     """Return the named preprocessing as it applies to this estimator and data set.
@@ -161,8 +161,8 @@ def preprocessing_for(
     """
     is_library = entry is not None and entry.native_categories
     train = Train(
-        reads_tables=can(estimator, ReadsTables) or is_library,
-        scales=can(estimator, ScalesNumbers),
+        reads_tables=_reads_tables(estimator) or is_library,
+        scales=isinstance(estimator, ScoringClassifier),
         numbers_categories=is_library,
         takes_sparse=entry is not None and entry.takes_sparse,
     )
@@ -173,6 +173,14 @@ def preprocessing_for(
         "none": Preprocessing(keeps_names=entry is None),
         "raw": Raw(),
     }[name]
+
+
+def _reads_tables(estimator: Any) -> bool:
+    """Return whether the estimator's tags say that it takes text and gaps as they are."""
+    if not isinstance(estimator, BaseEstimator):
+        return False
+    tags = get_tags(estimator).input_tags
+    return bool(tags.string and tags.allow_nan)
 
 
 class AsNumbers(TransformerMixin, BaseEstimator):  # type: ignore[misc]

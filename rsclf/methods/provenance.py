@@ -1,23 +1,20 @@
-"""Which code a user's method runs: the libraries that it comes from, and its local source files."""
+"""Which code a user's method runs: the libraries that it comes from, and the user's own modules."""
 
-import ast
 import hashlib
-import io
 import pickle
 import sys
-from collections.abc import Iterator
-from contextlib import suppress
+import uuid
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import metadata
-from importlib.machinery import ModuleSpec, PathFinder
-from importlib.util import find_spec, resolve_name
 from pathlib import Path
-from types import FunctionType
+from types import ModuleType
 from typing import Any
 
 import cloudpickle
+import joblib
 
+from rsclf.methods.search_space import Space
 from rsclf.support.failures import is_own_file
 
 
@@ -27,109 +24,89 @@ class Provenance:
 
     # The version of each installed distribution that it uses.
     libraries: dict[str, str] = field(default_factory=dict)
-    # A digest of each local module that it imports, directly or through another.
+    # If it has code of the user's own, a digest of each local module that has been imported.
     sources: dict[str, str] = field(default_factory=dict)
     # A digest of its objects' contents, which parameters need not show: a fitted part, say.
     state: str = ""
 
 
-def provenance_of(*objects: Any) -> Provenance:
+def provenance_of(maker: Any, estimator: Any, grid: Space) -> Provenance:
     """Return the provenance of an estimator, of whatever made it, and of its grid's values."""
-    stream = io.BytesIO()
-    finder = _DefinitionFinder(stream)
-    # What cannot be pickled cannot be sent to a worker either, and is reported there.
-    with suppress(Exception):
-        finder.dump(objects)
-    libraries: dict[str, str] = {}
-    sources: dict[str, str] = {}
-    pending, seen = list(finder.definitions), set(finder.definitions)
-    while pending:
-        module = pending.pop()
-        path = _source_file(module)
-        if path is not None and is_own_file(str(path)):
-            source = path.read_bytes().replace(b"\r\n", b"\n")
-            sources[module] = _digest(source)
-            package = module if path.name == "__init__.py" else module.rpartition(".")[0]
-            imported = set(_imports(source, package)) - seen
-            pending += imported
-            seen |= imported
-        elif versions := library_versions(module):
-            libraries |= versions
-        elif path is None and not _is_part_of_python(module) and module in finder.definitions:
-            # Defined in a notebook or at a prompt, so there is no file to read.
-            sources[module] = _digest(cloudpickle.dumps(finder.definitions[module]))
-    state = _digest(stream.getvalue())
-    return Provenance(dict(sorted(libraries.items())), dict(sorted(sources.items())), state)
+    in_grid = [value for values in grid.values() if isinstance(values, list) for value in values]
+    parts = [maker, estimator, *estimator.get_params().values(), *in_grid]
+    modules, local = set(map(_module_of, parts)), local_modules()
+    # What was defined in a notebook or at a prompt has no file to read.
+    sources = {
+        name: _digest(cloudpickle.dumps([part for part in parts if _module_of(part) == name]))
+        for name in modules - set(sys.stdlib_module_names)
+        if not hasattr(sys.modules.get(name), "__file__")
+    }
+    if sources or modules & local.keys():
+        # The script that merely calls rsclf is no part of the method.
+        for name in local.keys() - ({"__main__"} - modules):
+            sources |= _digests_of(local[name])
+            modules |= set(map(_module_of, vars(local[name]).values()))
+    libraries = {n: v for one in modules - local.keys() for n, v in library_versions(one).items()}
+    return Provenance(
+        dict(sorted(libraries.items())), dict(sorted(sources.items())), _state(estimator, grid)
+    )
+
+
+def local_modules() -> dict[str, ModuleType]:
+    """Return the user's own modules that have been imported, by name."""
+    return {
+        name: module
+        for name, module in list(sys.modules.items())
+        if isinstance(module, ModuleType)
+        and name == vars(module).get("__name__")
+        and is_own_file(path := str(vars(module).get("__file__")))
+        and Path(path).is_file()
+    }
+
+
+def _digests_of(module: ModuleType) -> dict[str, str]:
+    """Return a module's digest or, since a package may import more as it runs, all of its own."""
+    path = Path(str(module.__file__))
+    files = {module.__name__: path}
+    if path.name == "__init__.py":
+        for inner in path.parent.rglob("*.py"):
+            parts = inner.relative_to(path.parent).with_suffix("").parts
+            files[".".join([module.__name__, *parts]).removesuffix(".__init__")] = inner
+    return {name: source_digest(file) for name, file in files.items()}
+
+
+def source_digest(path: Path) -> str:
+    """Return a short hash of a source file, whatever its line ends."""
+    return _digest(path.read_bytes().replace(b"\r\n", b"\n"))
 
 
 def library_versions(module: str) -> dict[str, str]:
     """Return the name and version of the installed distribution that a module comes from."""
     top = module.partition(".")[0]
+    if top in sys.stdlib_module_names:
+        return {}
     # Listing every distribution's modules is slow, and most runs need only these two.
     ours = {"rsclf": ["rsclf"], "sklearn": ["scikit-learn"]}
-    names = [] if _is_part_of_python(top) else ours.get(top) or _distributions().get(top, [])
-    return {name: metadata.version(name) for name in names}
+    return {name: _version(name) for name in ours.get(top) or _distributions().get(top, [])}
 
 
-@cache
-def _distributions() -> dict[str, list[str]]:
-    return dict(metadata.packages_distributions())
+_version = cache(metadata.version)
+_distributions = cache(metadata.packages_distributions)
 
 
-def _is_part_of_python(module: str) -> bool:
-    return module.partition(".")[0] in sys.stdlib_module_names
+def _module_of(value: Any) -> str:
+    """Return the name of a module, or of the one that defines a class, function or object."""
+    if isinstance(value, ModuleType):
+        return value.__name__
+    return str(getattr(value, "__module__", None) or type(value).__module__)
 
 
-class _DefinitionFinder(pickle.Pickler):
-    """A pickler that notes every class and function inside an object, by its module."""
-
-    def __init__(self, stream: io.BytesIO) -> None:
-        super().__init__(stream)
-        self.definitions: dict[str, list[Any]] = {}
-
-    def persistent_id(self, value: Any) -> str | None:
-        if not isinstance(value, type | FunctionType):
-            return None
-        self.definitions.setdefault(value.__module__ or "__main__", []).append(value)
-        return f"{value.__module__}:{value.__qualname__}"
-
-
-def _source_file(module: str) -> Path | None:
-    """Return a module's file, without importing it or its packages."""
-    if module in sys.modules:
-        name = getattr(sys.modules[module], "__file__", None)
-    else:
-        name = spec.origin if (spec := _spec(module)) else None
-    return Path(name).resolve() if name and Path(name).is_file() else None
-
-
-def _spec(module: str) -> ModuleSpec | None:
-    package, _, name = module.rpartition(".")
-    if not package:
-        with suppress(ValueError):
-            return find_spec(module)
-        return None
-    parent = _spec(package)
-    folders = list(parent.submodule_search_locations or ()) if parent else []
-    return PathFinder.find_spec(name, folders) if folders else None
-
-
-def _imports(source: bytes, package: str) -> Iterator[str]:
-    """Yield every name that may be a module which this source imports, inside functions too."""
+def _state(*objects: Any) -> str:
     try:
-        nodes = list(ast.walk(ast.parse(source)))
-    except SyntaxError:
-        nodes = []
-    names = [package]
-    for node in nodes:
-        if isinstance(node, ast.Import):
-            names += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            with suppress(ImportError):
-                origin = resolve_name("." * node.level + (node.module or ""), package)
-                names += [f"{origin}.{alias.name}" for alias in node.names]
-    for parts in (name.split(".") for name in names if name):
-        yield from (".".join(parts[:depth]) for depth in range(1, len(parts) + 1))
+        return str(joblib.hash(objects))
+    except (pickle.PicklingError, AttributeError, TypeError):
+        # What cannot be hashed, such as a lambda, must never match a saved result.
+        return uuid.uuid4().hex
 
 
 def _digest(content: bytes) -> str:

@@ -9,20 +9,19 @@ import pickle
 import re
 import unicodedata
 import warnings
-from collections import OrderedDict
 from dataclasses import dataclass
+from operator import itemgetter
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from cachetools import LRUCache
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 
-from rsclf.data.problem import Problem
-from rsclf.estimators.base import count_outputs
 from rsclf.numerics.arrays import Array
 from rsclf.support.folds import divide
 from rsclf.support.split import Rows
@@ -34,7 +33,10 @@ _LEAST_ROWS = 2  # an n-gram of a single training row says nothing about any oth
 # An n-gram is known by its hash. With this many hashes, hardly any two n-grams share one.
 _HASHES = 2**31 - 1
 _LONGEST_TEXT = 200_000
-_REMEMBERED_BYTES = 2**29
+# Recent results with their sizes, each under a digest of all that it was computed from. So a result
+# can never reach a fold that would not have computed the same.
+_memory: LRUCache[bytes, tuple[Any, int]] = LRUCache(2**29, getsizeof=itemgetter(1))
+_lock = Lock()
 # Chinese, Japanese and Korean characters, and emoji. One or two of these make a word.
 _WORD_SIGN = "[\u2600-\u27bf\u2e80-\u9fff\uac00-\ud7af\U0001f000-\U0003ffff]"
 _SHORT_WORDS = [re.compile(f"(?=({_WORD_SIGN * length}))") for length in (1, 2)]
@@ -99,7 +101,7 @@ class TextScorer:
 
     def scores(self, column: pd.Categorical) -> Array:
         """Return the scores of rows that it was not trained on."""
-        counts = _memory.get(_digest(column.categories.tolist()))
+        counts = _recall(_digest(column.categories.tolist()))
         if counts is None:
             column = column.remove_unused_categories()
             counts = _Counts.of(column.categories.tolist())
@@ -121,14 +123,14 @@ def learn_text(
     all_texts = column.categories.tolist()
     texts_key = _digest(all_texts)
     key = _digest(texts_key, column.codes, labels, groups, in_time_order)
-    learnt: tuple[TextScorer, Array | None] | None = _memory.get(key)
+    learnt: tuple[TextScorer, Array | None] | None = _recall(key)
     if learnt is None:
-        if (counts := _memory.get(texts_key)) is None:
+        if (counts := _recall(texts_key)) is None:
             counts = _Counts.of(all_texts)
-            _memory.put(texts_key, counts, 12 * counts.matrix.nnz)
+            _remember(texts_key, counts, 12 * counts.matrix.nnz)
         learnt = scorer, held_out = _learn(counts, column.codes, labels, groups, in_time_order)
         n_scores = len(labels) * len(scorer.offset)
-        _memory.put(key, learnt, 12 * len(scorer.idf) + scorer.weights.nbytes + 8 * n_scores)
+        _remember(key, learnt, 12 * len(scorer.idf) + scorer.weights.nbytes + 8 * n_scores)
     scorer, held_out = learnt
     if held_out is None:
         warnings.warn(
@@ -185,51 +187,16 @@ def _ridge(X: sparse.csr_array, text_of_row: Rows, targets: Array) -> tuple[Arra
     return weights, -shares @ (X @ weights)
 
 
-class TextCost(NamedTuple):
-    """The estimated seconds to count a table's text and to learn one split's, and the memory."""
-
-    counting: float
-    learning: float
-    bytes: float
-
-    @classmethod
-    def of(cls, problem: Problem) -> "TextCost":
-        size = sum(min(len(text), _LONGEST_TEXT) for kind in problem.texts for text in kind.levels)
-        n_scores = count_outputs(len(problem.classes))
-        per_column = 0.03 + 5e-6 * len(problem.codes)
-        learning = len(problem.texts) * per_column + size * (3.5e-7 + 8e-8 * n_scores)
-        return cls(7e-7 * size, learning, 100.0 * size)
-
-
 def _digest(*values: Any) -> bytes:
     return hashlib.sha256(pickle.dumps(values)).digest()
 
 
-class _Memory:
-    """The most recently used results, up to a total size.
-
-    Each is kept under a digest of all that it was computed from. So a result can never reach a
-    fold that would not have computed the same.
-    """
-
-    def __init__(self, capacity: int) -> None:
-        self._capacity, self._lock = capacity, Lock()
-        self._results: OrderedDict[bytes, tuple[Any, int]] = OrderedDict()
-
-    def get(self, key: bytes) -> Any:
-        with self._lock:
-            if key not in self._results:
-                return None
-            self._results.move_to_end(key)
-            return self._results[key][0]
-
-    def put(self, key: bytes, result: Any, n_bytes: int) -> None:
-        if n_bytes > self._capacity:
-            return
-        with self._lock:
-            self._results[key] = result, n_bytes
-            while sum(size for _, size in self._results.values()) > self._capacity:
-                self._results.popitem(last=False)
+def _recall(key: bytes) -> Any:
+    with _lock:
+        return _memory.get(key, (None, 0))[0]
 
 
-_memory = _Memory(_REMEMBERED_BYTES)
+def _remember(key: bytes, result: Any, n_bytes: int) -> None:
+    if n_bytes <= _memory.maxsize:
+        with _lock:
+            _memory[key] = result, n_bytes

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from rsclf.data.dataset import Dataset
-from rsclf.data.problem import Problem
 from rsclf.planning.config import AUTO, Config
 
 log = logging.getLogger(__name__)
@@ -44,22 +43,22 @@ def repeat_count(dataset: Dataset, config: Config) -> int:
     return repeats * _FOLDS if config.splits == "subsample" else repeats
 
 
-def chosen_metric(config: Config, problems: Iterable[Problem], estimators: Sequence[Any]) -> str:
+def chosen_metric(config: Config, datasets: Iterable[Dataset], estimators: Sequence[Any]) -> str:
     """Return the config's metric. ``auto`` is the cost if there are costs, or else ROC AUC."""
     if config.metric != AUTO:
         return config.metric
     if config.costs is not None:
         return "cost"
-    if reason := _why_no_auc(problems, estimators):
+    if reason := _why_no_auc(datasets, estimators):
         log.info("%s, so balanced accuracy stands in for ROC AUC.", reason)
         return "balanced-accuracy"
     return "roc-auc"
 
 
-def _why_no_auc(problems: Iterable[Problem], estimators: Sequence[Any]) -> str | None:
+def _why_no_auc(datasets: Iterable[Dataset], estimators: Sequence[Any]) -> str | None:
     """Return the reason that ROC AUC could not rank the methods, or None if it can."""
-    for problem in problems:
-        if not any(np.ptp(problem.codes[split.test]) for split in problem.splits):
+    for dataset in datasets:
+        if not any(np.ptp(dataset.codes[split.test]) for split in dataset.splits):
             return "No test fold holds two classes"
     scorers = ("predict_proba", "decision_function")
     if not any(hasattr(one, name) for one in estimators for name in scorers):

@@ -13,7 +13,6 @@ from rsclf.data.dataset import Dataset
 from rsclf.data.in_memory import normalised
 from rsclf.data.load import Loader
 from rsclf.data.options import FileOptions
-from rsclf.data.problem import Problem
 from rsclf.errors import InputError, UnavailableError
 from rsclf.notices import log_notices
 from rsclf.planning.config import DatasetSpec
@@ -187,7 +186,7 @@ def _named_apart(loaded: list[Sourced]) -> list[Sourced]:
 
 def _are_the_same(first: Dataset, second: Dataset) -> bool:
     """Return whether two data sets would give the same results, so that one can be dropped."""
-    ours, theirs = (Problem.of(one, []).fingerprint() for one in (first, second))
+    ours, theirs = (one.fingerprint() for one in (first, second))
     return ours == theirs
 
 

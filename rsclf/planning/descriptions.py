@@ -1,20 +1,17 @@
-"""Preparing each loaded data set for a run: its sample, its splits, its arrays and its record."""
+"""Preparing each loaded data set for a run: its sample, its splits and its record."""
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
 from rsclf.data.dataset import Dataset
 from rsclf.data.files.raw import own_labels, raw_frame
-from rsclf.data.problem import Problem
 from rsclf.data.sampling import sampled
 from rsclf.errors import InputError, suggest
 from rsclf.methods.encoder import ROWS_TO_RECUR, id_like_columns
 from rsclf.methods.method import Method
-from rsclf.methods.pipeline import MethodSetup
 from rsclf.notices import Notice, NoticeKind, log_notices
 from rsclf.planning.config import AUTO, Config
 from rsclf.planning.dataset_list import Loaded
@@ -33,36 +30,31 @@ from rsclf.support.text import listed, printable, quoted
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Described:
-    """A data set that is ready to run: its record for ``run.json``, and its arrays and splits."""
-
-    record: DatasetRecord
-    problem: Problem
-    # Each label as its owner would write it.
-    own_labels: dict[Any, Any]
-
-
-def describe_all(
-    loaded: list[Loaded], request: Request, setups: Mapping[Method, MethodSetup | None]
-) -> list[Described]:
-    """Split each data set, and warn of what could mislead.
+def prepare_all(
+    loaded: list[Loaded], request: Request, methods: Sequence[Method]
+) -> tuple[list[DatasetRecord], dict[str, Dataset]]:
+    """Split each data set, and warn of what could mislead. Return the records, and the sets.
 
     This empties ``loaded`` as it goes, so that no data set is held in memory twice for long.
     """
-    one_hot = any(setup and setup.preprocessing.encodes for setup in setups.values())
-    taking_raw = [m for m, setup in setups.items() if setup and setup.preprocessing.needs_raw]
-    described = []
+    fitted = [method for method in methods if method.can_be_fitted]
+    one_hot = any(method.preprocessing.encodes for method in fitted)
+    records, datasets = [], {}
     while loaded:
         dataset, origin = loaded.pop(0)
         dataset, sample, positive = _sampled(dataset, request.config)
-        record, problem = _describe(dataset, origin, request, one_hot, positive)
-        record = record.model_copy(update={"sample": sample})
-        if any(method.applies_to(record.name) for method in taking_raw):
-            problem = replace(problem, raw=raw_frame(dataset))
-        described.append(Described(record, problem, own_labels(dataset)))
-    _check_positive([one.record for one in described], request.config.positive)
-    return _with_copies_named(described)
+        record, dataset = _describe(dataset, origin, request, one_hot, positive)
+        records.append(record.model_copy(update={"sample": sample}))
+        needs_raw = any(m.preprocessing.needs_raw and m.applies_to(record.name) for m in fitted)
+        datasets[record.name] = for_fitting(dataset, needs_raw=needs_raw)
+    _check_positive(records, request.config.positive)
+    return _with_copies_named(records, datasets), datasets
+
+
+def for_fitting(dataset: Dataset, *, needs_raw: bool) -> Dataset:
+    """Return the data set packed, with what its methods need of the user's own table."""
+    raw = raw_frame(dataset) if needs_raw else None
+    return replace(dataset, raw=raw, own_labels=own_labels(dataset)).packed()
 
 
 def _sampled(dataset: Dataset, config: Config) -> tuple[Dataset, Sample | None, str | None]:
@@ -75,50 +67,50 @@ def _sampled(dataset: Dataset, config: Config) -> tuple[Dataset, Sample | None, 
     log_notices(
         log, printable(dataset.name), (n for n in sample.notices if n not in dataset.notices)
     )
-    whole = Problem.of(dataset, [], config.positive)
-    drawn = Sample(size=config.sample, all_rows=len(dataset.y), fingerprint=whole.fingerprint())
-    return sample, drawn, None if whole.positive is None else str(whole.classes[whole.positive])
+    drawn = Sample(size=config.sample, all_rows=len(dataset.y), fingerprint=dataset.fingerprint())
+    positive = dataset.position_of(config.positive)
+    return sample, drawn, None if positive is None else str(dataset.classes[positive])
 
 
 def _describe(
     dataset: Dataset, origin: Origin | None, request: Request, one_hot: bool, positive: str | None
-) -> tuple[DatasetRecord, Problem]:
+) -> tuple[DatasetRecord, Dataset]:
     config = request.config
     by_accuracy = config.metric == "accuracy"
     shows_auc = config.leaderboard or config.metric in (AUTO, "roc-auc", "average-precision")
     kind, splits = make_splits(dataset, config)
-    problem = Problem.of(dataset, splits, positive)
-    classes = [str(label) for label in problem.classes]
-    costs = request.costs.matrix(dataset.name, classes, problem.positive) if request.costs else None
-    problem = replace(problem, is_forward=kind == "forward", costs=costs)
-    notices = list(_coding_notes(problem)) if one_hot else []
+    classes, position = list(map(str, dataset.classes)), dataset.position_of(positive)
+    costs = request.costs.matrix(dataset.name, classes, position) if request.costs else None
+    dataset = replace(
+        dataset, splits=splits, in_time_order=kind == "forward", positive=position, costs=costs
+    )
+    notices = list(_coding_notes(dataset)) if one_hot else []
     if not dataset.paper:
-        notices += about_accuracy(problem) if by_accuracy else []
-        notices += about_time(dataset, problem, kind)
+        notices += about_accuracy(dataset) if by_accuracy else []
+        notices += about_time(dataset, kind)
     notices += about_overlap(splits) if kind == "fixed" else []
-    notices += about_one_class_folds(problem) if shows_auc else []
+    notices += about_one_class_folds(dataset) if shows_auc else []
     log_notices(log, printable(dataset.name), notices)
-    return _record(dataset, problem, kind, origin, [*dataset.notices, *notices]), problem
+    return _record(dataset, kind, origin, [*dataset.notices, *notices]), dataset
 
 
 def _record(
     dataset: Dataset,
-    problem: Problem,
     kind: SplitKind,
     origin: Origin | None,
     notices: list[Notice],
 ) -> DatasetRecord:
-    splits = problem.splits
+    splits = dataset.splits
     repeats = len({split.repeat for split in splits})
     return DatasetRecord(
         name=dataset.name,
-        rows=len(problem.codes),
-        features=len(problem.columns),
-        nominal_features=len(problem.levels),
-        missing_cells=int(np.isnan(problem.values).sum()),
-        classes=[str(label) for label in problem.classes],
-        class_counts=np.bincount(problem.codes).tolist(),
-        fingerprint=problem.fingerprint(),
+        rows=len(dataset.codes),
+        features=dataset.X.shape[1],
+        nominal_features=len(dataset.levels),
+        missing_cells=int(np.isnan(dataset.values).sum()),
+        classes=[str(label) for label in dataset.classes],
+        class_counts=np.bincount(dataset.codes).tolist(),
+        fingerprint=dataset.fingerprint(),
         split_fingerprint=split_fingerprint(splits),
         split_kind=kind,
         repeats=repeats,
@@ -132,14 +124,14 @@ def _record(
         unlike_paper=dataset.unlike_paper,
         caveats=list(dataset.caveats),
         notices=notices,
-        positive=None if problem.positive is None else str(problem.classes[problem.positive]),
-        costs=problem.costs,
+        positive=None if dataset.positive is None else str(dataset.classes[dataset.positive]),
+        costs=dataset.costs,
         origin=origin,
     )
 
 
-def _coding_notes(problem: Problem) -> Iterator[Notice]:
-    for name in id_like_columns(problem):
+def _coding_notes(dataset: Dataset) -> Iterator[Notice]:
+    for name in id_like_columns(dataset):
         yield Notice(
             NoticeKind.LEVELS_LEFT_OUT,
             f"One-hot coding leaves out the levels of {quoted(name)} that have fewer than "
@@ -148,20 +140,18 @@ def _coding_notes(problem: Problem) -> Iterator[Notice]:
         )
 
 
-def _with_copies_named(described: list[Described]) -> list[Described]:
+def _with_copies_named(
+    records: list[DatasetRecord], datasets: Mapping[str, Dataset]
+) -> list[DatasetRecord]:
     """Mark each data set that holds the same rows as an earlier one, and warn of it."""
-    originals = copies({one.record.name: one.problem for one in described})
+    originals = copies(datasets)
     for first in dict.fromkeys(originals.values()):
         names = [first, *(name for name in originals if originals[name] == first)]
         log.warning(
             "%s are copies of one data set, and count once across data sets.",
             printable(listed(names, None)),
         )
-    updates = [{"copy_of": originals.get(one.record.name)} for one in described]
-    return [
-        replace(one, record=one.record.model_copy(update=update))
-        for one, update in zip(described, updates, strict=True)
-    ]
+    return [one.model_copy(update={"copy_of": originals.get(one.name)}) for one in records]
 
 
 def _check_positive(records: Sequence[DatasetRecord], positive: str | None) -> None:

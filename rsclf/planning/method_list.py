@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 from rsclf.errors import InputError, suggest
 from rsclf.methods.catalogue import CATALOGUE
 from rsclf.methods.method import Method
-from rsclf.methods.spec import MethodSpec
+from rsclf.methods.spec import MethodSpec, is_maker
 from rsclf.planning.request import Request
 from rsclf.support.text import printable
 
@@ -22,8 +21,8 @@ def expand_specs(
     folders = (*([request.base] if request.base else []), Path())
     methods = []
     for label, spec in specs.items():
-        use, given = _use_of(label, spec)
-        is_named = given is None and spec.predictions is None
+        use = _use_of(label, spec)
+        is_named = not is_maker(spec.use) and spec.predictions is None
         if is_named and use not in CATALOGUE and not all(use.partition(":")):
             known = [*CATALOGUE, *(name for name in request.config.methods or {} if name != label)]
             raise InputError(
@@ -34,18 +33,20 @@ def expand_specs(
         for values in product(*spec.sweep.values()):
             swept = dict(zip(spec.sweep, values, strict=True))
             suffix = "[" + ",".join(f"{n}={v}" for n, v in swept.items()) + "]" if swept else ""
-            methods.append(Method(label + suffix, label, use, spec, swept, given, folders, where))
+            methods.append(
+                Method(label + suffix, label, use, spec, swept, folders, where, request.config.seed)
+            )
     return methods
 
 
-def _use_of(label: str, spec: MethodSpec) -> tuple[str, Any]:
-    """Return what the method is called in the run folder, and its object if it was given as one."""
+def _use_of(label: str, spec: MethodSpec) -> str:
+    """Return what the run folder says that the method uses."""
     if spec.predictions is not None:
-        return FROM_A_FILE, None
-    if spec.use is None or isinstance(spec.use, str):
-        return spec.use or label, None
+        return FROM_A_FILE
+    if not is_maker(spec.use):
+        return spec.use or label
     kind = spec.use if hasattr(spec.use, "__qualname__") else type(spec.use)
-    return f"{kind.__module__}:{kind.__qualname__}", spec.use
+    return f"{kind.__module__}:{kind.__qualname__}"
 
 
 def select_methods(request: Request) -> list[Method]:

@@ -11,7 +11,6 @@ import pandas as pd
 from rsclf.data.dataset import Dataset
 from rsclf.data.files.spellings import as_text
 from rsclf.data.kinds import Date
-from rsclf.data.problem import Problem
 from rsclf.notices import Notice, NoticeKind
 from rsclf.runs.records import SplitKind
 from rsclf.support.split import Split
@@ -30,14 +29,14 @@ _USE_FORWARD = (
 )
 
 
-def about_accuracy(problem: Problem) -> Iterator[Notice]:
+def about_accuracy(dataset: Dataset) -> Iterator[Notice]:
     """Warn if one class is so common that accuracy says little."""
-    shares = np.bincount(problem.codes) / len(problem.codes)
+    shares = np.bincount(dataset.codes) / len(dataset.codes)
     if shares.max() >= _LOPSIDED:
         yield Notice(
             NoticeKind.IMBALANCE,
             "The classes are imbalanced: always predicting "
-            f"{quoted(problem.classes[shares.argmax()])} "
+            f"{quoted(dataset.classes[shares.argmax()])} "
             f"has an accuracy of {shares.max():.0%}. Consider --metric roc-auc or "
             "balanced-accuracy.",
         )
@@ -55,10 +54,10 @@ def about_overlap(splits: Sequence[Split]) -> Iterator[Notice]:
         )
 
 
-def about_one_class_folds(problem: Problem) -> Iterator[Notice]:
+def about_one_class_folds(dataset: Dataset) -> Iterator[Notice]:
     """Warn if some test folds cannot give an AUC, which needs two classes to rank."""
-    n_folds = len(problem.splits)
-    mixed = sum(bool(np.ptp(problem.codes[split.test])) for split in problem.splits)
+    n_folds = len(dataset.splits)
+    mixed = sum(bool(np.ptp(dataset.codes[split.test])) for split in dataset.splits)
     if 0 < mixed < n_folds:
         yield Notice(
             NoticeKind.SPLITS,
@@ -68,24 +67,24 @@ def about_one_class_folds(problem: Problem) -> Iterator[Notice]:
         )
 
 
-def about_time(dataset: Dataset, problem: Problem, kind: SplitKind) -> Iterator[Notice]:
+def about_time(dataset: Dataset, kind: SplitKind) -> Iterator[Notice]:
     """Warn if the splits let a method see the future, or a row's neighbours in time."""
     if kind == "forward":
-        return _about_forward_splits(dataset, problem.splits)
-    if kind == "fixed" or problem.groups is not None:
+        return _about_forward_splits(dataset, dataset.splits)
+    if kind == "fixed" or dataset.groups is not None:
         return iter(())
-    return _about_shuffling(dataset, problem)
+    return _about_shuffling(dataset)
 
 
-def _about_shuffling(dataset: Dataset, problem: Problem) -> Iterator[Notice]:
-    dates = list(_dates(dataset, step=max(1, len(problem.codes) // _SAMPLE_OF_DATES)))
+def _about_shuffling(dataset: Dataset) -> Iterator[Notice]:
+    dates = list(_dates(dataset, step=max(1, len(dataset.codes) // _SAMPLE_OF_DATES)))
     rising = [name for name, times in dates if times.dropna().is_monotonic_increasing]
     falling = [name for name, times in dates if times.dropna().is_monotonic_decreasing]
     if name := next(iter(rising or falling), None):
         advice = "" if rising else ", with the oldest rows first"
         text = f"The rows are in the order of {quoted(name)}. {_USE_FORWARD}{advice}."
         yield Notice(NoticeKind.TIME_ORDER, text, name)
-    elif name := _drifting_column(problem):
+    elif name := _drifting_column(dataset):
         text = (
             f"The rows look ordered in time: {quoted(name)} changes little from one to the next. "
             f"{_USE_FORWARD}."
@@ -151,16 +150,16 @@ def _dates(dataset: Dataset, step: int = 1) -> Iterator[tuple[str, pd.Series]]:
         yield from ((name, times) for times in readings if times.nunique() > 2)
 
 
-def _drifting_column(problem: Problem) -> str | None:
+def _drifting_column(dataset: Dataset) -> str | None:
     """Return a numeric column that wanders slowly down the rows, as one measured over time does.
 
     Sorting by class or by a column also makes neighbours alike, so those do not count.
     """
-    codes = problem.codes[:_MOST_ROWS]
-    is_by_class = np.count_nonzero(np.diff(problem.codes)) < len(problem.classes)
+    codes = dataset.codes[:_MOST_ROWS]
+    is_by_class = np.count_nonzero(np.diff(dataset.codes)) < len(dataset.classes)
     if len(codes) < _FEWEST_ROWS or is_by_class:
         return None
-    values = problem.values[:_MOST_ROWS, problem.numeric]
+    values = dataset.values[:_MOST_ROWS, dataset.numeric]
     steps = np.nan_to_num(np.diff(values, axis=0))
     wanders = np.minimum((steps > 0).mean(axis=0), (steps < 0).mean(axis=0)) > 0.1
     within = values - pd.DataFrame(values).groupby(codes).transform("mean").to_numpy()
@@ -168,27 +167,27 @@ def _drifting_column(problem: Problem) -> str | None:
     with np.errstate(all="ignore"):
         likeness = (within[1:] * within[:-1]).sum(axis=0) / (within**2).sum(axis=0)
     drifting = np.flatnonzero(wanders & (likeness > _DRIFT))
-    return problem.columns[problem.numeric[drifting[0]]] if len(drifting) else None
+    return dataset.X.columns[dataset.numeric[drifting[0]]] if len(drifting) else None
 
 
-def copies(problems: Mapping[str, Problem]) -> dict[str, str]:
+def copies(datasets: Mapping[str, Dataset]) -> dict[str, str]:
     """Map each data set that repeats an earlier one to that one."""
-    shapes = Counter(problem.values.shape for problem in problems.values())
+    shapes = Counter(dataset.values.shape for dataset in datasets.values())
     firsts: dict[object, str] = {}
     found = {}
-    for name, problem in problems.items():
-        if shapes[problem.values.shape] > 1:
-            first = firsts.setdefault(_content(problem), name)
+    for name, dataset in datasets.items():
+        if shapes[dataset.values.shape] > 1:
+            first = firsts.setdefault(_content(dataset), name)
             if first != name:
                 found[name] = first
     return found
 
 
-def _content(problem: Problem) -> frozenset[bytes]:
+def _content(dataset: Dataset) -> frozenset[bytes]:
     """Return a hash that ignores the order of rows and columns, and all their names."""
-    rows = np.zeros(len(problem.codes), dtype=np.uint64)
-    for column in problem.values.T:
+    rows = np.zeros(len(dataset.codes), dtype=np.uint64)
+    for column in dataset.values.T:
         cells = pd.util.hash_array(np.nan_to_num(column, nan=np.inf) + 0.0)
         rows += pd.util.hash_array(cells + cells.sum())
-    by_class = (np.sort(rows[problem.codes == code]) for code in range(len(problem.classes)))
+    by_class = (np.sort(rows[dataset.codes == code]) for code in range(len(dataset.classes)))
     return frozenset(hashlib.sha256(each.tobytes()).digest() for each in by_class)

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from rsclf.data.dataset import Dataset
 from rsclf.data.files.number_reader import NumberReader
 from rsclf.data.files.readers import read_table
 from rsclf.data.files.readers.data_file import DataFile
@@ -16,7 +17,6 @@ from rsclf.data.files.spellings import as_text
 from rsclf.data.files.table import RawTable, column_names
 from rsclf.data.kinds import Kind, Nominal, Numeric
 from rsclf.data.options import FileOptions
-from rsclf.data.problem import Problem
 from rsclf.errors import InputError, suggest
 from rsclf.metrics import OutputKind, Values
 from rsclf.predictions import Predictions
@@ -36,19 +36,19 @@ _SUM_TOLERANCE = 1e-3
 _USUAL_DISAGREEMENT = 0.1
 
 
-def read_predictions(path: Path, label: str, problem: Problem) -> dict[int, Predictions]:
+def read_predictions(path: Path, label: str, dataset: Dataset) -> dict[int, Predictions]:
     """Return the predictions in a file for each split, by the split's position."""
-    classes = [str(name) for name in problem.classes]
+    classes = [str(name) for name in dataset.classes]
     table = _rows_of(_read(path), label)
     answer, titles = _score_columns(table, classes)
     kinds: dict[str, Kind] = dict.fromkeys([*_KEYS, *titles.values()], Numeric())
     kinds["predicted"], reader = Nominal(tuple(classes)), NumberReader(table, None)
     columns = {name: kind.read(table.frame[name], reader) for name, kind in kinds.items()}
     frame = pd.DataFrame(columns, table.frame.index).astype({"predicted": "str"})
-    order = _order(frame[_KEYS], table, problem)
-    _check_truth(table, frame["row"], reader, problem)
+    order = _order(frame[_KEYS], table, dataset)
+    _check_truth(table, frame["row"], reader, dataset)
     predicted = _classes(frame["predicted"], classes, table)[order]
-    ends = np.cumsum([len(split.test) for split in problem.splits])[:-1]
+    ends = np.cumsum([len(split.test) for split in dataset.splits])[:-1]
     scores = _scores(frame, titles, answer, classes, table)
     if scores is None:
         return dict(enumerate(map(Predictions, np.split(predicted, ends))))
@@ -93,14 +93,14 @@ def _rows_of(table: RawTable, label: str) -> RawTable:
     return replace(table, frame=frame)
 
 
-def _check_truth(table: RawTable, rows: pd.Series, reader: NumberReader, problem: Problem) -> None:
+def _check_truth(table: RawTable, rows: pd.Series, reader: NumberReader, dataset: Dataset) -> None:
     """Refuse a file whose column ``true`` shows that it was made for other rows."""
     if "true" not in table.frame:
         return
-    classes = problem.classes.astype(str)
+    classes = dataset.classes.astype(str)
     stated = pd.Series(Nominal(tuple(classes.tolist())).read(table.frame["true"], reader))
     stated = stated.astype("str").set_axis(rows.index)
-    actual = classes[problem.codes[rows.astype(np.int64)]]
+    actual = classes[dataset.codes[rows.astype(np.int64)]]
     if (wrong := stated.isin(classes) & (stated != actual)).any():
         at = int(wrong.argmax())
         raise InputError(
@@ -158,7 +158,7 @@ def _class_of(title: str, prefix: str, classes: list[str], table: RawTable) -> s
     )
 
 
-def _order(keys: pd.DataFrame, table: RawTable, problem: Problem) -> Rows:
+def _order(keys: pd.DataFrame, table: RawTable, dataset: Dataset) -> Rows:
     """Return the position in the file of each test row of each split."""
     unusable = (keys % 1 != 0) | (keys.abs() > 2**53)
     if unusable.any(axis=None):
@@ -168,7 +168,7 @@ def _order(keys: pd.DataFrame, table: RawTable, problem: Problem) -> Rows:
             "Give repeat, fold and row as splits.csv does."
         )
     keys = keys.astype(np.int64)
-    expected = pd.DataFrame(split_keys(problem.splits, [split.test for split in problem.splits]))
+    expected = pd.DataFrame(split_keys(dataset.splits, [split.test for split in dataset.splits]))
     _refuse_repeats(keys, table)
     given, wanted = (pd.MultiIndex.from_frame(side) for side in (keys, expected))
     if (strangers := ~given.isin(wanted)).any():

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.random import RandomState
 
 from rsclf.data.dataset import Dataset
-from rsclf.data.problem import Problem
 from rsclf.errors import InputError
 from rsclf.planning.automatic import fold_count, repeat_count
 from rsclf.planning.config import Config
@@ -32,15 +31,17 @@ _INNER_FORWARD_FOLDS = 3
 _DRAWS_FOR_A_NEW_PARTITION = 50
 
 
-def inner_fold_count(problem: Problem, chosen: int | None) -> int:
+def inner_fold_count(dataset: Dataset, chosen: int | None) -> int:
     """Return the number of folds that a grid is tuned on, if the user has not ``chosen`` it."""
-    return chosen or (_INNER_FORWARD_FOLDS if problem.is_forward else _INNER_FOLDS)
+    return chosen or (_INNER_FORWARD_FOLDS if dataset.in_time_order else _INNER_FOLDS)
 
 
-def inner_splits(part: Problem, n_folds: int | None, seed: int) -> list[Split]:
+def inner_splits(part: Dataset, n_folds: int | None, seed: int) -> list[Split]:
     """Return the folds of a training part, for a split that does not tune on its sibling folds."""
     count = inner_fold_count(part, n_folds)
-    splits = divide(part.codes, count, part.groups, in_time_order=part.is_forward, seed=seed)
+    splits = divide(
+        part.codes, count, part.group_numbers, in_time_order=part.in_time_order, seed=seed
+    )
     if not splits:
         raise ValueError("Inner folds need at least two rows or groups in the training part.")
     return splits
@@ -49,8 +50,8 @@ def inner_splits(part: Problem, n_folds: int | None, seed: int) -> list[Split]:
 def make_splits(dataset: Dataset, config: Config) -> tuple[SplitKind, list[Split]]:
     """Return the kind of splits that a data set gets, and the splits. Its own come first."""
     labels = by_first_appearance(dataset.y)
-    groups = None if dataset.groups is None else by_first_appearance(dataset.groups)
-    fixed = dataset.fixed_splits
+    groups = dataset.group_numbers
+    fixed = dataset.splits
     n_folds, n_repeats = fold_count(dataset, config), repeat_count(dataset, config)
     try:
         if fixed and (config.splits != "subsample" or len(fixed) > 1):

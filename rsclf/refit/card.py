@@ -8,8 +8,8 @@ from rsclf.data.dataset import Reading
 from rsclf.data.kinds import Text
 from rsclf.decisions import DecisionRule, Goal
 from rsclf.model.card import ModelCard, scores_of_rule, whatever_the_rule
-from rsclf.planning.fingerprints import environment
 from rsclf.planning.plan import PlannedResult
+from rsclf.runs.fingerprints import environment
 from rsclf.runs.run import Run
 
 # The catalogue's classifiers that keep some or all of their training rows, scaled or coded.
@@ -38,8 +38,7 @@ def make_card(
 
     ``goal`` is the precision or the recall that the rule's threshold was chosen for, if any.
     """
-    assert result.setup is not None
-    record, method = result.dataset, result.method.label
+    record, method = result.record, result.method.label
     position = record.positive_position
     metrics = run.metrics[
         (run.metrics["dataset"] == record.name) & (run.metrics["method"] == method)
@@ -73,10 +72,9 @@ def make_card(
 
 def _holds_training_rows(result: PlannedResult, reading: Reading) -> bool | None:
     """Return whether the model keeps training rows or their texts, or None if rsclf cannot tell."""
-    assert result.setup is not None
     if any(isinstance(kind, Text) and kind.levels for kind in reading.kinds.values()):
         return True
-    return type(result.setup.estimator).__name__ in _KEEP_ROWS if result.method.entry else None
+    return type(result.method.estimator).__name__ in _KEEP_ROWS if result.method.entry else None
 
 
 def _expected(
@@ -88,6 +86,6 @@ def _expected(
     if not rule.needs_probabilities:
         # A method that cannot give the run's metric, such as a cost, still has an accuracy.
         return expected or {name: score for name, score in scores.items() if name == "accuracy"}
-    outcome = outcome_of(run, result.dataset.name, result.method.label, rule, goal)
+    outcome = outcome_of(run, result.record.name, result.method.label, rule, goal)
     of_rule = scores_of_rule(outcome.confusion, rule, metric) if outcome else {}
     return whatever_the_rule(expected) | {n: s for n, s in of_rule.items() if not isnan(s)}

@@ -4,12 +4,9 @@ A run folder holds neither. It has each data set's place and fingerprint, and ea
 and settings.
 """
 
-import ast
 import logging
 import os
-import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,16 +15,14 @@ from rsclf.data.dataset import Dataset
 from rsclf.data.in_memory import normalised
 from rsclf.data.load import Loader
 from rsclf.data.options import FileOptions, SourceOptions
-from rsclf.data.problem import Problem
 from rsclf.data.sampling import sampled
-from rsclf.errors import InputError
+from rsclf.errors import InputError, how_to_install
 from rsclf.methods.method import Method
-from rsclf.methods.pipeline import MethodSetup
-from rsclf.methods.spec import MethodSpec
 from rsclf.notices import NoticeKind
 from rsclf.planning.id_columns import without_columns
 from rsclf.planning.method_list import select_methods
 from rsclf.planning.plan import PlannedResult
+from rsclf.runs.method_records import method_of
 from rsclf.runs.records import DatasetRecord
 from rsclf.runs.run import Run
 from rsclf.support.paths import user_path
@@ -77,7 +72,7 @@ def _matching(
         except InputError as error:
             faults.append(error)
             continue
-        if Problem.of(dataset, []).fingerprint() == (record.sample or record).fingerprint:
+        if dataset.fingerprint() == (record.sample or record).fingerprint:
             return record, replace(dataset, name=record.name)
     if len(faults) == len(records):
         raise faults[0]
@@ -150,55 +145,46 @@ def _load(pointer: DataPointer, record: DatasetRecord, loader: Loader) -> Datase
     return without_columns(dataset, origin.ids if origin else [name for name in noted if name])
 
 
-def stored_method(run: Run, dataset: str, label: str) -> Method:
-    """Return the method that has this label in the run."""
-    record = run.methods[label]
+def stored_method(
+    run: Run, dataset: DatasetRecord, label: str, own_labels: dict[Any, Any]
+) -> Method:
+    """Return the run's method with this label. It tunes on as many inner folds as it did there."""
+    record, manifest = run.methods[label], run.manifest
     if record.predictions is not None:
         raise InputError(
             f"The predictions of {quoted(label)} came from a file, so rsclf cannot fit it.\n"
             "Choose another method with -m."
         )
     if run.request is not None:
-        return next(method for method in select_methods(run.request) if method.label == label)
-    settings = _settings(run, dataset, label)
-    spec = MethodSpec.model_validate(
-        {**settings, "preprocessing": record.preprocessing, "trials": record.trials}
-    )
-    folders = (_config_folder(run, record.base), Path())
-    return Method(label, record.family, record.use, spec, folders=folders)
-
-
-def _settings(run: Run, dataset: str, label: str) -> dict[str, Any]:
-    """Return a method's params and grid, as a config would give them."""
-    record = run.methods[label]
-    if record.literal:
-        with suppress(ValueError, SyntaxError):
-            return dict(ast.literal_eval(re.sub(r"\binf\b(?=[],})])", "1e999", record.literal)))
-    params = record.params
-    if record.is_object:
-        # Its plain settings can be set again. ``require_same`` checks that there were no others.
-        settled = run.results[dataset, label].params
-        params = {n: v for n, v in settled.items() if not isinstance(v, dict | list)}
-    return {"params": params, "grid": record.grid}
-
-
-def stored_setup(run: Run, method: Method, dataset: DatasetRecord) -> MethodSetup:
-    """Return the method ready to fit. It tunes on as many inner folds as it did in the run."""
-    manifest = run.manifest
-    try:
-        setup = method.set_up(dataset.paper, manifest.seed, manifest.metric)
-    except InputError:
-        if run.methods[method.label].is_object:
-            raise _cannot_rebuild(method.label) from None
-        raise
+        method = next(method for method in select_methods(run.request) if method.label == label)
+    else:
+        result = run.results[dataset.name, label]
+        method = method_of(record, result, _config_folder(run, record.base))
+    if method.missing_extra:
+        raise InputError(
+            f"{quoted(label)} cannot be fitted. {how_to_install(method.missing_extra)}"
+        )
     siblings = dataset.folds - 1 if dataset.folds > 2 and dataset.split_kind != "forward" else None
-    return replace(setup, inner_folds=manifest.config.get("inner_folds") or siblings)
+    method = replace(
+        method,
+        seed=manifest.seed,
+        metric=manifest.metric,
+        inner_folds=manifest.config.get("inner_folds") or siblings,
+        paper=dataset.paper,
+        own_labels=own_labels,
+    )
+    try:
+        return method.checked()
+    except InputError:
+        if record.is_object:
+            raise _cannot_rebuild(label) from None
+        raise
 
 
 def require_same(result: PlannedResult, run: Run) -> None:
     """Raise InputError if a user's class now has other parameters, and warn if it was edited."""
     label, now = result.method.label, result.params
-    stored = run.results[result.dataset.name, label].params
+    stored = run.results[result.record.name, label].params
     changed = [name for name in stored if name in now and stored[name] != now[name]]
     if changed and run.methods[label].is_object:
         raise _cannot_rebuild(label)
@@ -208,7 +194,7 @@ def require_same(result: PlannedResult, run: Run) -> None:
             "Restore it, or run the comparison again."
         )
     then, sources = run.methods[label].sources or {}, result.method.provenance.sources
-    if edited := [name for name in then if sources.get(name) != then[name]]:
+    if edited := [name for name in then if sources.get(name, then[name]) != then[name]]:
         log.warning(
             "The source of %s has changed since %s was run, so its scores for %s may not hold.",
             *(printable(listed(edited)), run.path, printable(label)),

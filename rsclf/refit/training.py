@@ -19,8 +19,7 @@ from threadpoolctl import threadpool_limits
 from rsclf.analysis.rules import method_and_rule
 from rsclf.data.costs import read_rule
 from rsclf.data.dataset import Dataset
-from rsclf.data.files.raw import own_labels, raw_frame
-from rsclf.data.problem import Problem
+from rsclf.data.files.raw import own_labels
 from rsclf.data.sampling import over_represented
 from rsclf.decisions import RuleRequest
 from rsclf.errors import RsclfError
@@ -31,6 +30,7 @@ from rsclf.model.card import refuse_goal_on_skewed_sample
 from rsclf.model.model import Model
 from rsclf.model.steps import NewLevelsAsGaps, RawColumns, TypedColumns
 from rsclf.model.storage import save_model
+from rsclf.planning.descriptions import for_fitting
 from rsclf.planning.plan import PlannedResult
 from rsclf.refit.card import make_card
 from rsclf.refit.inputs import (
@@ -38,7 +38,6 @@ from rsclf.refit.inputs import (
     compared_rows,
     require_same,
     stored_method,
-    stored_setup,
     whole_data,
 )
 from rsclf.runs.folder import refuse_to_replace
@@ -73,48 +72,46 @@ class Refit:
         if self._is_skewed:
             refuse_goal_on_skewed_sample(asked, record.name)
         label, self._rule = method_and_rule(run, record.name, label, asked)
-        method = stored_method(run, record.name, label)
-        self._own_labels = own_labels(self.dataset)
-        self.setup = stored_setup(run, method, record).for_labels(self._own_labels)
-        self.result = PlannedResult(
-            record, self._problem_of(self.dataset, record), method, self.setup
-        )
+        self.method = stored_method(run, record, label, own_labels(self.dataset))
+        self.result = PlannedResult(record, self._packed(self.dataset, record), self.method)
         require_same(self.result, run)
         self._run, self._goal = run, asked.goal
 
-    def _problem_of(self, dataset: Dataset, record: DatasetRecord) -> Problem:
-        raw = raw_frame(dataset) if self.setup.preprocessing.needs_raw else None
-        problem = Problem.of(dataset, [], record.positive)
-        return replace(
-            problem, is_forward=record.split_kind == "forward", raw=raw, costs=record.costs
+    def _packed(self, dataset: Dataset, record: DatasetRecord) -> Dataset:
+        dataset = replace(
+            dataset,
+            positive=dataset.position_of(record.positive),
+            in_time_order=record.split_kind == "forward",
+            costs=record.costs,
         )
+        return for_fitting(dataset, needs_raw=self.method.preprocessing.needs_raw)
 
     @cached_property
-    def _training(self) -> tuple[Dataset, Problem]:
+    def _training(self) -> Dataset:
         """The rows to fit on: all of them, unless the method can cope only with the sample."""
         if self.dataset is not self._whole:
-            problem = self._problem_of(self._whole, self.result.dataset)
-            if not (reason := why_not_on_all_rows(problem, self.setup)):
-                return self._whole, problem
+            whole = self._packed(self._whole, self.result.record)
+            if not (reason := why_not_on_all_rows(whole, self.method)):
+                return whole
             if self._is_skewed:
                 reason += (
                     " The sample has extra rows of a rare class, so the model will overrate that "
                     "class."
                 )
-            sizes = f"{len(self.dataset.y):,}", counted(len(problem.codes), "row")
+            sizes = f"{len(self.dataset.y):,}", counted(len(whole.y), "row")
             log.warning(
                 "%s is fitted on the run's sample of %s, not on all %s. %s Another method, chosen "
                 "with -m, may be able to use them all.",
                 *(self.result.title, *sizes, reason),
             )
-        return self.dataset, self.result.problem
+        return self.result.dataset
 
     @cached_property
     def first_step(self) -> TypedColumns | RawColumns:
         """The model's first step, which can read new rows before anything is fitted."""
-        dataset, problem = self._training
-        raw = problem.raw
-        is_unprepared = raw is None and not self.setup.preprocessing.is_learnt
+        dataset = self._training
+        raw = dataset.raw
+        is_unprepared = raw is None and not self.method.preprocessing.is_learnt
         reading = dataset.reading_for_a_model(text_is_a_category=is_unprepared)
         if raw is None:
             return TypedColumns(reading)
@@ -123,8 +120,8 @@ class Refit:
 
     def fit(self) -> Model:
         """Return the method fitted on all the rows, after tuning it on them if it has a grid."""
-        dataset, _ = self._training
-        rows = f"{'all ' * (dataset is self._whole)}{counted(len(dataset.y), 'row')}"
+        dataset = self._training
+        rows = f"{'all ' * (len(dataset.y) == len(self._whole.y))}{counted(len(dataset.y), 'row')}"
         log.info("Fitting %s, on %s.", self.result.title, rows)
         with self.as_in_the_run("Fitting"):
             pipeline = self._fitted_pipeline()
@@ -138,14 +135,14 @@ class Refit:
             n_rows=len(dataset.y),
             sample_is_skewed=self._is_skewed,
         )
-        labels = self.result.problem.classes.tolist()
-        own = [self._own_labels[label] for label in labels]
+        labels = self.result.dataset.classes.tolist()
+        own = [dataset.own_labels[label] for label in labels]
         return Model(pipeline, labels, own, self._rule, card)
 
     def save(self, path: Path) -> tuple[Model, list[str]]:
         """Fit and save the model. Return it, with the types that a reader will have to trust."""
         refuse_to_replace(path, self._run.path, [Path(self.dataset.source)])
-        model, raw = self.fit(), self.result.problem.raw
+        model, raw = self.fit(), self.result.dataset.raw
         sample = (self.dataset.X if raw is None else raw).head(200)
         return model, save_model(model, path, sample)
 
@@ -165,15 +162,15 @@ class Refit:
             ) from error
 
     def _fitted_pipeline(self) -> Pipeline:
-        setup, (_, problem) = self.setup, self._training
-        coded = setup.with_fixed_coding(problem)
+        method, dataset = self.method, self._training
+        coded = method.with_fixed_coding(dataset)
         with warnings.catch_warnings(action="ignore"):
-            candidate = choose_on_all_rows(coded, setup)
+            candidate = choose_on_all_rows(coded, method)
         if candidate:
             log.info("Tuning chose %s.", ", ".join(f"{n}={v}" for n, v in candidate.items()))
-        table, conversion = setup.preprocessing.for_new_rows(problem, setup.table(coded))
-        fitted = setup.fit(coded, table, np.arange(len(problem.codes)), candidate)
-        gets_categories = coded.levels and problem.raw is None and not setup.preprocessing.encodes
+        table, conversion = method.preprocessing.for_new_rows(dataset, method.table(coded))
+        fitted = method.fit(coded, table, np.arange(len(dataset.codes)), candidate)
+        gets_categories = coded.levels and dataset.raw is None and not method.preprocessing.encodes
         if gets_categories and _refuses_new_levels(fitted, table.head(1)):
             conversion.append(("levels", NewLevelsAsGaps(self.first_step.reading)))
         return Pipeline([("table", self.first_step), *conversion, *fitted.steps])

@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from rsclf.data.problem import Problem
+from rsclf.data.dataset import Dataset
 from rsclf.metrics import OF_LABELS, OF_SCORES, Counts, Totals, Values
 from rsclf.predictions import Predictions
 
@@ -27,20 +27,20 @@ class ResultScores:
     by_repeat: dict[str, Values]
 
     @classmethod
-    def of(cls, problem: Problem, result: Sequence[Predictions]) -> "ResultScores":
-        """Score a result's predictions, which are given in the order of the problem's splits."""
-        n_classes, confusions, totals = len(problem.classes), {}, []
-        paired = zip(problem.splits, result, strict=True)
+    def of(cls, dataset: Dataset, result: Sequence[Predictions]) -> "ResultScores":
+        """Score a result's predictions, which are given in the order of the dataset's splits."""
+        n_classes, confusions, totals = len(dataset.classes), {}, []
+        paired = zip(dataset.splits, result, strict=True)
         for repeat, members in groupby(paired, key=lambda pair: pair[0].repeat):
             splits, found = zip(*members, strict=True)
-            true = problem.codes[np.concatenate([split.test for split in splits])]
+            true = dataset.codes[np.concatenate([split.test for split in splits])]
             predicted = np.concatenate([one.classes for one in found])
             folds = np.repeat(np.arange(len(found)), [len(one.classes) for one in found])
             totals.append(np.array(Totals.of(true, predicted, n_classes, folds=folds)[:3]))
             confusions[repeat] = _confusion(true, predicted, n_classes)
-        fold_totals = Totals._make([*np.concatenate(totals, axis=1), problem.positive])
+        fold_totals = Totals._make([*np.concatenate(totals, axis=1), dataset.positive])
         pooled = np.stack([one.sum(axis=1) for one in totals], axis=1)
-        repeat_totals = Totals._make([*pooled, problem.positive])
+        repeat_totals = Totals._make([*pooled, dataset.positive])
 
         by_fold = {metric.name: metric.each(fold_totals) for metric in OF_LABELS}
         by_repeat = {metric.name: metric.each(repeat_totals) for metric in OF_LABELS}

@@ -215,7 +215,7 @@ class Run:
         truth = self.truth(dataset)
         if truth is None:
             raise InputError(
-                f"{self.path} has no {arrays.PREDICTIONS}, which holds the splits and predictions.\n"
+                f"{self.path} has no {arrays.PREDICTIONS}, with the splits and predictions.\n"
                 "Run `rsclf bench` again to make it."
             )
         return truth

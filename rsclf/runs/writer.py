@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rsclf.data.problem import Problem
+from rsclf.data.dataset import Dataset
 from rsclf.metrics import METRICS, OF_LABELS, Spread, Values, metrics_with
 from rsclf.predictions import Predictions
 from rsclf.runs import arrays, tables
@@ -26,7 +26,7 @@ ByResult = Mapping[Key, Sequence[Predictions]]
 def write_run(
     folder: Path,
     manifest: Manifest,
-    problems: Mapping[str, Problem],
+    datasets: Mapping[str, Dataset],
     predictions: ByResult,
     grids: arrays.ScoreGrids | None = None,
     with_scores: Callable[[Key], Sequence[Predictions]] | None = None,
@@ -37,8 +37,8 @@ def write_run(
     """
     staging = private_folder(folder) / "staging"
     files: dict[str, str | arrays.Entries] = {
-        **_render_tables(manifest, problems, predictions),
-        arrays.PREDICTIONS: _prediction_entries(manifest, problems, predictions),
+        **_render_tables(manifest, datasets, predictions),
+        arrays.PREDICTIONS: _prediction_entries(manifest, datasets, predictions),
         MANIFEST: json.dumps(manifest.model_dump(), indent=1, ensure_ascii=False) + "\n",
     }
     if any(result.scores_kept for result in manifest.results):
@@ -61,7 +61,7 @@ def write_run(
 
 
 def _render_tables(
-    manifest: Manifest, problems: Mapping[str, Problem], predictions: ByResult
+    manifest: Manifest, datasets: Mapping[str, Dataset], predictions: ByResult
 ) -> dict[str, str]:
     classes = {record.name: record.classes for record in manifest.datasets}
     costs = next((record.costs for record in manifest.datasets if record.costs), None)
@@ -70,11 +70,11 @@ def _render_tables(
     for result in sorted(manifest.results, key=lambda result: (result.dataset, result.method)):
         key, spreads = (result.dataset, result.method), {}
         if result.status == "ok":
-            problem, names = problems[result.dataset], classes[result.dataset]
-            scores = ResultScores.of(problem, predictions[key])
+            dataset, names = datasets[result.dataset], classes[result.dataset]
+            scores = ResultScores.of(dataset, predictions[key])
             spreads = _spreads(scores, manifest.metric)
-            rows[tables.FOLDS] += _fold_rows(key, problem, predictions[key], scores)
-            rows[fold_metrics] += _fold_metric_rows(key, problem, scores, fold_metrics.scores)
+            rows[tables.FOLDS] += _fold_rows(key, dataset, predictions[key], scores)
+            rows[fold_metrics] += _fold_metric_rows(key, dataset, scores, fold_metrics.scores)
             rows[tables.METRICS] += [(*key, name, *spread) for name, spread in spreads.items()]
             rows[tables.CONFUSION] += [
                 (*key, repeat, names[true], names[guess], count)
@@ -87,21 +87,21 @@ def _render_tables(
 
 
 def _fold_rows(
-    key: Key, problem: Problem, result: Sequence[Predictions], scores: ResultScores
+    key: Key, dataset: Dataset, result: Sequence[Predictions], scores: ResultScores
 ) -> Iterator[Row]:
     correct = scores.fold_totals.hits.sum(axis=1).tolist()
-    for split, found, hits in zip(problem.splits, result, correct, strict=True):
+    for split, found, hits in zip(dataset.splits, result, correct, strict=True):
         tuned = json.dumps(found.params, sort_keys=True, ensure_ascii=False) if found.params else ""
         yield (*key, split.repeat, split.fold, hits, len(found.classes), tuned)
 
 
 def _fold_metric_rows(
-    key: Key, problem: Problem, scores: ResultScores, metrics: Sequence[str]
+    key: Key, dataset: Dataset, scores: ResultScores, metrics: Sequence[str]
 ) -> Iterator[Row]:
-    nothing = np.full(len(problem.splits), np.nan)
+    nothing = np.full(len(dataset.splits), np.nan)
     table = np.column_stack([scores.by_fold.get(name, nothing) for name in metrics])
     pattern = ",".join(["%.12g"] * len(metrics))
-    for split, values in zip(problem.splits, table.tolist(), strict=True):
+    for split, values in zip(dataset.splits, table.tolist(), strict=True):
         fields = tables.Fields((pattern % tuple(values)).replace("nan", ""))
         yield (*key, split.repeat, split.fold, fields)
 
@@ -127,11 +127,13 @@ def _summary_row(result: Result, metric: str, spreads: Mapping[str, list[str]]) 
 
 
 def _prediction_entries(
-    manifest: Manifest, problems: Mapping[str, Problem], predictions: ByResult
+    manifest: Manifest, datasets: Mapping[str, Dataset], predictions: ByResult
 ) -> arrays.Entries:
     for position, record in enumerate(manifest.datasets):
-        problem = problems[record.name]
-        yield from arrays.split_entries(position, problem.codes, problem.splits, problem.groups)
+        dataset = datasets[record.name]
+        yield from arrays.split_entries(
+            position, dataset.codes, dataset.splits, dataset.group_numbers
+        )
     for position, result in enumerate(manifest.results):
         if result.status == "ok":
             splits = predictions[result.dataset, result.method]

@@ -155,19 +155,6 @@ def test_with_a_rare_class_average_precision_counts(rare):
     assert {"Average precision", "Log loss"} <= read_table(rare, "leaderboard")[0].keys()
 
 
-def test_predict_says_why_it_differs_from_a_report_by_another_metric(tmp_path, caplog):
-    true, draws = labels(600), noise(2, 600)
-    scores = {"ranks": draws["m0"] + 4 * true + 5, "decides": draws["m1"] + 1.5 * true - 0.75}
-    run = scored_run(tmp_path, true, scores)
-    write_report(Findings(run, metric="accuracy"), formats=["md"])
-    assert "give it -m decides" in report_text(run)
-    assert method_to_fit(run, "x") == "ranks"
-    assert "To follow the report, pass -m decides" in caplog.text
-    caplog.clear()
-    write_report(Findings(run), formats=["md"])
-    assert (method_to_fit(run, "x"), caplog.text) == ("ranks", "")
-
-
 def test_the_quick_alternative_is_never_beaten_on_both_score_and_time(tmp_path):
     by_fold = {
         "steady": [0.89, 0.889, 0.891, 0.89, 0.89],

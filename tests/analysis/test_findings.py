@@ -29,7 +29,7 @@ FIXED = {"split_kind": "fixed", "repeats": 1, "folds": 1}
 )
 def test_another_metric_equals_scikit_learns(tmp_path, metric, reference):
     run = make_run(tmp_path, {"x": {"a": [11, 30]}})
-    folds = run.predictions("x", "a")
+    folds = run.fold_predictions("x", "a")
     repeats = [
         reference(
             np.concatenate([true for _, true, _ in part]),
@@ -81,7 +81,7 @@ def test_folds_are_paired_by_key_and_tested_with_the_real_sizes(tmp_path):
 
 def test_a_single_split_takes_mcnemars_test(tmp_path):
     run = make_run(tmp_path, {"x": {"a": 2, "b": 20}}, datasets={"x": FIXED})
-    a, b = (true == one.classes for m in "ab" for _, true, one in run.predictions("x", m))
+    a, b = (true == one.classes for m in "ab" for _, true, one in run.fold_predictions("x", m))
     verdict = Findings(run).within.verdicts["x", "b"]
     assert (verdict.test, verdict.outcome) == ("McNemar", -1)
     assert verdict.p == pytest.approx(stats.binomtest((b & ~a).sum(), (a ^ b).sum()).pvalue)

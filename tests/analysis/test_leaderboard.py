@@ -109,7 +109,7 @@ def test_the_areas_under_the_curves_are_the_metrics(real):
 
 def test_calibration_and_confusion_equal_scikit_learns(tmp_path):
     run = make_run(tmp_path, {"x": {"a": 20}}, answers={"a": OutputKind.PROBABILITIES})
-    folds = run.predictions("x", "a", with_scores=True)
+    folds = run.fold_predictions("x", "a", with_scores=True)
     true = np.concatenate([true for _, true, _ in folds])
     predicted = np.concatenate([one.classes for *_, one in folds])
     given = np.concatenate([one.scores[1] for *_, one in folds])

@@ -49,8 +49,8 @@ def test_from_a_table_to_a_leaderboard_and_the_command_that_it_gives(cli, churn)
 
 
 def test_an_id_can_be_kept(churn):
-    assert plan_for(churn).datasets[0].features == 4
-    assert plan_for(churn, keep=["customer id"]).datasets[0].features == 5
+    assert plan_for(churn).records[0].features == 4
+    assert plan_for(churn, keep=["customer id"]).records[0].features == 5
     with pytest.raises(rsclf.RsclfError, match='Did you mean "customer id"'):
         plan_for(churn, keep=["customerid"])
 
@@ -66,7 +66,7 @@ def test_an_id_can_be_kept(churn):
     ],
 )
 def test_repeats_and_folds_follow_the_size(tmp_path, shape, options, expected):
-    (record,) = plan_for(write_numbers(tmp_path / "t.parquet", *shape), "knn", **options).datasets
+    (record,) = plan_for(write_numbers(tmp_path / "t.parquet", *shape), "knn", **options).records
     assert (record.repeats, record.folds) == expected
 
 
@@ -74,7 +74,7 @@ def test_a_slow_default_is_left_out_on_any_machine_unless_it_is_named(tmp_path):
     path = write_numbers(tmp_path / "big.parquet", 60_000, 3)
     for jobs in (1, 64):
         plan = plan_for(path, jobs=jobs)
-        assert list(plan.datasets[0].left_out_methods) == ["svm-rbf"]
+        assert list(plan.records[0].left_out_methods) == ["svm-rbf"]
         assert len(plan.results) == len(DEFAULT_METHODS) - 1
     assert [cell.method.label for cell in plan_for(path, "svm-rbf").results] == ["svm-rbf"]
 
@@ -127,7 +127,7 @@ def test_the_run_folder_keeps_all_of_a_name_but_its_ending(file, folder):
 
 
 def test_an_id_can_be_kept_by_its_position(churn):
-    assert plan_for(churn, keep=["1"]).datasets[0].features == 5
+    assert plan_for(churn, keep=["1"]).records[0].features == 5
 
 
 def test_methods_without_scores_are_ranked_by_balanced_accuracy(churn):
@@ -138,7 +138,7 @@ def test_methods_without_scores_are_ranked_by_balanced_accuracy(churn):
 
 def test_forward_folds_fit_a_tiny_table(tmp_path):
     path = write_numbers(tmp_path / "t.parquet", 5, 2)
-    assert plan_for(path, "majority", splits="forward").datasets[0].folds == 4
+    assert plan_for(path, "majority", splits="forward").records[0].folds == 4
 
 
 def test_a_config_replaces_the_defaults_and_a_flag_wins_over_it(cli, churn, no_report):
@@ -163,6 +163,6 @@ def test_compare_needs_a_data_set_of_its_own_or_from_its_config(cli, churn):
 def test_bench_takes_each_of_the_presets_options(churn):
     options = {"drop_ids": True, "folds": "auto", "metric": "auto"}
     plan = checked_plan(make_request(None, str(churn), "glm", options))
-    (record,) = plan.datasets
+    (record,) = plan.records
     assert (record.features, record.folds, record.repeats) == (4, 5, 10)
     assert plan.request.config.metric == "roc-auc"

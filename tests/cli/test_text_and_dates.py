@@ -1,4 +1,4 @@
-"""--text and --dates from the command line: the suggestion, the forecast, and new rows."""
+"""--text and --dates from the command line: the suggestion, and new rows."""
 
 import io
 import json
@@ -6,13 +6,11 @@ import pickle
 import shlex
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 from sklearn.dummy import DummyClassifier
 
 import rsclf
-from rsclf.execution.workload import Workload
 from rsclf.planning.plan import make_plan
 from rsclf.planning.request import make_request
 from tests.methods.test_text_and_dates import messages
@@ -134,17 +132,3 @@ def test_a_data_frame_takes_the_options_too():
     run = rsclf.compare(messages(), "y", methods="logistic", **BOTH)
     new = messages(60, seed=1)
     assert (run.refit().predict(new) == new["y"]).mean() > 0.7
-
-
-def test_the_forecast_counts_the_shared_text_once():
-    frame = messages()[["note", "y"]]
-    frame["note"] = frame["note"] * 300
-
-    def seconds(**options):
-        request = make_request({}, frame, "logistic,random-forest", options)
-        work = Workload(make_plan(request), slots=1, memory=2**40)
-        return np.array([sum(task.seconds for task in tasks) for tasks in work.tasks.values()])
-
-    first, second = seconds(text="note") / seconds()
-    assert first > 10
-    assert second < 2

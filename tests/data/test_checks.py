@@ -73,9 +73,7 @@ def test_a_frame_is_brought_to_the_contract():
         }
     ).set_axis(list("abcd"))
     split = Split.of(0, 0, 4, np.array([0, 1, 2]), np.array([3]))
-    given = Dataset(
-        "d\udc80", frame, [1.0, 2.0, None, 1.0], groups=[7, 7, 8, 9], fixed_splits=(split,)
-    )
+    given = Dataset("d\udc80", frame, [1.0, 2.0, None, 1.0], groups=[7, 7, 8, 9], splits=(split,))
     dataset = normalised(given)
     assert dataset.name == "d?"
     assert dataset.X.dtypes.astype(str).to_dict() == {
@@ -88,7 +86,7 @@ def test_a_frame_is_brought_to_the_contract():
     assert list(dataset.X["size"].cat.categories) == ["S", "M", "L"]
     assert (dataset.y.tolist(), dataset.groups.tolist()) == ([1, 2, 1], ["7", "7", "9"])
     assert dataset.X.index.tolist() == [0, 1, 2]
-    assert dataset.fixed_splits[0].test.tolist() == [2]
+    assert dataset.splits[0].test.tolist() == [2]
     assert len(frame) == 4
 
 

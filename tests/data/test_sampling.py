@@ -47,9 +47,9 @@ def test_groups_are_taken_whole_with_enough_of_a_rare_class():
 
 
 def test_own_splits_keep_their_sides_and_a_small_table_is_left_alone():
-    whole = table([500, 500], fixed_splits=(Split(1000, (np.arange(700, 1000),)),))
+    whole = table([500, 500], splits=(Split(1000, (np.arange(700, 1000),)),))
     sample = sampled(whole, 100, seed=0)
-    (split,) = sample.fixed_splits
+    (split,) = sample.splits
     assert sample.X["row"][split.train].max() < 700 <= sample.X["row"][split.test].min()
     assert sampled(whole, 1000, seed=0) is whole
 
@@ -63,7 +63,7 @@ def test_a_run_compares_on_the_sample_and_predicts_from_all_the_rows(cli, monkey
         in cli("compare", "big.csv", *options, "a", "--sample", 100).stdout
     )
     cli("compare", "big.csv", *options, "whole")
-    assert Run(rsclf.load_run("a").path).datasets["big"].rows == 100
+    assert Run(rsclf.load_run("a").path).records["big"].rows == 100
     predicted = cli("predict", "a", "big.csv")
     assert "on all 600 rows" in predicted.stderr
     assert predicted.stdout == cli("predict", "whole", "big.csv").stdout
@@ -86,7 +86,7 @@ def test_all_the_rows_decide_which_class_is_positive():
     rarer_in_samples = set()
     for seed in range(4):
         options = {"sample": 500, "seed": seed, "folds": 2, "repeats": 1}
-        (record,) = make_plan(make_request({}, whole, "majority", options)).datasets
+        (record,) = make_plan(make_request({}, whole, "majority", options)).records
         assert record.positive == "true"
         rarer_in_samples.add(record.classes[np.argmin(record.class_counts)])
     assert "false" in rarer_in_samples
@@ -98,10 +98,10 @@ def test_a_raw_frame_keeps_its_types_and_dates_when_rows_or_ids_are_left_out(opt
     frame.to_csv("tickets.csv", index=False)
     method = {"own": {"use": "majority", "preprocessing": "raw"}}
     options = options | {"target": "y", "text": "note", "folds": 2, "repeats": 1}
-    problem = make_plan(make_request({}, "tickets.csv", method, options)).problems["tickets"]
+    problem = make_plan(make_request({}, "tickets.csv", method, options)).datasets["tickets"]
     by_pandas = pd.read_csv("tickets.csv").drop(columns="y")
     if "sample" in options:
-        by_pandas = by_pandas.iloc[problem.frame()["id"].astype(int)].reset_index(drop=True)
+        by_pandas = by_pandas.iloc[problem.X["id"].astype(int)].reset_index(drop=True)
     else:
         by_pandas = by_pandas.drop(columns="id")
     pd.testing.assert_frame_equal(problem.raw, by_pandas)

@@ -29,7 +29,7 @@ def with_a_lone_row(n_classes):
 def test_the_shortcuts_scores_are_a_plain_refits(method, n_classes):
     params = {"order": 2, "rho": 0.1} if method == "rm-invsig-s" else {}
     (cell,) = plan_of(with_a_lone_row(n_classes), {method: {"params": params}}, **QUICK).results
-    setup, problem = cell.setup, cell.problem
+    setup, problem = cell.method, cell.dataset
     fast = outcome_of(cell).predictions
     plain = predictor._fit_by_fit(setup, problem, problem.splits, [{}], False)
     for at, (_, _, expected) in enumerate(plain):
@@ -42,20 +42,19 @@ def test_the_shortcuts_scores_are_a_plain_refits(method, n_classes):
 @pytest.mark.parametrize(("model", "absent"), [(LogisticRegression(), 0.0), (SVC(), NEVER)])
 def test_a_class_that_training_lacks_scores_nothing_and_shifts_no_column(model, absent, n_classes):
     (cell,) = plan_of(with_a_lone_row(n_classes), model).results
-    at = next(at for at, split in enumerate(cell.problem.splits) if 0 in split.test)
+    at = next(at for at, split in enumerate(cell.dataset.splits) if 0 in split.test)
     found = outcome_of(cell).predictions[at]
     assert (found.scores[0] == absent).all()
     assert (found.scores.argmax(axis=0) == found.classes).mean() > 0.9
 
 
-def test_scores_that_are_no_probabilities_cost_only_their_metrics():
+def test_scores_that_are_no_probabilities_fail_the_method():
     class Overconfident(LogisticRegression):
         def predict_proba(self, X):
             return 2 * super().predict_proba(X)
 
     outcome = outcome_of(plan_of("iris", Overconfident()).results[0])
-    assert (outcome.status, outcome.answer) == ("ok", OutputKind.LABELS)
-    assert "do not sum to 1" in outcome.warnings[0]
+    assert (outcome.status, "do not sum to 1" in outcome.reason) == ("failed", True)
 
 
 def test_a_runs_metrics_follow_from_its_predictions(tmp_path):
@@ -115,7 +114,7 @@ def test_labels_taken_from_decision_values_are_those_of_predict(method, spread):
     X, y = blobs(60, 3, 2)
     data = rsclf.Dataset("two", spread * X + (np.arange(60) // 2 % 2)[:, None], y)
     (cell,) = plan_of(data, method).results
-    setup, problem = cell.setup, cell.problem
+    setup, problem = cell.method, cell.dataset
     found, table = outcome_of(cell).predictions, setup.table(problem)
     for at, split in enumerate(problem.splits):
         plain = setup.fit(problem, table, split.train, {}).predict(table.take(split.test, axis=0))

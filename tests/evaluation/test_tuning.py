@@ -10,13 +10,11 @@ from sklearn.pipeline import Pipeline
 
 import rsclf
 from rsclf.data.in_memory import normalised
-from rsclf.data.problem import Problem
 from rsclf.evaluation.evaluate import combine, evaluate
 from rsclf.evaluation.notes import flags_of, notes_of, warnings_of
 from rsclf.evaluation.task import Task
-from rsclf.methods.catalogue import Entry
-from rsclf.methods.pipeline import MethodSetup
-from rsclf.methods.preprocessing import preprocessing_for
+from rsclf.methods.method import Method
+from rsclf.methods.spec import MethodSpec
 from rsclf.metrics import METRICS, Totals
 from rsclf.planning.config import Config
 from rsclf.planning.splits import inner_splits, make_splits
@@ -29,14 +27,14 @@ TUNING |= {"average-precision": "average_precision", "mcc": "matthews_corrcoef",
 
 
 def problem_of(dataset, **keys):
-    return Problem.of(
-        dataset, make_splits(dataset, Config(**{"folds": 4, "repeats": 1, **keys}))[1]
-    )
+    _, splits = make_splits(dataset, Config(**{"folds": 4, "repeats": 1, **keys}))
+    return replace(dataset, splits=splits, positive=dataset.position_of(None)).packed()
 
 
 def setup_of(model, grid, preprocessing, **more):
-    entry = Entry("", "")
-    return MethodSetup(model, grid, preprocessing_for(preprocessing, model, entry), entry, **more)
+    params = {"scaling": model.scaling} if hasattr(model, "scaling") else {}
+    spec = MethodSpec(use=model, params=params, grid=grid, preprocessing=preprocessing)
+    return Method("m", "m", "m", spec, **more)
 
 
 def run_cell(problem, setup, parts=None):
@@ -54,10 +52,10 @@ def classes(outcome):
 
 
 def plain_nested_search(problem, setup, metric):
-    steps = setup.preprocessing.steps(problem.frame())
+    steps = setup.preprocessing.steps(problem.X)
     pipeline = Pipeline([*steps, ("model", setup.estimator)])
     grid = [{f"model__{name}": [v] for name, v in one.items()} for one in setup.candidates]
-    X, y, chosen, predicted = problem.frame(), problem.codes, [], []
+    X, y, chosen, predicted = problem.X, problem.codes, [], []
     for split in problem.splits:
         train = split.train
         others = [s.test for s in problem.splits if s.repeat == split.repeat and s is not split]
@@ -198,7 +196,7 @@ def test_forward_splits_tune_forward_as_a_plain_search_does(model):
     entry = {"use": model, "grid": grid, "preprocessing": "none"}
     plan = plan_of(rsclf.Dataset("d", X, y), {"m": entry}, splits="forward", inner_folds=4)
     (cell,) = plan.results
-    search = GridSearchCV(cell.setup.estimator, grid, cv=TimeSeriesSplit(4), refit=first_best)
+    search = GridSearchCV(cell.method.estimator, grid, cv=TimeSeriesSplit(4), refit=first_best)
     expected = [search.fit(X[a], y[a]).predict(X[b]) for a, b in TimeSeriesSplit(3).split(X)]
     np.testing.assert_array_equal(classes(outcome_of(cell)), np.concatenate(expected))
 

@@ -2,7 +2,6 @@ import errno
 import multiprocessing
 import os
 import signal
-import subprocess
 import sys
 from pathlib import Path
 
@@ -12,7 +11,7 @@ import pytest
 import rsclf
 from rsclf import load_run
 from rsclf.errors import InputError
-from rsclf.planning import fingerprints
+from rsclf.runs import fingerprints
 from tests.helpers import classes_of, outcome_of, plan_of, start_rsclf, wait_until, write_table
 
 pytestmark = pytest.mark.usefixtures("no_report")
@@ -47,7 +46,7 @@ def test_only_what_is_missing_or_changed_is_computed(cli, tmp_path, monkeypatch)
     assert folds() == first
     write_table(tmp_path / "churn.csv", seed=1)
     assert "Reusing 1 of 2" in said()
-    monkeypatch.setattr(fingerprints, "computing_fingerprint", lambda: "edited")
+    monkeypatch.setattr(fingerprints, "source_fingerprint", lambda: "edited")
     assert "Reusing" not in said()
     monkeypatch.setattr(fingerprints, "core_versions", lambda: {"numpy": "99"})
     assert "Reusing" not in said()
@@ -179,32 +178,7 @@ def test_an_interruption_costs_only_the_part_in_flight(cli, mylab):
     assert not list(Path("out/.rsclf/parts").iterdir())
     (cell,) = plan_of("iris", "mylab:Centroid").results
     resumed = load_run("out").predictions("iris", "mylab:Counted").predicted
-    assert resumed.tolist() == cell.problem.classes[classes_of(outcome_of(cell))].tolist()
-
-
-LOADS_EVERY_METHOD = """
-import sys
-import rsclf.evaluation.evaluate, rsclf.execution.saved
-from rsclf.methods.catalogue import CATALOGUE
-from rsclf.methods.method import Method
-from rsclf.methods.spec import MethodSpec
-
-for name in CATALOGUE:
-    if not (method := Method(name, name, name, MethodSpec())).missing_extra:
-        method.set_up(None, 0, "accuracy")
-for name, module in sys.modules.items():
-    if name.startswith("rsclf.") and not hasattr(module, "__path__"):
-        print(module.__file__)
-"""
-
-
-def test_a_saved_result_depends_on_all_the_code_that_computes_it_and_not_on_the_report():
-    command = [sys.executable, "-c", LOADS_EVERY_METHOD]
-    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
-    files = fingerprints.computing_files()
-    assert len(loaded) > 30
-    assert set(map(Path, loaded)) <= files
-    assert not {"report", "analysis", "cli", "readers"} & {path.parent.name for path in files}
+    assert resumed.tolist() == cell.dataset.classes[classes_of(outcome_of(cell))].tolist()
 
 
 def in_a_pool(options):

@@ -4,8 +4,7 @@ import pytest
 
 from rsclf.evaluation.evaluate import evaluate
 from rsclf.evaluation.task import Task
-from rsclf.execution.estimates import CostModel, slowness
-from rsclf.execution.progress import Clock
+from rsclf.execution.estimates import Estimates
 from rsclf.execution.scheduler import Scheduler
 from rsclf.execution.workers import Workers
 from rsclf.planning.plan import make_plan
@@ -31,7 +30,7 @@ def test_longest_first_within_the_memory():
 
     sizes = {1: 1, 2: 1, 3: 6, 4: 6}
     tasks = {
-        cell: [Task(cell.setup, range(10), (0,), seconds, size)]
+        cell: [Task(cell.method, range(10), (0,), seconds, size)]
         for cell, (seconds, size) in zip(cells("rm,rm2,glm,rm-invsig"), sizes.items(), strict=True)
     }
     finished = list(Scheduler(tasks, Recording()).run(lambda _: rounds.append([])))
@@ -41,9 +40,9 @@ def test_longest_first_within_the_memory():
 
 def test_someone_elses_classifier_is_spread_by_folds_and_one_factorisation_is_not():
     forest, ours = cells("random-forest,rm-invsig")
-    model = CostModel(ours.problem)
-    assert [list(s.splits) for s in model.cost(forest.setup, 2)[1]] == [[n] for n in range(10)]
-    assert [s.splits for s in model.cost(ours.setup, 2)[1]] == [range(10)]
+    model = Estimates(ours.dataset)
+    assert [list(s.splits) for s in model.tasks(forest.method, 2)] == [[n] for n in range(10)]
+    assert [s.splits for s in model.tasks(ours.method, 2)] == [range(10)]
 
 
 def test_a_containers_limit_caps_the_memory(tmp_path):
@@ -71,45 +70,3 @@ def test_the_tightest_limit_of_nested_groups_counts(tmp_path, line, root, limit,
         (folder / "memory.stat").write_text("anon 700\n")
     (tmp_path / "cgroup").write_text(f"7:cpu,cpuacct:/\n{line}\n")
     assert available_memory(tmp_path, tmp_path / "cgroup") == 300
-
-
-def test_the_time_left_learns_from_finished_tasks_and_counts_down(monkeypatch):
-    now = [0.0]
-    monkeypatch.setattr("time.monotonic", lambda: now[0])
-    first, second, third = (Task(None, range(1), (0,), 9.9) for _ in range(3))
-    clock = Clock(dict.fromkeys([first, second, third], "slow"))
-    clock.start(first)
-    clock.finish(first, 19.9)
-    assert clock.estimate(slots=1)[1] == pytest.approx(39.6)
-    clock.start(second)
-    now[0] = 5.0
-    assert clock.estimate(slots=1)[1] == pytest.approx(34.6)
-
-
-def test_progress_is_by_work_and_an_overdue_task_is_not_nearly_done(monkeypatch):
-    now = [0.0]
-    monkeypatch.setattr("time.monotonic", lambda: now[0])
-    long, short = Task(None, range(1), (0,), 90.0), Task(None, range(1), (0,), 10.0)
-    clock = Clock({long: "long", short: "short"})
-    clock.start(long)
-    now[0] = 45.0
-    assert clock.estimate(slots=1) == pytest.approx((0.45, 55.0))
-    now[0] = 200.0
-    assert clock.estimate(slots=1)[1] == pytest.approx(70.0)
-
-
-def test_a_slow_machine_lengthens_the_estimate_until_measured_times_say_otherwise():
-    first, second = Task(None, range(1), (0,), 80.0), Task(None, range(1), (0,), 10.0)
-    clock = Clock({first: "one", second: "other"}, slowness=3.0)
-    assert clock.estimate(slots=1)[1] == pytest.approx(270.0)
-    clock.finish(first, 80.0)
-    assert clock.estimate(slots=1)[1] == pytest.approx(14.0)
-
-
-@pytest.mark.parametrize(
-    ("ticks", "expected"),
-    [([0, 9, 10, 10.0343, 11, 12], 2.0), ([0, 0.001, 1, 1.001, 2, 2.001], 1.0)],
-)
-def test_slowness_is_by_the_best_round_and_never_below_one(monkeypatch, ticks, expected):
-    monkeypatch.setattr("rsclf.execution.estimates.perf_counter", iter(ticks).__next__)
-    assert slowness(slots=2) == pytest.approx(expected)

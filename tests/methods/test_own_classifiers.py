@@ -42,7 +42,7 @@ def test_real_libraries_take_any_labels_and_a_fold_that_lacks_a_class(model):
     spellings = ([0, 1, 2], [-1, 5, 9], ["a", "b", "c"])
     found = [outcome(rsclf.Dataset("d", X, np.array(names)[y]), model) for names in spellings]
     order = np.concatenate(
-        [s.test for s in plan_of(rsclf.Dataset("d", X, y), "glm").results[0].problem.splits]
+        [s.test for s in plan_of(rsclf.Dataset("d", X, y), "glm").results[0].dataset.splits]
     )
     assert (classes_of(found[0]) == y[order]).mean() > 0.6
     for other in found[1:]:
@@ -82,7 +82,7 @@ def test_raw_gives_what_scikit_learn_gives_on_read_csv_and_none_warns(tmp_path):
     )
     model = make_pipeline(by_type, LogisticRegression())
     (cell,) = plan_of(path, {"m": {"use": model, "preprocessing": "raw"}}).results
-    cv = [(split.train, split.test) for split in cell.problem.splits]
+    cv = [(split.train, split.test) for split in cell.dataset.splits]
     plain = cross_val_predict(model, table.iloc[:, :-1], table.left, cv=cv, method="predict_proba")
     for (_, test), found in zip(cv, outcome_of(cell).predictions.values(), strict=True):
         np.testing.assert_allclose(found.scores.T, plain[test])
@@ -142,13 +142,13 @@ def test_a_parameter_that_takes_the_word_none_keeps_it():
 def test_every_default_grid_is_small_and_valid(name):
     (cell,) = plan_of("iris", {name: {"grid": "default"}}).results
     has_settings = name not in ("majority", "adaptive-kernel", "boosted-trees", "blend")
-    assert (1 < len(cell.setup.candidates) <= 30) == has_settings
-    for candidate in cell.setup.candidates:
-        model = cell.setup.estimator.set_params(**candidate)
+    assert (1 < len(cell.method.candidates) <= 30) == has_settings
+    for candidate in cell.method.candidates:
+        model = cell.method.estimator.set_params(**candidate)
         if hasattr(model, "_parameter_constraints"):
             model._validate_params()
 
 
 def test_params_win_over_the_default_grid():
     (cell,) = plan_of("iris", {"svm-rbf": {"grid": "default", "params": {"gamma": 2}}}).results
-    assert (list(cell.setup.grid), cell.params["gamma"]) == (["C"], 2)
+    assert (list(cell.method.grid), cell.params["gamma"]) == (["C"], 2)

@@ -10,18 +10,17 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from rsclf import ReciprocalSigmoidClassifier, StretchyClassifier, load_dataset, load_run
-from rsclf.data.problem import Problem
 from rsclf.evaluation.predictor import predict_splits
-from rsclf.methods.catalogue import CATALOGUE
 from rsclf.methods.encoder import Codable, Encoder
-from rsclf.methods.pipeline import MethodSetup
-from rsclf.methods.preprocessing import Paper, preprocessing_for
+from rsclf.methods.method import Method
+from rsclf.methods.preprocessing import Paper
+from rsclf.methods.spec import MethodSpec
 from tests.helpers import holdouts_for, write_table
 
 
 @pytest.fixture
 def problem(tmp_path):
-    return Problem.of(load_dataset(write_table(tmp_path / "churn.csv")), [])
+    return load_dataset(write_table(tmp_path / "churn.csv")).packed()
 
 
 @pytest.fixture
@@ -39,8 +38,8 @@ def guests(tmp_path):
 
 
 def test_only_id_like_columns_lose_their_rare_levels(guests):
-    problem = Problem.of(load_dataset(guests), [])
-    frame = problem.frame()
+    problem = load_dataset(guests).packed()
+    frame = problem.X
     postcodes = OneHotEncoder(sparse_output=False).fit_transform(frame[["postcode"]])
     expected = np.column_stack([frame.age, frame.room == "hall", frame.room.isna(), postcodes])
     coded = Encoder().fit_transform(frame)
@@ -57,8 +56,8 @@ def test_an_id_column_changes_no_count_and_the_run_says_so(guests, cli, no_repor
 
 @pytest.mark.parametrize("standardise", [False, True])
 def test_the_encoder_equals_scikit_learns_transformers(problem, standardise):
-    for one in (problem, *(Problem.of(load_dataset(name), []) for name in ("tic-tac-toe", "wine"))):
-        frame = one.frame()
+    for one in (problem, *(load_dataset(name).packed() for name in ("tic-tac-toe", "wine"))):
+        frame = one.X
         numeric = make_pipeline(
             SimpleImputer(strategy="median"), StandardScaler() if standardise else "passthrough"
         )
@@ -74,24 +73,23 @@ def test_the_encoder_equals_scikit_learns_transformers(problem, standardise):
 
 
 def test_coding_many_folds_of_a_table_equals_the_pipelines_step(problem, guests):
-    for one in (problem, Problem.of(load_dataset(guests), [])):
-        table, frame = Codable.of_problem(one), one.frame()
+    for one in (problem, load_dataset(guests).packed()):
+        table, frame = Codable.of_dataset(one), one.X
         for holdout in holdouts_for(len(frame)):
             plain = Encoder().fit(frame.iloc[holdout.train]).transform(frame)
             np.testing.assert_array_equal(table.coded(table.learn(holdout.train)), plain)
 
 
 def with_a_changed_row(problem, row):
-    values = problem.values.copy()
-    values[row] = [1e6, np.nan, -1e6, problem.levels[3].index("trial")]
-    codes = problem.codes.copy()
-    codes[row] = 1 - codes[row]
-    return replace(problem, values=values, codes=codes)
+    X, y = problem.X.copy(), problem.y.copy()
+    X.iloc[row] = [1e6, np.nan, -1e6, "trial"]
+    y[row] = problem.classes[1 - problem.codes[row]]
+    return replace(problem, X=X, y=y)
 
 
 @pytest.mark.parametrize("model", [LogisticRegression(), StretchyClassifier()], ids=repr)
 def test_changing_a_test_row_never_changes_the_fitted_model(problem, model):
-    setup = MethodSetup(model, {}, preprocessing_for("train", model), CATALOGUE["rm2"])
+    setup = Method("m", "m", "m", MethodSpec(use=model))
     for holdout in holdouts_for(60, repeats=1):
         before, after = (
             setup.fit(one, setup.table(one), holdout.train, {})[-1]
@@ -102,7 +100,7 @@ def test_changing_a_test_row_never_changes_the_fitted_model(problem, model):
 
 def test_nor_does_it_change_the_shortcuts_other_predictions(problem):
     model = ReciprocalSigmoidClassifier()
-    setup = MethodSetup(model, {}, preprocessing_for("train", model))
+    setup = Method("m", "m", "m", MethodSpec(use=model))
     holdouts = holdouts_for(60)
     for holdout in holdouts:
         before, after = (
@@ -114,7 +112,7 @@ def test_nor_does_it_change_the_shortcuts_other_predictions(problem):
 
 def test_the_papers_coding_counts_from_one_and_divides_by_the_largest():
     board = load_dataset("tic-tac-toe")
-    coded = Paper().applied(Problem.of(board, [])).values
+    coded = Paper().applied(board.packed()).values
     expected = board.X.iloc[:, 0].map({"x": 1 / 3, "o": 2 / 3, "b": 1.0}).astype(float)
     np.testing.assert_allclose(coded[:, 0], expected)
 

@@ -42,7 +42,7 @@ def test_resume_reuses_a_class_only_until_a_helper_is_edited(cli, choice, tmp_pa
     command = (*BENCH, "-m", "ourlab.model:Constant", "--out", "run", "--resume")
     cli(*command)
     cli("check", "run", "--baseline", "before", "--accept")
-    (tmp_path / "ourlab" / "unused.py").write_text("edited = True\n")
+    (tmp_path / "unused.py").write_text("edited = True\n")
     assert "Reusing 1 of 1" in cli(*command).stderr
 
     choice.write_text("LABEL = 'virginica'\n")
@@ -62,9 +62,9 @@ def test_an_installed_librarys_result_is_reused_without_asking(cli, tmp_path):
 
 def test_a_local_function_inside_a_librarys_object_counts_as_local_code():
     plain = make_pipeline(FunctionTransformer(abs), GaussianNB())
-    assert provenance_of(plain).sources == {}
+    assert provenance_of(None, plain, {}).sources == {}
     local = make_pipeline(FunctionTransformer(lambda X: X), GaussianNB())
-    assert __name__ in provenance_of(local).sources
+    assert __name__ in provenance_of(None, local, {}).sources
 
 
 def test_the_key_covers_what_an_object_has_learnt():
@@ -79,6 +79,6 @@ def test_a_class_with_no_file_is_known_by_its_code():
     def defined(body):
         space = {"__name__": "a_notebook"}
         exec(f"def make():\n    return {body}", space)
-        return provenance_of(space["make"]).sources
+        return provenance_of(space["make"], GaussianNB(), {}).sources
 
     assert defined(1) == defined(1) != defined(2)

@@ -39,7 +39,7 @@ def test_trials_equal_a_randomized_search(use, model, grid, distributions, monke
         monkeypatch.delattr(predictor, "_fit_by_fit")
     entry = {"use": use, "grid": grid, "trials": 6, "preprocessing": "none"}
     (cell,) = plan_of(DATA, {"m": entry}, seed=3, folds=4).results
-    outcome, splits = outcome_of(cell), cell.problem.splits
+    outcome, splits = outcome_of(cell), cell.dataset.splits
     for at, split in enumerate(splits):
         tested = [np.isin(split.train, other.test) for other in splits if other is not split]
         cv = [(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in tested]
@@ -60,9 +60,9 @@ def test_a_range_is_of_whole_numbers_only_where_the_parameter_is():
 @pytest.mark.parametrize("name", [name for name, entry in CATALOGUE.items() if entry.grid])
 def test_every_tunable_method_has_a_wide_space_that_it_accepts(name):
     (cell,) = plan_of("iris", {name: {"grid": "default", "trials": 20}}).results
-    assert len(cell.setup.candidates) >= 4
-    for candidate in cell.setup.candidates:
-        model = cell.setup.estimator.set_params(**candidate)
+    assert len(cell.method.candidates) >= 4
+    for candidate in cell.method.candidates:
+        model = cell.method.estimator.set_params(**candidate)
         if hasattr(model, "_parameter_constraints"):
             model._validate_params()
 

@@ -10,7 +10,6 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
 
 import rsclf
-from rsclf.data.problem import Problem
 from rsclf.evaluation.predictor import predict_splits
 from rsclf.evaluation.task import Task
 from rsclf.evaluation.tuning import tune
@@ -43,12 +42,12 @@ def messages(n_rows=120, n_classes=2, seed=0):
 
 
 def problem_of(frame, **options):
-    problem = Problem.of(rsclf.load_dataset(frame, target="y", **options), [])
+    problem = rsclf.load_dataset(frame, target="y", **options).packed()
     return replace(problem, splits=divide(problem.codes, 3))
 
 
 def setup_of(name, **spec):
-    return Method(name, name, name, MethodSpec(**spec)).set_up(None, 0, "accuracy")
+    return Method(name, name, name, MethodSpec(**spec)).checked()
 
 
 def scores_of(frame, methods, **options):
@@ -108,7 +107,7 @@ def test_test_rows_reach_neither_the_features_nor_the_tuning():
     changed.loc[test, "note"] = frame.loc[train[: len(test)], "note"].to_numpy()
     changed.loc[test, "y"] = 1 - frame.loc[test, "y"]
     other = replace(problem_of(changed, text="note", dates="when"), splits=problem.splits)
-    features = [expand_training_rows(one, one.frame(), train)[1] for one in (problem, other)]
+    features = [expand_training_rows(one, one.X, train)[1] for one in (problem, other)]
     pd.testing.assert_frame_equal(*features)
     task = Task(setup_of("rm-invsig", grid={"order": [1, 2]}), range(3), (0, 1))
     first, second = (tune(one, task).predictions[0].inner_score for one in (problem, other))
@@ -170,8 +169,8 @@ def test_text_of_a_single_group_scores_nothing_and_says_so():
 
 def test_groups_and_time_order_reach_the_inner_folds():
     frame = messages().assign(who=np.arange(120) // 4)
-    problem = replace(problem_of(frame, text="note", groups="who"), is_forward=True)
-    table = problem.frame()
+    problem = replace(problem_of(frame, text="note", groups="who"), in_time_order=True)
+    table = problem.X
     _, expanded = expand_training_rows(problem, table, np.arange(120))
     labels = pd.factorize(problem.codes)[0]
     _, expected = learn_text(table["note"].array, labels, problem.groups, True)
@@ -256,12 +255,3 @@ def test_text_is_counted_once_and_learnt_once_for_each_fold(monkeypatch):
     for name in ("glm", "logistic"):
         list(predict_splits(setup_of(name), problem, problem.splits))
     assert calls == ["count", "learn", "learn", "learn"]
-
-
-def test_the_memory_forgets_what_was_used_least_recently():
-    memory = text_scores._Memory(10)
-    for key, size in [(b"a", 4), (b"b", 4), (b"huge", 11)]:
-        memory.put(key, key, size)
-    memory.get(b"a")
-    memory.put(b"c", b"c", 4)
-    assert [memory.get(key) for key in (b"a", b"b", b"c", b"huge")] == [b"a", None, b"c", None]

@@ -26,8 +26,8 @@ from sklearn.svm import SVC
 from xgboost import XGBClassifier
 
 import rsclf
+from rsclf.methods.fitting import fit_third_party
 from rsclf.methods.relabelled import Relabelled
-from rsclf.methods.third_party import fit_third_party
 from rsclf.support.failures import describe_warning
 from tests.helpers import blobs, classes_of, outcome_of, plan_of
 from tests.models import Centroid
@@ -43,7 +43,7 @@ def run(model, labels, *, features=X, groups=None, **entry):
     (cell,) = plan_of(data, {"m": {"use": model, "preprocessing": "raw", **entry}}).results
     outcome = outcome_of(cell)
     assert outcome.status == "ok", outcome.reason
-    return outcome, [(split.train, split.test) for split in cell.problem.splits]
+    return outcome, [(split.train, split.test) for split in cell.dataset.splits]
 
 
 def assert_same_probabilities(outcome, cv, plain):
@@ -51,10 +51,8 @@ def assert_same_probabilities(outcome, cv, plain):
         np.testing.assert_allclose(found.scores.T, plain[test], rtol=1e-6)
 
 
-def fit(model, y, positive=None):
-    return fit_third_party(
-        model, X, y, groups=None, positive=positive, has_boolean_labels=False, seed=0
-    )
+def fit(model, y):
+    return fit_third_party(model, X, y, {}, rsclf.Dataset("d", X, y), seed=0)
 
 
 @pytest.mark.parametrize(("rare", "common"), [("fraud", "legit"), ("yes", "no"), (1, 2)])
@@ -149,17 +147,42 @@ def test_groups_reach_any_splitter_that_needs_them(model, routing):
         np.testing.assert_allclose(found.scores.T, fitted.predict_proba(X[test]))
 
 
-def test_a_failure_that_is_not_about_labels_is_not_tried_again():
-    fits = []
-
+def test_a_failure_that_is_not_about_labels_is_raised():
     class Diverging(Centroid):
         def fit(self, X, y):
-            fits.append(y)
             raise ValueError("the loss is not finite")
 
     with pytest.raises(ValueError, match="not finite"):
         fit(Diverging(), np.array(["a", "b"])[Y])
-    assert len(fits) == 1
+
+
+@pytest.mark.parametrize("parent", [rsclf.BlendClassifier, rsclf.BoostedTreesClassifier])
+@pytest.mark.parametrize(
+    "wrap", [lambda model: model, make_pipeline], ids=["alone", "in a pipeline"]
+)
+def test_a_subclass_of_ours_gets_its_groups_and_the_order_of_time(parent, wrap):
+    told = []
+
+    class Mine(parent):
+        def fit(self, X, y, **metadata):
+            told.append(metadata)
+            return super().fit(X, y, **metadata)
+
+    groups = np.arange(90) // 10
+    data = rsclf.Dataset("d", X, Y, groups=groups)
+    (result,) = plan_of(data, {"m": wrap(Mine())}, splits="forward", folds=2).results
+    assert outcome_of(result).status == "ok"
+    for metadata, split in zip(told, result.dataset.splits, strict=True):
+        assert metadata["in_time_order"]
+        np.testing.assert_array_equal(metadata["groups"], groups[split.train])
+
+
+def test_a_subclass_whose_fit_takes_no_groups_still_runs():
+    class Mine(rsclf.BoostedTreesClassifier):
+        def fit(self, X, y):
+            return super().fit(X, y)
+
+    run(Mine(), Y, groups=np.arange(90) // 10)
 
 
 @pytest.mark.parametrize(

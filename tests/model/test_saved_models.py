@@ -236,7 +236,7 @@ def test_bad_input_is_explained(cli, new):
     cli("fit", "run", "-m", "svm-rbf", "--out", "m.rsclf")
     Path("cut.rsclf").write_bytes(Path("m.rsclf").read_bytes()[:2000])
     shutil.copy("m.rsclf", "later.rsclf")
-    rewrite("later.rsclf", "model.json", '"format_version": 1', '"format_version": 2')
+    rewrite("later.rsclf", "model.json", '"format_version": 2', '"format_version": 99')
     for arguments, message in [
         ("predict cut.rsclf new.csv", "or it is damaged"),
         ("predict new.csv m.rsclf", "first, and the file of new rows second"),
@@ -299,4 +299,4 @@ def test_a_run_that_stored_no_scores_is_not_taken_for_a_method_without_probabili
     cli("fit", run, "-m", "knn[n_neighbors=3]", "--out", "m.rsclf")
     assert card_of("m.rsclf")["gives_probabilities"]
     refused = cli("fit", run, "-m", "knn[n_neighbors=3]", "--out", "m.rsclf", "--threshold", 0.2)
-    assert "rsclf 0.1.0 made the run" in refused.stderr
+    assert "the run is in format version 1" in refused.stderr

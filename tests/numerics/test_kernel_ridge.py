@@ -7,7 +7,6 @@ from sklearn.base import clone
 
 from rsclf import ReciprocalSigmoidKernelClassifier as KernelClassifier
 from rsclf import load_dataset
-from rsclf.data.problem import Problem
 from rsclf.flags import Flag
 from rsclf.methods.preprocessing import Paper
 from rsclf.numerics import kernel_cv, kernel_ridge
@@ -62,7 +61,7 @@ def as_a_problem(X, y, degree):
 
 def paper_problem(name, mirror):
     data = load_dataset(name, mirror=mirror)
-    return Paper().applied(Problem.of(data, make_splits(data, Config())[1]))
+    return Paper().applied(replace(data, splits=make_splits(data, Config())[1]))
 
 
 @pytest.mark.parametrize(("n_features", "degree", "n_rows"), [(5, 3, 30), (2, 2, 30), (12, 5, 25)])

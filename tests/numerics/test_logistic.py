@@ -3,7 +3,6 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from rsclf import LogisticGLMClassifier, load_dataset
-from rsclf.data.problem import Problem
 from rsclf.flags import Flag
 from rsclf.methods.preprocessing import Paper
 from rsclf.numerics.logistic import newton_steps
@@ -62,7 +61,7 @@ def test_batch_and_warm_start_equal_a_fit_from_zero(case, rho):
 
 def test_halved_steps_do_not_diverge_on_thyroid(mirror):
     data = load_dataset("thyroid", mirror=mirror)
-    problem, split = Paper().applied(Problem.of(data, [])), data.fixed_splits[0]
+    problem, split = Paper().applied(data.packed()), data.splits[0]
     X, y = problem.values, problem.codes
     model = LogisticGLMClassifier(scaling=None).fit(X[split.train], y[split.train])
     assert model.score(X[split.test], y[split.test]) > 0.94

@@ -8,7 +8,7 @@ from tests.helpers import blobs, plan_of
 
 
 def warnings_for(X, y, **options):
-    (record,) = plan_of(rsclf.Dataset("d", X, y), "glm", **options).datasets
+    (record,) = plan_of(rsclf.Dataset("d", X, y), "glm", **options).records
     return " ".join(record.warnings)
 
 
@@ -49,14 +49,14 @@ def test_copies_are_found_in_any_order_and_under_any_names(caplog):
         rsclf.Dataset("other labels", X, y[rows]),
         rsclf.Dataset("disguised", X[rows, ::-1], np.array(["z", "a"])[y[rows]]),
     ]
-    assert [d.copy_of for d in plan_of(datasets, "glm").datasets] == [None, None, "first"]
+    assert [d.copy_of for d in plan_of(datasets, "glm").records] == [None, None, "first"]
     assert "first and disguised are copies" in caplog.text
 
 
 def forward_notices(days, **keys):
     X, y = blobs(len(days), 2, 2)
     dataset = rsclf.Dataset("d", pd.DataFrame(X).assign(day=days), y, **keys)
-    (record,) = plan_of(dataset, "glm", splits="forward", folds=5).datasets
+    (record,) = plan_of(dataset, "glm", splits="forward", folds=5).records
     return [one for one in record.notices if one.kind.endswith("time-order")]
 
 
@@ -80,7 +80,7 @@ def test_forward_splits_that_cut_through_dates_need_groups():
 def test_a_data_sets_own_splits_that_test_on_training_rows():
     X, y = blobs(40, 2, 2)
     split = Split.of(0, 0, 40, np.arange(30), np.arange(20, 40))
-    (record,) = plan_of(rsclf.Dataset("d", X, y, fixed_splits=(split,)), "glm").datasets
+    (record,) = plan_of(rsclf.Dataset("d", X, y, splits=(split,)), "glm").records
     assert "10 of the 20 test rows are training rows too" in record.warnings[0]
 
 

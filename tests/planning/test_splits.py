@@ -78,7 +78,7 @@ def test_a_holdout_is_stratified():
 
 def test_a_fixed_split_wins_and_subsamples_come_from_its_training_part():
     led = load_dataset("led")
-    (fixed,) = led.fixed_splits
+    (fixed,) = led.splits
     assert make_splits(led, Config()) == ("fixed", [fixed])
     _, draws = make_splits(led, Config(splits="subsample", train_size=100, repeats=3))
     assert len({tuple(split.train) for split in draws}) == 3

@@ -6,9 +6,10 @@ from dataclasses import replace
 from itertools import cycle
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 
-from rsclf.data.problem import Problem
+from rsclf import Dataset
 from rsclf.evaluation.fold_metrics import with_metrics
 from rsclf.metrics import OutputKind
 from rsclf.predictions import Predictions
@@ -141,17 +142,16 @@ def _dataset(name, overrides):
         "mean_train_rows": n - tested,
         "mean_test_rows": tested,
     }
-    return DatasetRecord(**defaults | fields), Problem(
-        np.empty((n, 0)),
-        [],
-        {},
-        classes,
-        np.array(["no", "yes"]),
-        None,
-        splits,
+    labels = pd.Series(pd.Categorical.from_codes(classes, ["no", "yes"]))
+    dataset = Dataset(
+        name,
+        pd.DataFrame(index=range(n)),
+        labels,
+        splits=splits,
         positive=1,
         costs=fields.get("costs"),
     )
+    return DatasetRecord(**defaults | fields), dataset
 
 
 def _scores(classes, answer, seed):

@@ -1,5 +1,6 @@
 """Making a Dataset of a table whose columns have their roles."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -26,7 +27,7 @@ def assemble(
     table: RawTable,
     roles: Roles,
     decimal: str | None = None,
-    splits: tuple[Split, ...] | None = None,
+    splits: Sequence[Split] = (),
 ) -> Dataset:
     """Return the data set, with each feature typed and without the rows that have no label.
 
@@ -38,7 +39,7 @@ def assemble(
     table = replace(table, notices=[*table.notices, *roles.notices])
     if not (labelled := has_label(table.frame[roles.target])).all():
         table = _without_unlabelled(table, labelled, roles.target)
-        splits = tuple(split.among(labelled) for split in splits) if splits else splits
+        splits = tuple(split.among(labelled) for split in splits)
     target = table.frame[roles.target]
     declared = roles.target in roles.nominal or isinstance(target.dtype, pd.CategoricalDtype)
     y = as_labels(target, table, declared=declared)
@@ -61,7 +62,7 @@ def assemble(
         X,
         y,
         groups=None if roles.groups is None else _groups(table, roles.groups),
-        fixed_splits=splits,
+        splits=splits,
         source=table.source,
         reading=reading,
         dates=table.frame[typer.dates].reset_index(drop=True) if typer.dates else None,

@@ -175,7 +175,7 @@ def _has_kinds(table: RawTable, kinds: dict[str, str]) -> bool:
     )
 
 
-def _dataset(data: OpenMLTable, reference: str, splits: tuple[Split, ...] | None = None) -> Dataset:
+def _dataset(data: OpenMLTable, reference: str, splits: tuple[Split, ...] = ()) -> Dataset:
     record = data.record
     name = f"{printable(record.name)} ({reference})"
     dataset = assemble(name, data.table, data.roles, ".", splits)

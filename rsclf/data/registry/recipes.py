@@ -69,7 +69,7 @@ def prepare(name: str, entry: RegistryEntry, table: RawTable, roles: Roles) -> D
         frame[roles.target] = as_text(frame[roles.target]).replace(recipe.merge_classes)
     table = replace(table, frame=frame)
     ordered = _ordered_columns(table, recipe, roles, name)
-    splits = (_fixed_split(entry.split, len(frame), name),) if entry.split else None
+    splits = (_fixed_split(entry.split, len(frame), name),) if entry.split else ()
     roles = replace(roles, nominal=[*roles.nominal, *ordered])
     dataset = assemble(name, table, roles, entry.read.decimal, splits)
     labelled = has_label(frame[roles.target])

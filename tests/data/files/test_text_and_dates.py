@@ -11,7 +11,6 @@ from rsclf import load_dataset
 from rsclf.data.files.matching import RowReader
 from rsclf.data.kinds import Date, Text
 from rsclf.data.options import FileOptions
-from rsclf.data.problem import Problem
 from rsclf.errors import InputError
 from rsclf.model.steps import TypedColumns
 
@@ -186,4 +185,4 @@ def test_declared_columns_are_no_ids_and_change_the_fingerprint():
     as_category = load_dataset(frame, dates="day_id", groups="day_id")
     assert (len(as_text.warnings), len(as_category.warnings)) == (0, 1)
     assert as_text.X.equals(as_category.X)
-    assert Problem.of(as_text, []).fingerprint() != Problem.of(as_category, []).fingerprint()
+    assert as_text.packed().fingerprint() != as_category.packed().fingerprint()

@@ -181,7 +181,7 @@ def usual_replies():
 def assert_splits_are_those_of(dataset, splits_file):
     ours = {
         f"{part},{row},{split.repeat},{split.fold}"
-        for split in dataset.fixed_splits
+        for split in dataset.splits
         for part, rows in (("TRAIN", split.train), ("TEST", split.test))
         for row in rows
     }

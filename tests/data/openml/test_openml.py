@@ -69,7 +69,7 @@ def test_a_suite_becomes_its_tasks(site):
     assert (
         tasks == loader.expand("openml-suite:OpenML-CC18") == ["openml-task:59", "openml-task:30"]
     )
-    order = [(split.repeat, split.fold) for split in loader.load(tasks[1]).fixed_splits]
+    order = [(split.repeat, split.fold) for split in loader.load(tasks[1]).splits]
     assert order == list(np.ndindex(11, 2))
 
 
@@ -77,7 +77,7 @@ def test_splits_follow_their_rows_when_one_has_no_label(site, replies):
     whole = load_dataset("openml-task:59")
     replies |= iris_replies(first_label="?")
     fewer = load_dataset("openml-task:59")
-    for before, after in zip(whole.fixed_splits, fewer.fixed_splits, strict=True):
+    for before, after in zip(whole.splits, fewer.splits, strict=True):
         kept = before.test[before.test != 0]
         np.testing.assert_array_equal(fewer.X.iloc[after.test], whole.X.iloc[kept])
 
@@ -90,7 +90,7 @@ def test_a_damaged_cache_is_never_believed(site):
         load_dataset("openml-task:59", offline=True)
     again = load_dataset("openml-task:59")
     pd.testing.assert_frame_equal(again.X, whole.X)
-    assert len(again.fixed_splits) == 10
+    assert len(again.splits) == 10
 
 
 @pytest.mark.parametrize("path", [IRIS, IRIS_SPLITS])
@@ -219,7 +219,7 @@ def test_a_task_needs_no_list_of_features_sends_no_key_and_works_offline(
 def test_parallel_loads_share_a_cold_cache(site):
     with ThreadPoolExecutor(4) as pool:
         loaded = pool.map(load_dataset, ["openml-task:59"] * 8)
-        assert [(len(each.y), len(each.fixed_splits)) for each in loaded] == [(150, 10)] * 8
+        assert [(len(each.y), len(each.splits)) for each in loaded] == [(150, 10)] * 8
 
 
 def test_a_registry_sets_copy_stands_in_only_if_it_has_the_same_content(

@@ -62,7 +62,7 @@ def test_every_entry_loads_as_described(request, name):
     if entry.openml:
         assert content_checksum(dataset) == entry.openml.content
     if entry.split:
-        (split,) = dataset.fixed_splits
+        (split,) = dataset.splits
         assert (split.n_train, split.n_rows) == (entry.split.train, entry.expect.rows)
         assert (split.train.max() < split.test.min()) != entry.split.drawn
 
@@ -138,7 +138,7 @@ def test_a_users_registry_can_use_local_files_and_override_a_name(own):
     dataset = own(f"files: [a.csv, b.csv], {RECIPE}, split: {{train: 3}}", name="iris")
     assert coded(dataset).tolist() == [[1, 1], [1, 3], [3, 3], [3, 4]]
     assert dataset.y.tolist() == ["low", "high", "high", "low"]
-    assert dataset.fixed_splits[0].test.tolist() == [3]
+    assert dataset.splits[0].test.tolist() == [3]
     assert dataset.paper is None
     assert "Rare classes" in dataset.warnings[0]
 

@@ -3,8 +3,9 @@ import tracemalloc
 import numpy as np
 import pytest
 
+from rsclf import AdaptiveKernelClassifier
+from rsclf.estimators.costs import Shape, cost_of
 from rsclf.numerics.adaptive import model, tree
-from rsclf.numerics.adaptive.cost import fit_bytes
 from rsclf.numerics.adaptive.encoding import FeatureMap
 from rsclf.numerics.adaptive.model import fit_adaptive, stratified_sample
 
@@ -70,4 +71,5 @@ def test_the_memory_estimate_covers_the_peak(shape):
     fit_adaptive(features, table, codes)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < fit_bytes(*table.shape, features.width, shape[2]) < 5 * peak
+    size = Shape(*table.shape, table.shape[1], shape[2])
+    assert peak < cost_of(AdaptiveKernelClassifier(), size).bytes < 5 * peak

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from rsclf import load_dataset, run_benchmark
-from rsclf.data.problem import Problem
 from rsclf.methods.preprocessing import Paper
 from rsclf.numerics.expansions import expand, reciprocal_sigmoid
 from rsclf.runs.run import Run
@@ -26,7 +25,7 @@ def test_the_inferred_scalings_give_table_4(tmp_path, mirror, no_report):
 def test_the_recorded_condition_is_that_of_the_plain_factor(tmp_path, no_report, splits):
     options = {"splits": splits, "repeats": 1, "offline": True, "out": tmp_path, "jobs": 1}
     run = run_benchmark("paper", datasets=["iris"], methods=[*TABLE4, "glm"], **options)
-    X = Paper().applied(Problem.of(load_dataset("iris", offline=True), [])).values
+    X = Paper().applied(load_dataset("iris", offline=True).packed()).values
     if splits == "holdout":
         X = X[run.splits("iris")[0][0]]
     cells = Run(tmp_path).results

@@ -5,7 +5,7 @@ import json
 import math
 import platform
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -20,9 +20,6 @@ from rsclf.runs.records import Environment
 _CORE_LIBRARIES = ("rsclf", "numpy", "scipy", "scikit-learn", "pandas")
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _PACKAGE = Path(__file__).parent.parent
-_COMPUTING_MODULES = ("rsclf.evaluation.evaluate", "rsclf.methods.method", "rsclf.execution.saved")
-# One of rsclf's modules, and the names that are imported from it, which may be modules too.
-_IMPORT = re.compile(r"\b(rsclf(?:\.\w+)*)(?: import (\([^)]*\)|.*))?")
 
 
 def plain(value: Any) -> Any:
@@ -58,41 +55,8 @@ def frame_fingerprint(frame: Any) -> str:
 @cache
 def source_fingerprint() -> str:
     """Return a hash of all of rsclf's source."""
-    return _hash_of_files(_PACKAGE.rglob("*.py"))
-
-
-@cache
-def computing_fingerprint() -> str:
-    """Return a hash of the code that computes a result, so that editing a report discards none."""
-    return _hash_of_files(computing_files())
-
-
-def computing_files() -> set[Path]:
-    """Return the modules that compute and save a result, with all that they import from rsclf."""
-    # This file divides the work into tasks, which can change a result's last bits. The modules
-    # that only it imports cannot, so they are not followed.
-    found, waiting = {_PACKAGE / "execution" / "estimates.py"}, list(_COMPUTING_MODULES)
-    # The catalogue imports an estimator only when it is used, by its public name.
-    waiting += [f"rsclf.estimators.{path.stem}" for path in _PACKAGE.glob("estimators/*.py")]
-    modules = {_module_name(path): path for path in _PACKAGE.rglob("*.py")}
-    del modules["rsclf"]  # It names everything public, and computes nothing.
-    while waiting:
-        if (path := modules.get(waiting.pop())) and path not in found:
-            found.add(path)
-            for module, names in _IMPORT.findall(path.read_text(encoding="utf-8")):
-                waiting += [module, *(f"{module}.{name}" for name in re.findall(r"\w+", names))]
-    return found
-
-
-def _module_name(path: Path) -> str:
-    parts = path.relative_to(_PACKAGE.parent).with_suffix("").parts
-    return ".".join(parts).removesuffix(".__init__")
-
-
-def _hash_of_files(paths: Iterable[Path]) -> str:
-    return digest(
-        {path.relative_to(_PACKAGE).as_posix(): path.read_text(encoding="utf-8") for path in paths}
-    )
+    paths = _PACKAGE.rglob("*.py")
+    return digest({one.relative_to(_PACKAGE).as_posix(): one.read_text("utf-8") for one in paths})
 
 
 @cache
@@ -119,10 +83,3 @@ def environment(libraries: Mapping[str, str] | None = None) -> Environment:
         blas=blas_builds(),
         source_fingerprint=source_fingerprint(),
     )
-
-
-def computing_software() -> dict[str, Any]:
-    """Return the software that every result depends on."""
-    software = environment().model_dump(exclude={"source_fingerprint"})
-    software["libraries"]["rsclf"] = computing_fingerprint()
-    return software
