@@ -98,7 +98,9 @@ def scored_run(folder, true, scores, *, folds=5, groups=None, answers=(), second
     splits = [Split(n, (test,), None, 0, at) for at, test in enumerate(tests)]
     fields = {"rows": n, "repeats": 1, "folds": folds, "class_counts": np.bincount(true).tolist()}
     record, problem = _dataset("x", fields)
-    problem = replace(problem, codes=true, splits=splits, groups=groups)
+    labels = pd.Series(pd.Categorical.from_codes(true, record.classes))
+    groups = None if groups is None else pd.Series(groups)
+    problem = replace(problem, y=labels, splits=splits, groups=groups)
     cells, predictions = [], {}
     for method, odds in scores.items():
         answer = dict(answers).get(method, OutputKind.PROBABILITIES)
