@@ -17,7 +17,8 @@ class NoticeKind(StrEnum):
     COLUMN_LEFT_OUT = "column-left-out"
     ROWS_LEFT_OUT = "rows-left-out"
     LEVELS_LEFT_OUT = "levels-left-out"
-    UNUSED_TEXT = "unused-text"  # a column that --text could put to use
+    TEXT_OR_DATES = "text-or-dates"  # a column is used as text, or as dates
+    UNUSED_TEXT = "unused-text"  # this and the next are found only in runs of format 3
     UNUSED_DATES = "unused-dates"
     NOTE = "note"  # any other, such as one given to Dataset or stored by an older release
 
@@ -42,6 +43,7 @@ _NOTES = {
     NoticeKind.COLUMN_LEFT_OUT,
     NoticeKind.ROWS_LEFT_OUT,
     NoticeKind.LEVELS_LEFT_OUT,
+    NoticeKind.TEXT_OR_DATES,
     NoticeKind.UNUSED_TEXT,
     NoticeKind.UNUSED_DATES,
     NoticeKind.NOTE,

@@ -1,7 +1,6 @@
 """Warnings about data that would make a comparison mislead."""
 
 import math
-import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -11,20 +10,19 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rsclf.data.dataset import Dataset
-from rsclf.data.files.labels import has_label
 from rsclf.data.files.numbers import MISSING, MISSING_NUMBER, Numbers, is_number, value_of
 from rsclf.data.files.spellings import as_text
 from rsclf.data.files.table import RawTable
 from rsclf.data.kinds import Date, Text
 from rsclf.data.leaks import give_away
+from rsclf.data.looks import ID_NAME, is_id_like, is_mostly_distinct
 from rsclf.notices import Notice, NoticeKind
 from rsclf.support.text import counted, listed, quoted
 
 RARE_CLASS = 10  # fewer rows than the usual number of folds
-_ENOUGH_ROWS = 20  # below this, a column can look like an id or a leak by chance
+_ENOUGH_ROWS = 20  # below this, a column can look like a leak by chance
 _SAMPLE_ROWS = 20_000
 _GAP = np.inf  # no cell holds it, and unlike NaN it equals itself
-_ID_NAME = re.compile(r"(?i:(^|[^a-z])(id|idx|index|key|no|nr|number|row)$)|[a-z]I[dD]$")
 _CODE = r"[!-~]*[0-9][!-~]*"  # one word with a digit in it
 
 
@@ -42,40 +40,26 @@ class _Batch:
         return math.ceil(int(self.values.shape[1]) / _SAMPLE_ROWS)
 
 
-def with_warnings(dataset: Dataset, table: RawTable | None = None) -> Dataset:
-    """Return the data set with a warning for each thing in it that could mislead.
-
-    Given the ``table`` that it was read from, a warning also says which option to pass.
-    """
+def with_warnings(dataset: Dataset) -> Dataset:
+    """Return the data set with a warning for each thing in it that could mislead."""
     found, classes = list(dataset.notices), pd.factorize(dataset.y)[0]
     row_hashes, random = pd.util.hash_array(classes), np.random.default_rng(0)
-    declared = _text_and_dates(dataset)
+    schema = dataset.schema
+    expanded = [name for name, kind in schema.features.items() if isinstance(kind, Text | Date)]
+    ids = [
+        name
+        for name in schema.looking_like("ids", "emails", "text")
+        if name in dataset.X and name not in expanded and is_mostly_distinct(dataset.X[name])
+    ]
+    # Free text is part of what a row says, but an id is not.
+    codes = {name for name in ids if _holds_codes(dataset.X[name])}
     for batch in _batches(dataset.X):
-        ids = [name for name in _ids(batch) if name not in declared]
-        found += _about_columns(batch, ids, classes, table)
-        # Free text is part of what a row says, but an id is not.
-        codes = {name for name in ids if _holds_codes(dataset.X[name])}
+        found += _about_columns(batch, ids, classes, dataset.table if schema.is_file else None)
         row_hashes += _row_hashes(batch.values[[name not in codes for name in batch.names]], random)
-    found += _about_levels(dataset.X.drop(columns=declared))
-    found += _about_copies(row_hashes, _unused_columns(dataset, table))
+    found += _about_levels(dataset.X.drop(columns=expanded))
+    found += _about_copies(row_hashes, _unused_columns(dataset))
     found += _about_classes(dataset.y)
     return dataset.with_notices(found)
-
-
-def id_columns(dataset: Dataset) -> list[str]:
-    """Return the names of the columns that look like ids, or like free text that is undeclared."""
-    declared = _text_and_dates(dataset)
-    return [name for batch in _batches(dataset.X) for name in _ids(batch) if name not in declared]
-
-
-def _text_and_dates(dataset: Dataset) -> list[str]:
-    kinds = dataset.reading.kinds if dataset.reading else {}
-    return [name for name in kinds if isinstance(kinds[name], Text | Date) and name in dataset.X]
-
-
-def is_id_like(n_levels: int, n_filled: int) -> bool:
-    """Return whether a nominal column has too many levels, for its filled cells, to learn from."""
-    return n_levels > n_filled / 2
 
 
 def _batches(X: pd.DataFrame) -> Iterator[_Batch]:
@@ -108,35 +92,9 @@ def _about_columns(
         yield Notice(kind, f"Column {quoted(name)} {problem}.{remedy}", name)
 
 
-def _ids(batch: _Batch) -> list[str]:
-    """Return the columns that look like ids or free text. The order of the rows plays no part."""
-    if batch.values.shape[1] < _ENOUGH_ROWS:
-        return []
-    # A sample rules out most columns quickly. The rest are judged on all their rows.
-    sample = np.sort(batch.values[:, :: batch.step])
-    n_distinct = np.count_nonzero(sample[:, 1:] != sample[:, :-1], axis=1) + (sample[:, -1] < _GAP)
-    is_whole = (sample == np.floor(sample)).all(axis=1)
-    varied = n_distinct > np.count_nonzero(sample < _GAP, axis=1) / 2
-    return [
-        batch.names[at]
-        for at in np.flatnonzero(is_whole & varied & (n_distinct >= _ENOUGH_ROWS / 2))
-        if _is_id(batch.names[at], batch.values[at], is_nominal=batch.is_nominal[at])
-    ]
-
-
-def _is_id(name: str, column: Numbers, *, is_nominal: bool) -> bool:
-    """Return whether a column is an id. Whole numbers must be consecutive, or named like one."""
-    values = column[column < _GAP]
-    n_distinct = len(pd.unique(values))
-    if is_nominal:
-        return is_id_like(n_distinct, len(values))
-    are_consecutive = np.ptp(values) < 1.2 * len(values)
-    return n_distinct > 0.9 * len(values) and bool(are_consecutive or _ID_NAME.search(name))
-
-
 def _holds_codes(column: pd.Series) -> bool:
     """Return whether a column names its rows, as C-1041 does, and does not describe them."""
-    if _ID_NAME.search(str(column.name)):
+    if ID_NAME.search(str(column.name)):
         return True
     text = as_text(column.head(1000))
     text = text[text != ""]
@@ -174,17 +132,13 @@ def _row_hashes(values: Numbers, random: np.random.Generator) -> NDArray[np.uint
     return np.asarray(random.integers(2**64, size=len(hashes), dtype=np.uint64) @ hashes)
 
 
-def _unused_columns(dataset: Dataset, table: RawTable | None) -> Iterator[pd.Series]:
+def _unused_columns(dataset: Dataset) -> Iterator[pd.Series]:
     """Yield the columns of the user's table that are not features, ids or groups."""
-    dates = pd.DataFrame() if dataset.dates is None else dataset.dates
-    yield from (column for _, column in dates.items())
-    if table is None:
-        return
-    groups = None if dataset.groups is None else dataset.groups.name
-    used = {*dataset.X, *dates, dataset.y.name, groups, *table.unnamed}
-    for name in (name for name in table.frame if name not in used):
-        if not _holds_codes(table.frame[name]):
-            yield table.frame[name][has_label(table.frame[dataset.y.name])]
+    schema = dataset.schema
+    for name in [*schema.named("left-out"), *schema.named("time")]:
+        cells, is_date = dataset.cells(name), schema.looks_like.get(name) == "dates"
+        if is_date or not (name in dataset.table.unnamed or _holds_codes(cells)):
+            yield cells
 
 
 def _about_copies(row_hashes: NDArray[np.uint64], unused: Iterable[pd.Series]) -> Iterator[Notice]:

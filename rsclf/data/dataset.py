@@ -11,35 +11,22 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rsclf.data.files.table import RawTable
 from rsclf.data.kinds import Date, Kind, Nominal, Text, kinds_of
+from rsclf.data.schema import Schema
 from rsclf.decisions import CostMatrix
 from rsclf.metrics import usual_positive
-from rsclf.notices import Notice, NoticeKind, note_texts, warning_texts
+from rsclf.notices import Notice, note_texts, warning_texts
 from rsclf.numerics.arrays import Array
 from rsclf.support.folds import by_first_appearance
 from rsclf.support.paper_settings import PaperSettings
 from rsclf.support.split import Rows, Split
 
+_NO_SCHEMA = Schema({})
 
-@dataclass(frozen=True)
-class Reading:
-    """How a data set was read, so that new rows can be read in the same way."""
 
-    # All the columns of its file, in order. For data that is not a file, just its features.
-    columns: tuple[str, ...]
-    target: str
-    has_header: bool = True
-    sep: str | None = None
-    decimal: str | None = None
-    # LIBSVM's index of the first column.
-    first_index: int | None = None
-    path: str | None = None
-    # The file options that the user gave.
-    options: dict[str, Any] = field(default_factory=dict)
-    # The kind of each feature.
-    kinds: dict[str, Kind] = field(default_factory=dict)
-    # How the file spells the labels "true" and "false".
-    label_spellings: dict[str, str] = field(default_factory=dict)
+def _no_table() -> RawTable:
+    return RawTable("", pd.DataFrame())
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +42,8 @@ class Dataset:
         The labels: int64 when they are all whole numbers, otherwise strings. None is missing.
     groups
         For each row, the group that grouped folds keep together.
+    time
+        For each row, the number that orders it in time. A date is its seconds since 1970.
     splits
         As loaded, the data set's own splits, which win over a config's. In a run, the splits
         that every method is tested on.
@@ -73,6 +62,7 @@ class Dataset:
     X: pd.DataFrame = field(repr=False)
     y: pd.Series = field(repr=False)
     groups: pd.Series | None = field(default=None, repr=False, kw_only=True)
+    time: pd.Series | None = field(default=None, repr=False, kw_only=True)
     splits: Sequence[Split] = field(default=(), repr=False, kw_only=True)
     # Set for a run: whether inner folds must keep the order of time, the position of the positive
     # class, and what each outcome costs.
@@ -89,36 +79,40 @@ class Dataset:
     licence: str = field(default="", repr=False, kw_only=True)
     unlike_paper: str = field(default="", repr=False, kw_only=True)
     caveats: tuple[str, ...] = field(default=(), repr=False, kw_only=True)
-    # What reading chose or did (the target, dropped rows), and what may mislead a comparison.
-    notes: tuple[str, ...] = field(default=(), repr=False, kw_only=True)
-    warnings: tuple[str, ...] = field(default=(), repr=False, kw_only=True)
-    # Set by rsclf: how it was read, the columns that were left out as dates, and, if it was built
-    # in memory, the X and y as they were given.
-    reading: Reading | None = field(default=None, repr=False, kw_only=True)
-    dates: pd.DataFrame | None = field(default=None, repr=False, kw_only=True)
-    given: tuple[pd.DataFrame | None, pd.Series] | None = field(
-        default=None, repr=False, kw_only=True
-    )
-    # Set by rsclf: the rows that --sample kept, by position, and the id columns that were left out.
-    sampled_rows: Rows | None = field(default=None, repr=False, kw_only=True)
-    ids_left_out: tuple[str, ...] = field(default=(), repr=False, kw_only=True)
-    # The kind and the subject of each note and warning that rsclf itself gave.
-    _notices: tuple[Notice, ...] = field(default=(), repr=False, kw_only=True)
+    notices: tuple[Notice, ...] = field(default=(), repr=False, kw_only=True)
+    # Set by loading: every column's role and kind, and the labelled rows as they were read. Get a
+    # column of the table with ``cells``.
+    schema: Schema = field(default=_NO_SCHEMA, repr=False, kw_only=True)
+    table: RawTable = field(default_factory=_no_table, repr=False, kw_only=True)
 
     @property
-    def notices(self) -> tuple[Notice, ...]:
-        """The notes and then the warnings, each with its kind and subject."""
-        known = {notice.text: notice for notice in self._notices}
-        return (
-            *(known.get(text, Notice(NoticeKind.NOTE, text)) for text in self.notes),
-            *(known.get(text, Notice(NoticeKind.WARNING, text)) for text in self.warnings),
-        )
+    def notes(self) -> tuple[str, ...]:
+        """What reading chose or did, such as which column is the target."""
+        return note_texts(self.notices)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What may make a comparison mislead."""
+        return warning_texts(self.notices)
 
     def with_notices(self, notices: Iterable[Notice]) -> "Dataset":
-        """Return a copy that has these notices in place of its own."""
-        unique = tuple(dict.fromkeys(notices))
-        notes, warnings = note_texts(unique), warning_texts(unique)
-        return replace(self, notes=notes, warnings=warnings, _notices=unique)
+        """Return a copy that has these notices in place of its own, with the warnings last."""
+        unique = sorted(dict.fromkeys(notices), key=lambda notice: notice.is_warning)
+        return replace(self, notices=tuple(unique))
+
+    def cells(self, name: str) -> pd.Series:
+        """Return any column of the schema as it was read, whatever its role."""
+        if name not in self.table.frame:
+            return self.X[name]
+        return self.table.column(name).reset_index(drop=True)
+
+    def table_of(self, names: Iterable[str]) -> RawTable:
+        """Return a table of these columns as they were read, with each row's place in the file."""
+        table, wanted = self.table, list(dict.fromkeys(names))
+        kept = {name: table.column(name).array for name in wanted if name in table.frame}
+        numbers = self.X[[name for name in wanted if name not in kept]]
+        frame = pd.concat([numbers, pd.DataFrame(kept, numbers.index, copy=False)], axis=1)
+        return replace(table, frame=frame[wanted].set_axis(table.frame.index), notices=[])
 
     @property
     def nominal(self) -> list[str]:
@@ -130,7 +124,7 @@ class Dataset:
     @cached_property
     def kinds(self) -> dict[str, Kind]:
         """The kind of each column, by its name."""
-        return kinds_of(self.X, self.reading.kinds if self.reading else {})
+        return kinds_of(self.X, self.schema.kinds)
 
     @cached_property
     def text_and_dates(self) -> dict[str, Text | Date]:
@@ -216,7 +210,7 @@ class Dataset:
         if groups is not None:
             groups = groups.astype(pd.CategoricalDtype(groups.unique().tolist()))
         y = self.y.astype("category")
-        return replace(self, X=X, y=y, groups=groups, given=None, dates=None)
+        return replace(self, X=X, y=y, groups=groups, table=_no_table())
 
     def take(self, rows: Rows) -> "Dataset":
         """Return the data set of these rows alone, without splits."""
@@ -224,20 +218,21 @@ class Dataset:
         def part(values: Any) -> Any:
             return None if values is None else values.take(rows).reset_index(drop=True)
 
+        cells = self.table.frame
         return replace(
             self,
             X=part(self.X),
             y=part(self.y),
             groups=part(self.groups),
             raw=part(self.raw),
-            dates=part(self.dates),
-            given=(part(self.given[0]), part(self.given[1])) if self.given else None,
+            time=part(self.time),
+            table=replace(self.table, frame=cells.take(rows)) if len(cells) else self.table,
             splits=(),
         )
 
     def with_features(self, X: pd.DataFrame) -> "Dataset":
         """Return the data set with these float and categorical columns in place of its own."""
-        return replace(self, X=X, reading=None)
+        return replace(self, X=X, schema=_NO_SCHEMA)
 
     def fingerprint(self) -> str:
         """Return a hash of the data, by which a run folder recognises it later."""
@@ -251,13 +246,15 @@ class Dataset:
             digest.update(np.where(np.isnan(block), np.inf, block + 0.0).astype("<f8").tobytes())
         for whole_numbers in [self.codes] if groups is None else [self.codes, groups]:
             digest.update(np.asarray(whole_numbers, dtype="<i8").tobytes())
+        if self.time is not None:
+            digest.update((self.time.fillna(np.inf).to_numpy("<f8") + 0.0).tobytes())
         return digest.hexdigest()
 
     def __getstate__(self) -> dict[str, Any]:
         # The cached arrays would double what is sent to a worker.
         return {one.name: getattr(self, one.name) for one in fields(self)}
 
-    def reading_for_a_model(self, *, text_is_a_category: bool = False) -> Reading:
+    def schema_for_a_model(self, *, text_is_a_category: bool = False) -> Schema:
         """Return what a model that is trained on these rows keeps, in order to read new ones.
 
         A model should not carry its training texts to its users. It keeps them only if it takes
@@ -266,4 +263,4 @@ class Dataset:
         kinds = {name: kind.trained_on(self.X[name]) for name, kind in self.kinds.items()}
         if not text_is_a_category:
             kinds |= {n: replace(k, levels=()) for n, k in kinds.items() if isinstance(k, Text)}
-        return replace(self.reading or Reading(tuple(kinds), ""), kinds=kinds, path=None)
+        return replace(self.schema, kinds=kinds)

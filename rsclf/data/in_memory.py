@@ -10,54 +10,92 @@ from rsclf.data import limits
 from rsclf.data.checks import with_warnings
 from rsclf.data.dataset import Dataset
 from rsclf.data.files.assembly import assemble
-from rsclf.data.files.labels import has_label
-from rsclf.data.files.roles import Roles, assign_roles
+from rsclf.data.files.roles import assign_roles
 from rsclf.data.files.table import RawTable, column_names
 from rsclf.data.options import FileOptions
+from rsclf.data.schema import Schema
 from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind
+from rsclf.support.roles import StoredSchema
 from rsclf.support.text import counted, printable, quoted, valid_unicode
 
 
 def from_frame(frame: pd.DataFrame, options: FileOptions) -> Dataset:
     """Return the data set in a frame that holds its labels too, as if it were a file."""
-    table = RawTable("the data frame", frame.reset_index(drop=True), "row", takes_options=False)
-    table.frame.columns = pd.Index(column_names(frame.columns), dtype="str")
-    roles = assign_roles(table, options)
-    made = assemble("data", table, roles, options.decimal)
-    _restore_level_order(made, table.frame)
-    X = frame.iloc[:, table.frame.columns.get_indexer(roles.features)]
-    return replace(made, source="", given=_labelled(X, table.frame[roles.target]))
+    names = column_names(frame.columns)
+    table = RawTable(
+        "the data frame",
+        frame.reset_index(drop=True).set_axis(pd.Index(names, dtype="str"), axis=1),
+        "row",
+        takes_options=False,
+        own_names=dict(zip(names, frame.columns, strict=True)),
+    )
+    made = assemble("data", table, assign_roles(table, options), options.decimal)
+    return replace(made, source="")
 
 
-def normalised(dataset: Dataset) -> Dataset:
-    """Return the data set as it would be if its X and y had been read from a file."""
+def normalised(dataset: Dataset, stored: StoredSchema | None = None) -> Dataset:
+    """Return the data set as it would be if its X and y had been read from a file.
+
+    One that was loaded keeps its schema and its other columns, unless its owner has changed it.
+    """
     name = valid_unicode(dataset.name)
-    table, roles = _as_table(dataset, f"data set {quoted(name)}")
-    made = assemble(name, table, roles, splits=dataset.splits)
-    _restore_level_order(made, table.frame)
+    table, schema = _as_table(dataset, f"data set {quoted(name)}")
+    if dataset.schema.roles:
+        schema = replace(schema, declared=dataset.schema.declared | schema.declared)
+    elif stored:
+        schema = schema.as_stored(stored)
+    made = assemble(name, table, schema, splits=dataset.splits)
+    if dataset.schema.roles:
+        made = _as_loaded(made, dataset)
     tidy = replace(
         dataset,
         name=name,
         X=made.X,
         y=made.y,
         groups=made.groups,
+        time=made.time,
         splits=made.splits,
+        schema=made.schema,
+        table=made.table,
     ).with_notices([*dataset.notices, *made.notices])
-    if dataset.reading is None:
-        given = _labelled(dataset.X, table.frame[roles.target])
-        tidy = replace(tidy, reading=made.reading, dates=made.dates, given=given)
     return tidy if dataset.paper else with_warnings(tidy)
 
 
-def _labelled(X: Any, y: pd.Series) -> tuple[pd.DataFrame | None, pd.Series]:
-    """Return the rows that have a label, in the user's own types. X is None if it is no frame."""
-    labelled = has_label(y)
-    own_X = X[labelled].reset_index(drop=True) if isinstance(X, pd.DataFrame) else None
-    return own_X, y[labelled].reset_index(drop=True)
+def _as_loaded(made: Dataset, loaded: Dataset) -> Dataset:
+    """Return a data set that was made of a loaded one's X and y, with what loading knew."""
+    schema = loaded.schema
+    if _is_unchanged(loaded):
+        return replace(made, schema=schema, table=loaded.table, time=loaded.time)
+    # Typed columns no longer show that they hold text or dates, or in what unit.
+    kinds = {
+        name: known
+        for name, kind in made.schema.features.items()
+        if isinstance(known := schema.kinds.get(name), type(kind))
+    }
+    schema = replace(
+        made.schema,
+        kinds=made.schema.kinds | kinds,
+        declared=made.schema.declared.union(loaded.text_and_dates),
+        decimal=schema.decimal,
+        label_spellings=schema.label_spellings,
+    )
+    return replace(made, schema=schema, table=replace(made.table, own_names=None))
 
 
-def _as_table(dataset: Dataset, source: str) -> tuple[RawTable, Roles]:
+def _is_unchanged(dataset: Dataset) -> bool:
+    """Return whether a loaded data set's table still gives its X and y."""
+    schema, X = dataset.schema, dataset.X
+    if not isinstance(X, pd.DataFrame) or not isinstance(dataset.y, pd.Series):
+        return False
+    if list(X) != schema.named("feature") or len(X) != len(dataset.table.frame):
+        return False
+    table = dataset.table_of(schema.roles)
+    again = assemble("", table, replace(schema, is_stored=True), schema.decimal)
+    return bool(again.X.equals(X) and again.y.equals(dataset.y))
+
+
+def _as_table(dataset: Dataset, source: str) -> tuple[RawTable, Schema]:
     """Put X, y and the groups side by side, as a file has them."""
     frame = _as_frame(dataset.X, source)
     has_names = isinstance(dataset.X, pd.DataFrame | dict)
@@ -76,8 +114,15 @@ def _as_table(dataset: Dataset, source: str) -> tuple[RawTable, Roles]:
     names = column_names(header)
     rows = pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False)
     target, *groups = names[len(features) :]
-    roles = Roles(target, features, [], groups[0] if groups else None)
-    return RawTable(source, rows, "row", takes_options=False, notices=notices), roles
+    schema = Schema(
+        dict.fromkeys(features, "feature"),
+        declared=frozenset(groups),
+        groups=groups[0] if groups else None,
+    )
+    is_frame = isinstance(dataset.X, pd.DataFrame)
+    own_names = dict(zip(features, frame.columns, strict=True)) if is_frame else {}
+    table = RawTable(source, rows, "row", takes_options=False, notices=notices, own_names=own_names)
+    return table, schema.with_role("target", [target]).with_role("group", groups)
 
 
 def _as_frame(X: Any, source: str) -> pd.DataFrame:
@@ -117,12 +162,3 @@ def _check_aligned(
         f"results are wrong: pass {role}.loc[X.index]. If the order is right, reset both indexes."
     )
     return [Notice(NoticeKind.DOUBTFUL_READING, text)]
-
-
-def _restore_level_order(made: Dataset, given: pd.DataFrame) -> None:
-    """Keep the order of a user's categories, from which the paper's preprocessing numbers them."""
-    for name in made.nominal:
-        if isinstance(given[name].dtype, pd.CategoricalDtype):
-            levels = given[name].cat.categories
-            if levels.inferred_type == "string" and made.X[name].cat.categories.isin(levels).all():
-                made.X[name] = made.X[name].cat.set_categories(levels.astype("str"))

@@ -11,7 +11,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ from rsclf.data.files import numbers
 from rsclf.data.files.dates import DAY, new_dates, spell_date
 from rsclf.data.files.number_reader import NumberReader
 from rsclf.data.files.spellings import SpeltColumn
+from rsclf.support.roles import KindName
 from rsclf.support.text import quoted
 
 # A value is far outside the training range if it is this many times the range's width from it.
@@ -46,6 +47,7 @@ class Surprise(NamedTuple):
 class Kind(ABC):
     """What every kind of column can do. ``gap_share`` is set by ``trained_on``."""
 
+    name: ClassVar[KindName]
     gap_share: float | None = field(default=None, kw_only=True)
 
     def trained_on(self, column: pd.Series) -> Self:
@@ -54,7 +56,7 @@ class Kind(ABC):
 
     def summary(self) -> dict[str, Any]:
         """Return what a person who uses the model should know about the column."""
-        return {"kind": type(self).__name__.lower()}
+        return {"kind": self.name}
 
     def spell(self, value: Any) -> str:
         """Return one of the values that ``read`` gives, as a message shows it."""
@@ -77,6 +79,7 @@ class Numeric(Kind):
     the training values at 0%, 1%, 99% and 100%.
     """
 
+    name = "numeric"
     unit: str = ""
     quantiles: tuple[float, ...] = ()
 
@@ -136,6 +139,7 @@ class Numeric(Kind):
 class Nominal(Kind):
     """A column of categories, held as a pandas categorical whose categories are ``levels``."""
 
+    name = "nominal"
     levels: tuple[str, ...] = ()
 
     def summary(self) -> dict[str, Any]:
@@ -203,6 +207,8 @@ class Nominal(Kind):
 class Text(Nominal):
     """A column of free text, as --text declares. Each distinct text is one of its ``levels``."""
 
+    name = "text"
+
     @staticmethod
     def cells(column: pd.Series) -> pd.Categorical:
         """Return any column as text. What ``pandas.read_csv`` takes for a gap is one here too."""
@@ -228,6 +234,7 @@ class Date(Numeric):
     dates differ in their time of day.
     """
 
+    name = "date"
     day_first: bool | None = None
     utc_offset: int | None = None
     has_times: bool = False
@@ -257,6 +264,9 @@ class Date(Numeric):
         if self.has_times:
             unlike = "has no time of day, although the model uses the hour"
             yield Surprise(values % DAY == 0, unlike, only_if_usual=True)
+
+
+KINDS = {kind.name: kind for kind in (Numeric, Nominal, Text, Date)}
 
 
 def _value(spelling: str) -> float:

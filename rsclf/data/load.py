@@ -17,7 +17,7 @@ from rsclf.data.files.assembly import assemble
 from rsclf.data.files.readers import read_table
 from rsclf.data.files.readers.data_file import TABLE_SUFFIX, DataFile, on_disk
 from rsclf.data.files.roles import assign_roles
-from rsclf.data.in_memory import from_frame, normalised
+from rsclf.data.in_memory import from_frame
 from rsclf.data.openml import sets as openml_sets
 from rsclf.data.openml.client import OpenMLClient, RefusalError
 from rsclf.data.options import FileOptions, SourceOptions
@@ -26,6 +26,7 @@ from rsclf.data.registry.sources import RegistrySources
 from rsclf.errors import InputError, UnavailableError, suggest
 from rsclf.support.atomic import write_atomically
 from rsclf.support.paths import user_path
+from rsclf.support.roles import StoredSchema
 from rsclf.support.text import listed, printable, quoted, valid_unicode
 from rsclf.support.yaml_files import validate
 
@@ -74,14 +75,15 @@ class Loader:
         *,
         name: str | None = None,
         base: Path | None = None,
+        stored: StoredSchema | None = None,
     ) -> Dataset:
         """Return a data set, under another ``name`` if one is given.
 
-        Raise UnavailableError for a known set that cannot be downloaded, and InputError for any
-        other problem.
+        A file is read by the ``stored`` schema of a run, if one is given. Raise UnavailableError
+        for a known set that cannot be downloaded, and InputError for any other problem.
         """
         if self.is_file(reference, base):
-            dataset = _load_file(user_path(reference, base), options)
+            dataset = _load_file(user_path(reference, base), options, stored)
         else:
             match = _OPENML.fullmatch(reference)
             if not match and reference not in self.registry:
@@ -184,19 +186,13 @@ class Loader:
         )
 
 
-def _load_file(path: Path, options: FileOptions) -> Dataset:
-    file = DataFile(on_disk(path), printable(path), options)
-    table = read_table(file)
+def _load_file(path: Path, options: FileOptions, stored: StoredSchema | None) -> Dataset:
+    table = read_table(DataFile(on_disk(path), printable(path), options))
     name = _SUFFIXES.sub("", path.name, count=1) or path.name
-    dataset = assemble(name, table, assign_roles(table, options), options.decimal)
-    assert dataset.reading is not None
-    reading = replace(
-        dataset.reading,
-        columns=tuple(table.frame),
-        path=str(file.path.resolve()),
-        options=options.model_dump(include=set(FileOptions.model_fields), exclude_defaults=True),
-    )
-    return with_warnings(replace(dataset, reading=reading), table)
+    schema = replace(assign_roles(table, options), is_file=True)
+    if stored:
+        return assemble(name, table, schema.as_stored(stored), options.decimal)
+    return with_warnings(assemble(name, table, schema, options.decimal))
 
 
 def _refuse_file_options(reference: str, options: FileOptions) -> None:
@@ -223,8 +219,9 @@ def load_dataset(
     """Load a registry data set, a file, a data frame, ``openml:ID`` or ``openml-task:ID``.
 
     The options are those of the command line: ``target``, ``nominal``, ``text``, ``dates``,
-    ``drop``, ``groups``, ``sep``, ``decimal``, ``encoding``, ``no_header``, ``header``, ``sheet``
-    and ``skip_rows``. Nothing is printed; see the result's ``notes`` and ``warnings``.
+    ``drop``, ``groups``, ``time``, ``date_format``, ``sep``, ``decimal``, ``encoding``,
+    ``no_header``, ``header``, ``sheet`` and ``skip_rows``. Nothing is printed; see the result's
+    ``notes`` and ``warnings``.
 
     Examples
     --------
@@ -238,7 +235,7 @@ def load_dataset(
     """
     options = validate(file_options, FileOptions, "load_dataset")
     if isinstance(name_or_path, pd.DataFrame):
-        return normalised(from_frame(name_or_path, options))
+        return with_warnings(from_frame(name_or_path, options))
     if not isinstance(name_or_path, str | os.PathLike):
         raise InputError(
             f"load_dataset cannot load a {type(name_or_path).__name__}.\n"

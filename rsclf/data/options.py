@@ -60,6 +60,9 @@ class FileOptions(BaseModel):
     dates: Texts = ()
     drop: Texts = ()
     groups: Text | None = None
+    time: Text | None = None
+    # Each is a strptime format for every column of dates, or COLUMN=FORMAT for one.
+    date_format: Texts = ()
     sep: str | None = None
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None

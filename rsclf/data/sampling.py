@@ -92,7 +92,7 @@ def with_only_rows(dataset: Dataset, rows: Rows) -> Dataset:
             # Every distinct text is a level, and would be analysed even if no row held it.
             X[name] = X[name].cat.remove_unused_categories()
     # The paper's settings and results are for all the rows.
-    return replace(part, X=X, sampled_rows=rows, splits=splits, paper=None)
+    return replace(part, X=X, splits=splits, paper=None)
 
 
 def over_represented(whole: Dataset, sample: Dataset) -> dict[Any, tuple[float, float]]:

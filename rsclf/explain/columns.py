@@ -10,16 +10,13 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 from scipy.stats import rankdata
 
 from rsclf.data.dataset import Dataset
-from rsclf.data.files.table import column_names
+from rsclf.data.files.assembly import with_roles
+from rsclf.data.files.table import column_names, find_columns
 from rsclf.data.kinds import Kind, Nominal, Numeric
-from rsclf.data.load import Loader
-from rsclf.data.options import FileOptions, SourceOptions
-from rsclf.errors import InputError, suggest
+from rsclf.errors import InputError
 from rsclf.numerics.arrays import Array
-from rsclf.refit.inputs import compared_rows
-from rsclf.runs.run import Run
 from rsclf.support.split import Rows
-from rsclf.support.text import listed, printable, quoted
+from rsclf.support.text import printable, quoted
 
 GAP = "(missing)"
 _MOST_TYPICAL = 10
@@ -123,54 +120,21 @@ def input_columns(dataset: Dataset, raw: pd.DataFrame | None) -> list[ColumnValu
     ]
 
 
-def columns_named(run: Run, dataset: Dataset, given: Sequence[str]) -> list[ColumnValues]:
-    """Return the columns that --by names. They may be any of the file's, features or not."""
-    reading = dataset.reading
-    known = list(reading.columns if reading else dataset.X)
-    names = []
-    for item in given:
-        for part in [item] if item in known else item.split(","):
-            name = " ".join(part.split())
-            by_position = name not in known and name.isdecimal() and 0 < int(name) <= len(known)
-            names.append(known[int(name) - 1] if by_position else name)
-    return [_column_named(run, dataset, name, known) for name in dict.fromkeys(names) if name]
+def columns_named(dataset: Dataset, given: Sequence[str]) -> list[ColumnValues]:
+    """Return the columns that --by names. They may be any of the table's, features or not."""
+    names = find_columns(list(dataset.schema.roles), given, "--by", printable(dataset.name))
+    return [_column_named(dataset, name) for name in dict.fromkeys(names)]
 
 
-def _column_named(run: Run, dataset: Dataset, name: str, known: list[str]) -> ColumnValues:
-    if name not in known:
-        raise InputError(
-            f"{printable(dataset.name)} has no column {quoted(name)}, which --by names."
-            f"{suggest(name, known)}\nIts columns are {printable(listed(known, 12))}."
-        )
+def _column_named(dataset: Dataset, name: str) -> ColumnValues:
     for labels in (dataset.y, dataset.groups):
         if labels is not None and labels.name == name:
             return ColumnValues.of(name, labels, Nominal())
     if name not in dataset.X:
-        dataset = _read_again_with(run, dataset, name)
-    if name in dataset.X:
-        return ColumnValues.of(name, dataset.X[name], dataset.kinds[name])
-    raise InputError(
-        f"Column {quoted(name)} is empty, or was left out of data that is not in a file.\n"
-        "Give --by another column, or run the comparison with this one kept."
-    )
-
-
-def _read_again_with(run: Run, dataset: Dataset, name: str) -> Dataset:
-    """Return the same rows with a column that the run left out, if they come from a file."""
-    reading = dataset.reading
-    if not (reading and reading.path):
-        return dataset
-    options = FileOptions(**reading.options)
-    kept = {name, reading.target, getattr(dataset.groups, "name", None), *dataset.X}
-    is_date = dataset.dates is not None and name in dataset.dates
-    changes = {
-        "target": reading.target,
-        "drop": tuple(other for other in reading.columns if other not in kept),
-        "nominal": (),
-        "dates": (*options.dates, *[name] * is_date),
-    }
-    whole = Loader(SourceOptions()).load(reading.path, options.model_copy(update=changes))
-    return compared_rows(run, run.datasets[dataset.name], whole)
+        dataset = with_roles(dataset, features=[name])
+    if name not in dataset.X:
+        raise InputError(f"Column {quoted(name)} is empty.\nGive --by another column.")
+    return ColumnValues.of(name, dataset.X[name], dataset.kinds[name])
 
 
 def overlaps(columns: Sequence[ColumnValues], of: Sequence[int]) -> dict[int, list[str]]:

@@ -100,7 +100,7 @@ def _explain(run: Run, refit: Refit, by: Sequence[str], report: Reporter) -> Exp
     key = result.record.name, result.method.label
     if not run.results[key].answer.covers(metric.needs):
         raise _no_value(result, metric, run.why_no_value(key, metric))
-    slicers = columns_named(run, refit.dataset, by)
+    slicers = columns_named(refit.dataset, by)
     columns = input_columns(refit.dataset, result.dataset.raw)
     effort = plan_effort(run.require_truth(result.record.name)[1], len(columns))
     log.info("Explaining %s, on %s.", result.title, counted(len(effort.splits), "fold"))

@@ -20,8 +20,8 @@ from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import StandardScaler
 
-from rsclf.data.checks import is_id_like
 from rsclf.data.dataset import Dataset
+from rsclf.data.looks import is_id_like
 from rsclf.numerics.arrays import Array
 from rsclf.support.split import Rows
 

@@ -33,7 +33,7 @@ class Preprocessing:
     name: ClassVar[PreprocessingName] = "none"
     # Whether it learns from each fold's training rows. Our methods then also scale for themselves.
     is_learnt: ClassVar[bool] = False
-    # Whether it needs ``Dataset.raw``, which takes a second reading of the file.
+    # Whether it needs ``Dataset.raw``.
     needs_raw: ClassVar[bool] = False
 
     # Whether the estimator gets a data frame even where an array would lose only the names.

@@ -46,7 +46,7 @@ def predict_file(
     ``get_model`` is called once the start of the file has been read, so that a fault there costs
     no fit.
     """
-    reader = RowReader(first_step.reading, options)
+    reader = RowReader(first_step.schema, options)
     blocks = first_step.read_file(path, options, reader)
     first = next(blocks)
     _kept_columns(first[0], keep)
@@ -96,7 +96,7 @@ class _Writer:
 
     def __init__(self, model: Model, out: BinaryIO) -> None:
         self._out, self._labels = out, [str(label) for label in model.run_labels]
-        spellings = model.first_step.reading.label_spellings
+        spellings = model.first_step.schema.label_spellings
         shown = [_as_cell(spellings.get(label, label)) for label in self._labels]
         self._shown = np.array(shown, dtype=object)
         self._titles: list[str] = []

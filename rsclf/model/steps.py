@@ -14,12 +14,12 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from rsclf.data.dataset import Reading
 from rsclf.data.files.matching import RowReader, frame_as_table, named_tables, new_rows_file
 from rsclf.data.files.raw import raw_new_rows
 from rsclf.data.files.table import RawTable, column_names
 from rsclf.data.kinds import Date, Nominal, Text
 from rsclf.data.options import FileOptions
+from rsclf.data.schema import Schema
 from rsclf.errors import InputError
 from rsclf.notices import warning_texts
 from rsclf.support.text import listed, quoted
@@ -52,21 +52,21 @@ class _FirstStep(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
 class TypedColumns(_FirstStep):
     """Picks the training columns by name, and gives each the kind that it had in training."""
 
-    def __init__(self, reading: Reading) -> None:
-        self.reading = reading
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
 
     @property
     def feature_names_in_(self) -> Any:
-        return np.array(list(self.reading.kinds), dtype=object)
+        return np.array(list(self.schema.features), dtype=object)
 
     def transform(self, X: Any) -> pd.DataFrame:
-        return _typed_with_warnings(X, self.reading)
+        return _typed_with_warnings(X, self.schema)
 
     def read_file(self, path: Path, options: FileOptions, reader: RowReader) -> Iterator[Block]:
         """Yield a file's rows, a block at a time. The reader collects the notices."""
-        names = list(self.reading.kinds)
-        file = new_rows_file(path, options, self.reading, names)
-        for table in named_tables(file, self.reading, names, in_blocks=True):
+        names = list(self.schema.features)
+        file = new_rows_file(path, options, self.schema, names)
+        for table in named_tables(file, self.schema, names, in_blocks=True):
             yield table, reader.typed(table)
 
 
@@ -77,10 +77,10 @@ class RawColumns(_FirstStep):
     they all look like numbers.
     """
 
-    def __init__(self, columns: list[Any], text_columns: list[Any], reading: Reading) -> None:
+    def __init__(self, columns: list[Any], text_columns: list[Any], schema: Schema) -> None:
         self.columns = columns
         self.text_columns = text_columns
-        self.reading = reading
+        self.schema = schema
 
     @property
     def feature_names_in_(self) -> Any:
@@ -90,6 +90,8 @@ class RawColumns(_FirstStep):
         if isinstance(X, np.ndarray) and X.shape[1:] == (len(self.columns),):
             X = pd.DataFrame(X, columns=self.columns).infer_objects()
         X = pd.DataFrame(X)
+        if not set(self.columns) <= set(X):
+            X = X.set_axis(column_names(X.columns), axis=1)
         if absent := [name for name in self.columns if name not in X]:
             raise InputError(
                 f"X has no column {listed(map(quoted, absent))}, which the model was trained on.\n"
@@ -97,16 +99,17 @@ class RawColumns(_FirstStep):
             )
         # Only the warnings are wanted. The user's own pipeline decides what it can take.
         with suppress(InputError):
-            _typed_with_warnings(X, self.reading)
+            _typed_with_warnings(X, self.schema)
         return X[self.columns]
 
     def read_file(self, path: Path, options: FileOptions, reader: RowReader) -> Iterator[Block]:
         """Yield a file's rows as one block, because pandas types a column by all of its cells."""
         names, text = column_names(self.columns), column_names(self.text_columns)
-        file = new_rows_file(path, options, self.reading, names)
-        (table,) = named_tables(file, self.reading, names, in_blocks=False)
-        dates = [name for name, kind in self.reading.kinds.items() if isinstance(kind, Date)]
-        frame = raw_new_rows(file, table, reader.typed(table).drop(columns=dates), names, text)
+        file = new_rows_file(path, options, self.schema, names)
+        (table,) = named_tables(file, self.schema, names, in_blocks=False)
+        dates = [name for name, kind in self.schema.features.items() if isinstance(kind, Date)]
+        typed = reader.typed(table).drop(columns=dates)
+        frame = raw_new_rows(table, typed, names, text, options.decimal)
         yield table, frame.set_axis(self.columns, axis=1)
 
 
@@ -115,14 +118,14 @@ class NewLevelsAsGaps(TypedColumns):
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
         X = X.copy(deep=False)
-        for name, kind in self.reading.kinds.items():
+        for name, kind in self.schema.features.items():
             if isinstance(kind, Nominal) and (kind.levels or not isinstance(kind, Text)):
                 X[name] = X[name].cat.set_categories(list(kind.levels))
         return X
 
 
-def _typed_with_warnings(X: Any, reading: Reading) -> pd.DataFrame:
-    table, reader = frame_as_table(X, reading), RowReader(reading)
+def _typed_with_warnings(X: Any, schema: Schema) -> pd.DataFrame:
+    table, reader = frame_as_table(X, schema), RowReader(schema)
     frame = reader.typed(table)
     for text in warning_texts(reader.notices()):
         warnings.warn(text, stacklevel=3)

@@ -8,8 +8,8 @@ _BY_MODULE = {
     "builtins": "frozenset",
     "collections": "OrderedDict",
     # How new rows are read and prepared.
-    "rsclf.data.dataset": "Reading",
     "rsclf.data.kinds": "Date Nominal Numeric Text",
+    "rsclf.data.schema": "Schema",
     "rsclf.methods.encoder": "Coding Encoder",
     "rsclf.methods.expansion": "Expander",
     "rsclf.methods.preprocessing": "AsNumbers NumberedCategories",

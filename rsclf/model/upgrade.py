@@ -12,10 +12,12 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
+from rsclf.data.schema import Schema
 from rsclf.methods.encoder import Encoder
 
 # From each stored name to today's class.
 MOVED = {
+    "rsclf.data.dataset.Reading": "rsclf.data.schema.Schema",
     "rsclf.estimators.adaptive_input.Vocabulary": "rsclf.estimators.vocabulary.Vocabulary",
 }
 
@@ -46,3 +48,21 @@ def upgrade_steps(pipeline: Pipeline) -> None:
     for _, step in pipeline.steps:
         if isinstance(step, Encoder) and not hasattr(step, "may_be_sparse"):
             step.may_be_sparse = False
+        if isinstance(getattr(step, "reading", None), Schema):
+            step.schema = _schema_of_format_1(vars(step).pop("reading").__dict__)
+
+
+def _schema_of_format_1(stored: dict[str, Any]) -> Schema:
+    """Return the schema of a format that lists a file's columns, or else only the features."""
+    schema = Schema(
+        dict.fromkeys(stored["columns"], "left-out"),
+        stored["kinds"],
+        is_file=stored["target"] in stored["columns"],
+        has_header=stored["has_header"],
+        sep=stored["sep"],
+        decimal=stored["decimal"],
+        encoding=stored["options"].get("encoding"),
+        first_index=stored["first_index"],
+        label_spellings=stored["label_spellings"],
+    )
+    return schema.with_role("feature", stored["kinds"]).with_role("target", [stored["target"]])

@@ -83,6 +83,7 @@ class Config(FileOptions):
     drawings: dict[Text, MethodSpec] = Field(default_factory=dict)
     leaderboard: bool = False
     sample: Annotated[Whole, Field(ge=10, lt=2**31)] | None = None
+    text_and_dates: bool = False
     drop_ids: bool = False
     keep: Texts = ()
     skip_costly: bool = False

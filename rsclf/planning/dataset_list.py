@@ -3,25 +3,25 @@
 import logging
 import textwrap
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from rsclf.data.dataset import Dataset
+from rsclf.data.feature_choice import refuse_ranks, with_text_and_dates, without_ids
+from rsclf.data.files.table import find_columns
 from rsclf.data.in_memory import normalised
 from rsclf.data.load import Loader
 from rsclf.data.options import FileOptions
 from rsclf.errors import InputError, UnavailableError
 from rsclf.notices import log_notices
-from rsclf.planning.config import DatasetSpec
-from rsclf.planning.id_columns import columns_to_keep, without_ids
+from rsclf.planning.config import Config, DatasetSpec
 from rsclf.planning.request import Request
-from rsclf.planning.unused_columns import unused_columns
 from rsclf.runs.records import MissingDataset, Origin
 from rsclf.support.paths import user_path
-from rsclf.support.text import printable, valid_unicode
+from rsclf.support.text import listed, printable, valid_unicode
 
 log = logging.getLogger(__name__)
 
@@ -53,10 +53,7 @@ def load_datasets(request: Request) -> tuple[list[Loaded], list[MissingDataset]]
     if not loaded:
         raise UnavailableError(describe_missing(sources.missing, 0))
     datasets = [(dataset, _origin(source, request)) for source, dataset in _named_apart(loaded)]
-    if request.config.leaderboard:
-        datasets = [(_with_unused_named(one, origin), origin) for one, origin in datasets]
-    if request.config.drop_ids:
-        datasets = _without_ids(datasets, request)
+    datasets = _with_features_chosen(datasets, request.config)
     for dataset, _ in datasets:
         log_notices(log, printable(dataset.name), dataset.notices)
     return datasets, sources.missing
@@ -109,13 +106,13 @@ def _listed(request: Request) -> list[tuple[DatasetSpec | Dataset, Path | None]]
     if request.datasets is None:
         return [(spec, request.base) for spec in configured]
     by_name = {spec.name: spec for spec in configured if spec.name}
-    listed: list[tuple[DatasetSpec | Dataset, Path | None]] = []
+    entries: list[tuple[DatasetSpec | Dataset, Path | None]] = []
     for item in request.datasets:
         if isinstance(item, DatasetSpec) and not item.name and item.reference in by_name:
-            listed.append((by_name[item.reference], request.base))
+            entries.append((by_name[item.reference], request.base))
         else:
-            listed.append((item, None))
-    return listed
+            entries.append((item, None))
+    return entries
 
 
 def _file_keys(options: FileOptions) -> dict[str, Any]:
@@ -151,20 +148,27 @@ def _origin(source: _Wanted | Dataset, request: Request) -> Origin | None:
     )
 
 
-def _with_unused_named(dataset: Dataset, origin: Origin | None) -> Dataset:
-    """Add the notices on unused text and dates, if the data set is one that takes file options."""
-    if origin and origin.from_run is None:
-        return dataset
-    return dataset.with_notices([*dataset.notices, *unused_columns(dataset)])
-
-
-def _without_ids(datasets: list[Loaded], request: Request) -> list[Loaded]:
-    keep = columns_to_keep(request.config, [dataset for dataset, _ in datasets])
-    found = []
+def _with_features_chosen(datasets: list[Loaded], config: Config) -> list[Loaded]:
+    """Put text and dates to use and leave out ids, as far as the config asks."""
+    keep, chosen = _columns_to_keep(config.keep, [one for one, _ in datasets]), []
     for dataset, origin in datasets:
-        smaller, ids = without_ids(dataset, keep)
-        found.append((smaller, origin.model_copy(update={"ids": ids}) if origin else None))
-    return found
+        # A named data set takes no options, so nothing could be undone there.
+        is_users_own = origin is None or origin.from_run is not None
+        if config.text_and_dates and is_users_own:
+            dataset = with_text_and_dates(dataset)
+        if config.drop_ids and not dataset.paper:
+            if is_users_own:
+                refuse_ranks(dataset, keep)
+            dataset = without_ids(dataset, keep)
+        chosen.append((dataset, origin))
+    return chosen
+
+
+def _columns_to_keep(given: Sequence[str], datasets: Sequence[Dataset]) -> set[str]:
+    """Return the columns that --keep names. Of several data sets, one must have each."""
+    names = list(dict.fromkeys(name for dataset in datasets for name in dataset.schema.roles))
+    source = listed(printable(dataset.name) for dataset in datasets)
+    return set(find_columns(names, given, "--keep", source))
 
 
 def _named_apart(loaded: list[Sourced]) -> list[Sourced]:

@@ -127,6 +127,7 @@ def _record(
         positive=None if dataset.positive is None else str(dataset.classes[dataset.positive]),
         costs=dataset.costs,
         origin=origin,
+        columns=dataset.schema.stored(),
     )
 
 

@@ -1,7 +1,6 @@
 """Finding what would make a run's comparison mislead: its metric, its splits, or copies."""
 
 import hashlib
-import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -9,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from rsclf.data.dataset import Dataset
-from rsclf.data.files.spellings import as_text
-from rsclf.data.kinds import Date
+from rsclf.data.files.assembly import times_in
+from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind
 from rsclf.runs.records import SplitKind
 from rsclf.support.split import Split
@@ -131,23 +130,20 @@ def _early_and_tied(times: pd.Series, splits: Sequence[Split]) -> tuple[int, int
 
 
 def _dates(dataset: Dataset, step: int = 1) -> Iterator[tuple[str, pd.Series]]:
-    """Yield each column of dates by name, once for each way to read it, from every ``step``th row.
-
-    There can be two ways, since 01/02 may be in January or in February.
-    """
-    for name, kind in dataset.kinds.items():
-        if isinstance(kind, Date) and dataset.X[name].nunique() > 2:
-            yield name, dataset.X[name].iloc[::step]
-    for name, column in ({} if dataset.dates is None else dataset.dates.iloc[::step]).items():
-        readings = [column]
-        if column.dtype.kind not in "mM":
-            text = as_text(column)
-            with warnings.catch_warnings(action="ignore"):
-                readings = [
-                    pd.to_datetime(text, format="mixed", dayfirst=first, errors="coerce", utc=True)
-                    for first in ([False] if text.str.match(r"\d{4}").any() else [False, True])
-                ]
-        yield from ((name, times) for times in readings if times.nunique() > 2)
+    """Yield each column of dates that can be read, by name, from every ``step``th row."""
+    schema = dataset.schema
+    for name in schema.looking_like("dates"):
+        if name in dataset.X:
+            times = dataset.X[name].iloc[::step]
+        elif name in schema.declared:
+            continue
+        else:
+            try:
+                times = times_in(dataset.take(np.arange(0, len(dataset.y), step)), name)
+            except InputError:
+                continue
+        if times.nunique() > 2:
+            yield name, times
 
 
 def _drifting_column(dataset: Dataset) -> str | None:

@@ -4,8 +4,8 @@ from math import isnan
 
 from rsclf.analysis.outcomes import outcome_of
 from rsclf.analysis.rules import held_out_cutoffs
-from rsclf.data.dataset import Reading
 from rsclf.data.kinds import Text
+from rsclf.data.schema import Schema
 from rsclf.decisions import DecisionRule, Goal
 from rsclf.model.card import ModelCard, scores_of_rule, whatever_the_rule
 from rsclf.planning.plan import PlannedResult
@@ -26,7 +26,7 @@ _KEEP_ROWS = {
 def make_card(
     run: Run,
     result: PlannedResult,
-    reading: Reading,
+    schema: Schema,
     rule: DecisionRule,
     goal: Goal | None,
     *,
@@ -54,8 +54,8 @@ def make_card(
         method=method,
         dataset=record.name,
         rows=n_rows,
-        holds_training_rows=_holds_training_rows(result, reading),
-        target=reading.target,
+        holds_training_rows=_holds_training_rows(result, schema),
+        target=schema.target,
         classes=record.classes,
         positive=None if position is None else record.classes[position],
         gives_probabilities=gives_probabilities,
@@ -63,16 +63,16 @@ def make_card(
         metric=run.manifest.metric,
         scores=scores,
         expected=expected,
-        columns={name: kind.summary() for name, kind in reading.kinds.items()},
+        columns={name: kind.summary() for name, kind in schema.features.items()},
         versions={"python": software.python, **software.libraries},
         cutoffs=None if sample_is_skewed else held_out_cutoffs(run, record.name, method),
         sample_is_skewed=sample_is_skewed,
     )
 
 
-def _holds_training_rows(result: PlannedResult, reading: Reading) -> bool | None:
+def _holds_training_rows(result: PlannedResult, schema: Schema) -> bool | None:
     """Return whether the model keeps training rows or their texts, or None if rsclf cannot tell."""
-    if any(isinstance(kind, Text) and kind.levels for kind in reading.kinds.values()):
+    if any(isinstance(kind, Text) and kind.levels for kind in schema.features.values()):
         return True
     return type(result.method.estimator).__name__ in _KEEP_ROWS if result.method.entry else None
 

@@ -12,14 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from rsclf.data.dataset import Dataset
+from rsclf.data.files.assembly import as_stored
 from rsclf.data.in_memory import normalised
 from rsclf.data.load import Loader
 from rsclf.data.options import FileOptions, SourceOptions
 from rsclf.data.sampling import sampled
 from rsclf.errors import InputError, how_to_install
 from rsclf.methods.method import Method
-from rsclf.notices import NoticeKind
-from rsclf.planning.id_columns import without_columns
 from rsclf.planning.method_list import select_methods
 from rsclf.planning.plan import PlannedResult
 from rsclf.runs.method_records import method_of
@@ -133,16 +132,13 @@ def _places(run: Run, from_run: str, as_typed: str) -> Iterator[Path]:
 
 
 def _load(pointer: DataPointer, record: DatasetRecord, loader: Loader) -> Dataset:
-    """Load the data as the run did, without the columns that the run left out."""
-    origin = record.origin
+    """Load the data by the schema that the run stored."""
+    stored = record.columns
     if isinstance(pointer, Dataset):
-        dataset = normalised(pointer)
-    else:
-        reference = pointer if isinstance(pointer, str) else os.path.join(".", pointer or "")  # noqa: PTH118 keeps the ./
-        dataset = loader.load(reference, FileOptions(**(origin.options if origin else {})))
-    # Data that was given in memory has no origin, so only its notices name those columns.
-    noted = (one.subject for one in record.notices if one.kind is NoticeKind.COLUMN_LEFT_OUT)
-    return without_columns(dataset, origin.ids if origin else [name for name in noted if name])
+        return as_stored(normalised(pointer, stored), stored)
+    reference = pointer if isinstance(pointer, str) else os.path.join(".", pointer or "")  # noqa: PTH118 keeps the ./
+    options = FileOptions(**(record.origin.options if record.origin else {}))
+    return as_stored(loader.load(reference, options, stored=stored), stored)
 
 
 def stored_method(

@@ -112,11 +112,11 @@ class Refit:
         dataset = self._training
         raw = dataset.raw
         is_unprepared = raw is None and not self.method.preprocessing.is_learnt
-        reading = dataset.reading_for_a_model(text_is_a_category=is_unprepared)
+        schema = dataset.schema_for_a_model(text_is_a_category=is_unprepared)
         if raw is None:
-            return TypedColumns(reading)
+            return TypedColumns(schema)
         text = [name for name, dtype in raw.dtypes.items() if types.is_string_dtype(dtype)]
-        return RawColumns(raw.columns.tolist(), text, reading)
+        return RawColumns(raw.columns.tolist(), text, schema)
 
     def fit(self) -> Model:
         """Return the method fitted on all the rows, after tuning it on them if it has a grid."""
@@ -128,7 +128,7 @@ class Refit:
         card = make_card(
             self._run,
             self.result,
-            self.first_step.reading,
+            self.first_step.schema,
             self._rule,
             self._goal,
             gives_probabilities=hasattr(pipeline, "predict_proba"),
@@ -172,7 +172,7 @@ class Refit:
         fitted = method.fit(coded, table, np.arange(len(dataset.codes)), candidate)
         gets_categories = coded.levels and dataset.raw is None and not method.preprocessing.encodes
         if gets_categories and _refuses_new_levels(fitted, table.head(1)):
-            conversion.append(("levels", NewLevelsAsGaps(self.first_step.reading)))
+            conversion.append(("levels", NewLevelsAsGaps(self.first_step.schema)))
         return Pipeline([("table", self.first_step), *conversion, *fitted.steps])
 
 

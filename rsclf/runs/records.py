@@ -8,6 +8,7 @@ from rsclf.decisions import CostMatrix
 from rsclf.metrics import MetricName, OutputKind, usual_positive
 from rsclf.notices import Notice, note_texts, warning_texts
 from rsclf.support.paper_settings import PaperSettings
+from rsclf.support.roles import StoredSchema
 
 FORMAT_VERSION = 4
 
@@ -34,8 +35,6 @@ class Origin(Record):
     reference: str
     from_run: str | None = None
     options: dict[str, Any] = {}
-    # Columns that were read, and then left out as ids.
-    ids: list[str] = []
 
 
 class Sample(Record):
@@ -76,6 +75,7 @@ class DatasetRecord(Record):
     costs: CostMatrix | None = None
     # None for data that was given in memory.
     origin: Origin | None = None
+    columns: StoredSchema = StoredSchema()
     # If only a sample was used. The rest of the record then describes that sample.
     sample: Sample | None = None
     # An earlier data set of the run that holds the same rows.

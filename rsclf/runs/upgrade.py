@@ -3,6 +3,7 @@
 No other code asks which format a run has. The files on disk stay as they are.
 """
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,10 @@ _FILE_OPTIONS_OF_VERSION_1 = (
     "header",
     "sheet",
 )
+_LEFT_OUT = {
+    r'Left out "(.*)", which looks like an id': "id",
+    r'Left out column "(.*)", which holds dates': "left-out",
+}
 
 
 def upgraded(manifest: Json) -> Json:
@@ -67,7 +72,19 @@ def _from_version_2(manifest: Json) -> None:
 
 
 def _from_version_3(manifest: Json) -> None:
-    """Version 3 marks the results that were merged from version 1."""
+    """Version 3 marks the results that were merged from version 1, and has no schemas."""
+    for dataset in manifest["datasets"]:
+        dataset["columns"] = {"roles": _roles_of_columns_left_out(dataset)}
     for result in manifest["cells"]:
         if result.get("predates_scores"):
             result["why_no_scores"] = "the run is in format version 1, which holds no scores"
+
+
+def _roles_of_columns_left_out(dataset: Json) -> dict[str, str]:
+    """Return the ids and the dates that a data set's origin and notices say were left out."""
+    roles = dict.fromkeys((dataset.get("origin") or {}).get("ids", ()), "id")
+    for notice in dataset.get("notices", ()):
+        for pattern, role in _LEFT_OUT.items():
+            if found := re.match(pattern, notice["text"]):
+                roles[notice.get("subject") or found[1]] = role
+    return roles

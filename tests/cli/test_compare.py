@@ -148,7 +148,7 @@ def test_a_config_replaces_the_defaults_and_a_flag_wins_over_it(cli, churn, no_r
     assert cli("compare", "churn.csv", "--config", "mine.yaml", "--folds", 3).exit_code == 0
     run = Run(Path("results/compare-churn"))
     record = run.datasets["churn"]
-    assert (record.repeats, record.folds, record.origin.ids) == (2, 3, ["customer id"])
+    assert (record.repeats, record.folds, record.columns.roles["customer id"]) == (2, 3, "id")
     assert (list(run.methods), run.manifest.metric) == (["near"], "roc-auc")
     assert run.manifest.leaderboard
     assert not run.manifest.config["skip_costly"]

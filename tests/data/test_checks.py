@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from rsclf.data.checks import id_columns
 from rsclf.data.dataset import Dataset
 from rsclf.data.in_memory import normalised
 from rsclf.data.leaks import give_away
@@ -172,7 +171,8 @@ def test_sorting_does_not_make_a_measurement_an_id():
 def test_a_large_table_that_holds_most_numbers_of_a_range_has_no_id():
     draws = np.random.RandomState(0).randint(150_000, size=(2, 200_000))
     X = pd.DataFrame({"cents": draws[0], "row": np.arange(200_000.0), "zip": draws[1] // 4})
-    assert id_columns(Dataset("d", X.astype({"zip": "category"}), draws[0] % 2)) == ["row"]
+    dataset = normalised(Dataset("d", X.astype({"zip": "category"}), draws[0] % 2))
+    assert dataset.schema.looks_like == {"row": "ids"}
 
 
 @pytest.mark.parametrize("drop", [(), ("other",)])

@@ -10,12 +10,13 @@ import pandas as pd
 from pandas.api import types
 
 from rsclf.data.files import numbers
-from rsclf.data.files.dates import DAY, training_dates
+from rsclf.data.files.dates import DAY, Dates, looks_like_dates, training_dates
 from rsclf.data.files.number_reader import NumberReader
 from rsclf.data.files.numbers import Numbers
 from rsclf.data.files.spellings import SpeltColumn
 from rsclf.data.files.table import RawTable
-from rsclf.data.kinds import Date, Kind, Numeric, Text
+from rsclf.data.kinds import Date, Kind, Nominal, Numeric, Text
+from rsclf.data.schema import Schema
 from rsclf.notices import Notice, NoticeKind
 from rsclf.support.text import counted, listed, quoted
 
@@ -25,44 +26,71 @@ Typed: TypeAlias = Numbers | pd.Categorical
 
 
 class ColumnTyper(NumberReader):
-    """Types the features of a training table. ``dates`` collects the columns that it leaves out."""
+    """Types a training table's columns, by the kinds in its schema or else by their cells."""
 
-    def __init__(self, table: RawTable, decimal: str | None) -> None:
+    def __init__(self, table: RawTable, schema: Schema, decimal: str | None) -> None:
         super().__init__(table, decimal)
-        self.dates: list[str] = []
-        self._declared: dict[str, Kind] = {}
+        self.schema = schema
 
-    def kinds(self) -> dict[str, Kind]:
-        """Return the kinds of the columns about which their dtype does not tell everything."""
-        return {**{name: Numeric(unit) for name, unit in self.units.items()}, **self._declared}
+    def typed(self, column: pd.Series) -> tuple[Kind, Typed | None]:
+        """Return a column's kind, and its values unless it turns out to hold dates."""
+        name, kind = column.name, self.schema.kinds.get(column.name)
+        if isinstance(kind, Text):
+            use = "text, which gives scores that are learnt from each split's training rows"
+            self._note_use(name, use)
+            return kind, Text.cells(column)
+        if isinstance(kind, Date):
+            return self._as_dates(column)
+        values: Typed | None
+        if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind == "b":
+            values = self._as_given(column)
+        elif kind is None or isinstance(kind, Numeric):
+            values = self._inferred(column)
+        elif name in self.schema.declared:
+            values = _declared_nominal(SpeltColumn(column))
+        else:
+            values = SpeltColumn(column).nominal(numbers.MISSING)
+        if values is None:
+            return Date(), None
+        is_nominal = isinstance(values, pd.Categorical)
+        return Nominal() if is_nominal else Numeric(self.units.get(name, "")), values
 
-    def as_text(self, column: pd.Series) -> pd.Categorical:
-        """Return a column that --text names."""
-        use = "text, which gives scores that are learnt from each split's training rows"
-        self._declare(column.name, Text(), use)
-        return Text.cells(column)
+    def times(self, column: pd.Series) -> Numbers:
+        """Return a column that orders the rows: its numbers, or its seconds since 1970."""
+        name = column.name
+        if column.dtype.kind != "M" and not isinstance(self.schema.kinds.get(name), Date):
+            if types.is_any_real_numeric_dtype(column.dtype):
+                return self.numeric(column)
+            if (values := self.from_text(SpeltColumn(column))) is not None:
+                return self.finite(column, values)
+        return self._dates(column).seconds
 
-    def as_dates(self, column: pd.Series) -> Numbers:
-        """Return a column that --dates names."""
-        seconds, day_first, utc_offset = training_dates(column, self)
+    def _dates(self, column: pd.Series) -> Dates:
+        return training_dates(column, self)
+
+    def _as_dates(self, column: pd.Series) -> tuple[Date, Numbers]:
+        seconds, day_first, utc_offset = self._dates(column)
         has_times = pd.Series(seconds % DAY).nunique() > 1
-        kind = Date(day_first=day_first, utc_offset=utc_offset, has_times=has_times)
         parts = "month, weekday and hour" if has_times else "month and weekday"
-        self._declare(column.name, kind, f"dates, which give elapsed time, {parts}")
-        return seconds
+        self._note_use(column.name, f"dates, which give elapsed time, {parts}")
+        return Date(day_first=day_first, utc_offset=utc_offset, has_times=has_times), seconds
 
-    def _declare(self, name: str, kind: Kind, description: str) -> None:
-        self._declared[name] = kind
+    def _note_use(self, name: str, description: str) -> None:
         text = f"Column {quoted(name)} is read as {description}."
-        self.notices.append(Notice(NoticeKind.READING, text, name))
+        self.notices.append(Notice(NoticeKind.TEXT_OR_DATES, text, name))
 
-    def typed(self, column: pd.Series, *, nominal: bool) -> Typed | None:
+    def _as_given(self, column: pd.Series) -> pd.Categorical:
+        """Return a categorical column. In memory it keeps the order of its levels."""
+        values = SpeltColumn(column).nominal()
+        if self.table.own_names is not None and column.dtype.kind != "b":
+            levels = column.cat.categories
+            if levels.inferred_type == "string" and values.categories.isin(levels).all():
+                return values.set_categories(levels.astype("str"))
+        return values
+
+    def _inferred(self, column: pd.Series) -> Typed | None:
         """Return the column as floats or as a categorical, or None if it holds dates."""
         dtype, is_text = column.dtype, isinstance(column.dtype, pd.StringDtype)
-        if isinstance(dtype, pd.CategoricalDtype) or dtype.kind == "b":
-            return SpeltColumn(column).nominal()
-        if nominal:
-            return _declared_nominal(SpeltColumn(column))
         if not is_text and types.is_any_real_numeric_dtype(dtype):
             return self.finite(column, column.to_numpy("float64", na_value=np.nan))
         if dtype.kind in "mM" or column.name in self.table.dates:
@@ -82,7 +110,7 @@ class ColumnTyper(NumberReader):
         return f", or {self.table.remedy(option, name)}"
 
     def _from_words(self, cells: SpeltColumn) -> pd.Categorical | None:
-        if _are_dates(cells):
+        if not self.schema.is_stored and looks_like_dates(cells.filled):
             return self._leave_out_dates(cells.name)
         if any(map(numbers.is_number, cells.filled)):
             self._check_mixture(cells)
@@ -101,7 +129,6 @@ class ColumnTyper(NumberReader):
 
     def _leave_out_dates(self, name: str) -> pd.Categorical | None:
         """Warn that a column of dates is left out. Only the user knows what a date means here."""
-        self.dates.append(name)
         self.notices.append(
             Notice(
                 NoticeKind.DATES_LEFT_OUT,
@@ -147,14 +174,6 @@ class ColumnTyper(NumberReader):
                     cells.name,
                 )
             )
-
-
-def _are_dates(cells: SpeltColumn) -> bool:
-    dates = set(filter(numbers.DATE.fullmatch, cells.filled))
-    if not dates:
-        return False
-    counts = cells.counts()
-    return sum(counts[date] for date in dates) > 0.9 * counts.total()
 
 
 def _declared_nominal(cells: SpeltColumn) -> pd.Categorical:

@@ -9,7 +9,6 @@ from typing import Any
 import pandas as pd
 from pandas.api import types
 
-from rsclf.data.dataset import Reading
 from rsclf.data.files.number_reader import NumberReader
 from rsclf.data.files.readers import read_tables
 from rsclf.data.files.readers.data_file import DataFile, on_disk
@@ -17,6 +16,7 @@ from rsclf.data.files.readers.libsvm import with_indices
 from rsclf.data.files.spellings import SpeltColumn
 from rsclf.data.files.table import RawTable, column_names, repeated_names
 from rsclf.data.options import FileOptions
+from rsclf.data.schema import Schema
 from rsclf.errors import InputError, suggest
 from rsclf.notices import Notice, NoticeKind
 from rsclf.support.text import counted, listed, printable, quoted
@@ -28,12 +28,11 @@ _USUAL_SHARE, _ENOUGH_ROWS = 0.9, 10
 _UNLIKELY = 0.05
 
 
-def new_rows_file(path: Path, options: FileOptions, reading: Reading, names: list[str]) -> DataFile:
+def new_rows_file(path: Path, options: FileOptions, schema: Schema, names: list[str]) -> DataFile:
     """Return a file of new rows that has these columns, in Unicode or in training's encoding."""
     file = DataFile(on_disk(path), printable(path), options, True, frozenset(names))
-    encoding = reading.options.get("encoding")
-    if encoding and options.encoding is None and not _is_unicode(file):
-        return replace(file, options=options.model_copy(update={"encoding": encoding}))
+    if schema.encoding and options.encoding is None and not _is_unicode(file):
+        return replace(file, options=options.model_copy(update={"encoding": schema.encoding}))
     return file
 
 
@@ -47,7 +46,7 @@ def _is_unicode(file: DataFile) -> bool:
 
 
 def named_tables(
-    file: DataFile, reading: Reading, wanted: list[str], *, in_blocks: bool
+    file: DataFile, schema: Schema, wanted: list[str], *, in_blocks: bool
 ) -> Iterator[RawTable]:
     """Yield a file's rows, whole or in blocks, with the ``wanted`` columns under those names."""
     options, has_rows = file.options, False
@@ -55,28 +54,28 @@ def named_tables(
         if table.frame.empty:
             continue
         has_rows = True
-        if table.first_index is not None and reading.first_index is not None:
-            width = len(reading.columns) - (reading.target in reading.columns)
-            yield with_indices(table, reading.first_index, width)
+        if table.first_index is not None and schema.first_index is not None:
+            width = len(schema.layout) - (schema.target in schema.layout)
+            yield with_indices(table, schema.first_index, width)
             continue
-        if options.header and not reading.has_header and not set(wanted) <= set(table.frame):
+        if options.header and not schema.has_header and not set(wanted) <= set(table.frame):
             table = replace(table, has_header=False)  # its names are not ours, so positions count
-        by_position = options.no_header or not reading.has_header
-        yield _with_training_names(table, wanted, reading, by_position)
+        by_position = options.no_header or not schema.has_header
+        yield _with_training_names(table, wanted, schema, by_position)
     if not has_rows:
         raise InputError(f"{file.source} has no rows of data.")
 
 
-def frame_as_table(X: Any, reading: Reading) -> RawTable:
+def frame_as_table(X: Any, schema: Schema) -> RawTable:
     """Return a data frame with its columns found by name, or an array with them by position."""
-    frame, wanted = pd.DataFrame(X), list(reading.kinds)
+    frame, wanted = pd.DataFrame(X), list(schema.features)
     names, repeated = column_names(frame.columns), repeated_names(frame.columns)
     has_names = types.is_string_dtype(frame.columns) or set(wanted) <= set(names)
     frame = frame.set_axis(names, axis=1)
     table = RawTable(
         "X", frame, "row", has_names, takes_options=False, is_frame=True, repeated=repeated
     )
-    return _with_training_names(table, wanted, reading, by_position=True)
+    return _with_training_names(table, wanted, schema, by_position=True)
 
 
 def refuse_repeated(table: RawTable, wanted: Collection[str]) -> None:
@@ -90,14 +89,14 @@ def refuse_repeated(table: RawTable, wanted: Collection[str]) -> None:
 
 
 def _with_training_names(
-    table: RawTable, wanted: list[str], reading: Reading, by_position: bool
+    table: RawTable, wanted: list[str], schema: Schema, by_position: bool
 ) -> RawTable:
     """Return the table with the wanted columns under their training names, or raise InputError."""
     if by_position and not table.has_header:
-        return replace(table, frame=_named_by_position(table, wanted, reading))
+        return replace(table, frame=_named_by_position(table, wanted, schema))
     names = _in_training_case(list(table.frame), wanted) if table.has_header else []
     # A name that the training file repeated too was told apart by its position, and is again.
-    refuse_repeated(table, [n for n in wanted if table.repeated.get(n) not in reading.columns])
+    refuse_repeated(table, [n for n in wanted if table.repeated.get(n) not in schema.roles])
     present = set(names)
     if absent := [name for name in wanted if name not in present]:
         others = present.difference(wanted)
@@ -118,10 +117,10 @@ def _in_training_case(names: list[str], wanted: list[str]) -> list[str]:
     return [renamed.get(name, name) for name in names]
 
 
-def _named_by_position(table: RawTable, wanted: list[str], reading: Reading) -> pd.DataFrame:
+def _named_by_position(table: RawTable, wanted: list[str], schema: Schema) -> pd.DataFrame:
     """Name the columns as the training file's, with or without its target, or as its features."""
-    unlabelled = [name for name in reading.columns if name != reading.target]
-    layouts = {len(names): names for names in (wanted, unlabelled, list(reading.columns))}
+    unlabelled = [name for name in schema.layout if name != schema.target]
+    layouts = {len(names): names for names in (wanted, unlabelled, list(schema.layout))}
     frame = table.frame
     if frame.shape[1] - 1 in layouts and frame.shape[1] not in layouts:
         ends_with_separator = not any(SpeltColumn(frame.iloc[:, -1]).spellings)
@@ -147,13 +146,13 @@ class _Tally:
 class RowReader:
     """Types new rows, block after block, and keeps count of what is surprising in them."""
 
-    def __init__(self, reading: Reading, options: FileOptions | None = None) -> None:
-        self._kinds, self._n_rows = reading.kinds, 0
+    def __init__(self, schema: Schema, options: FileOptions | None = None) -> None:
+        self._kinds, self._n_rows = schema.features, 0
         decimal = options.decimal if options else None
         no_table = RawTable("", pd.DataFrame())
-        self._numbers = NumberReader(no_table, decimal, reading.decimal, reading.sep)
+        self._numbers = NumberReader(no_table, decimal, schema.decimal, schema.sep)
         self._filled = Counter[str]()
-        self._tallies: dict[str, dict[str, _Tally]] = {name: {} for name in reading.kinds}
+        self._tallies: dict[str, dict[str, _Tally]] = {name: {} for name in schema.features}
         self._n_empty_rows, self._first_empty_row = 0, ""
 
     @property

@@ -1,4 +1,4 @@
-"""The ways in which people write a number, a date and a missing value."""
+"""The ways in which people write a number and a missing value."""
 
 import math
 import re
@@ -37,14 +37,6 @@ NUMBER = {
     ".": re.compile(_number_pattern(".", ","), re.ASCII),
     ",": re.compile(_number_pattern(",", "."), re.ASCII),
 }
-
-_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DAY = (
-    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d"
-    rf"|\d\d?[- ]{_MONTH}[- ]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}}"
-)
-_TIME = r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([aApP][mM])? ?(Z|UTC|[-+]\d\d:?\d\d)?"
-DATE = re.compile(rf"({_DAY})((T|,? ){_TIME})?|{_TIME}", re.ASCII)
 
 
 def is_number(cell: str) -> bool:

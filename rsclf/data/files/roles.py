@@ -1,70 +1,69 @@
 """Which column of a table is the target, and which are its features."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import replace
 
 import pandas as pd
 
 from rsclf.data.files.spellings import as_text
 from rsclf.data.files.table import RawTable, find_column, find_columns
+from rsclf.data.kinds import Date, Kind, Nominal, Text
 from rsclf.data.options import FileOptions
+from rsclf.data.schema import Schema
 from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind
 from rsclf.support.text import listed, quoted
 
 
-@dataclass(frozen=True)
-class Roles:
-    """What each column is for. ``nominal``, ``text`` and ``dates`` are as the user declared."""
+def assign_roles(table: RawTable, options: FileOptions) -> Schema:
+    """Return the schema as far as the options and the file give it, and note what was chosen.
 
-    target: str
-    features: list[str]
-    nominal: list[str]
-    groups: str | None = None
-    notices: tuple[Notice, ...] = ()
-    text: list[str] = field(default_factory=list)
-    dates: list[str] = field(default_factory=list)
-
-
-def assign_roles(table: RawTable, options: FileOptions) -> Roles:
-    """Return the roles that the options and the file give. The default target comes last."""
+    The default target is the last column that is left.
+    """
     names, source = table.frame.columns.tolist(), table.source
     dropped = find_columns(names, options.drop, "--drop", source)
     nominal = find_columns(names, options.nominal, "--nominal", source)
     groups = find_column(names, options.groups, "--groups", source) if options.groups else None
+    time = find_column(names, options.time, "--time", source) if options.time else None
     text = find_columns(names, options.text, "--text", source)
     dates = find_columns(names, options.dates, "--dates", source)
-    target = _stated_target(table, options, dropped, groups)
+    not_targets = {time: "--time", groups: "--groups"} | dict.fromkeys(dropped, "--drop")
+    target = _stated_target(table, options, not_targets)
     _refuse_two_roles(table, text, dates, nominal, dropped, target)
-    extras, notices = _unnamed_extras(table, {target, groups, *nominal, *dropped, *text, *dates})
-    # The groups are a feature too if the user says so, as when each day is a group.
-    taken = {target, groups, *dropped, *extras}.difference(text, dates)
-    features = [name for name in names if name not in taken]
-    if target is None and (others := [name for name in features if name not in [*text, *dates]]):
-        target = others[-1]
-        features.remove(target)
-        which = "last column" if target == names[-1] else "last column that is left"
-        notices.append(
-            Notice(
-                NoticeKind.READING,
-                f"The target is {quoted(target)}, the {which}. --target names another.",
-                target,
-            )
-        )
-    if ignored := [quoted(name) for name in features if name in table.not_features]:
-        notices.append(
-            Notice(
-                NoticeKind.COLUMN_LEFT_OUT,
-                f"Left out {listed(ignored)}, as {table.source} says to.",
-            )
-        )
-        features = [name for name in features if name not in table.not_features]
-    if target is None or not features:
+    claimed = {target, *not_targets, *nominal, *text, *dates}
+    left_out = [*dropped, *_unnamed_extras(table, claimed)]
+    schema = Schema(dict.fromkeys(names, "feature"), groups=groups, time=time)
+    schema = schema.with_role("left-out", left_out).with_role("time", [time] if time else [])
+    # The groups or the time are a feature too if the user says so, as when each day is a group.
+    schema = schema.with_role("group", [groups] if groups else [])
+    if target is None:
+        target = _last_column(table, [n for n in schema.named("feature") if n not in text + dates])
+    schema = schema.with_role("feature", text + dates).with_role(
+        "target", [target] if target else []
+    )
+    if ignored := [name for name in schema.named("feature") if name in table.not_features]:
+        note = f"Left out {listed(map(quoted, ignored))}, as {table.source} says to."
+        table.notices.append(Notice(NoticeKind.COLUMN_LEFT_OUT, note))
+        schema = schema.with_role("left-out", ignored)
+    if target is None or not schema.named("feature"):
         raise InputError(
             f"{source} needs a column of labels and at least one of features.\n"
             + ("Drop fewer columns." if options.drop else "If it has them, check --sep.")
         )
-    return Roles(target, features, nominal, groups, tuple(notices), text, dates)
+    kinds: dict[str, Kind] = dict.fromkeys(nominal, Nominal())
+    kinds |= dict.fromkeys(text, Text()) | dict.fromkeys(dates, Date())
+    declared = frozenset([*kinds, *left_out, *ignored, *([groups] if groups else [])])
+    return replace(schema, kinds=kinds, declared=declared, encoding=options.encoding)
+
+
+def _last_column(table: RawTable, candidates: list[str]) -> str | None:
+    if not candidates:
+        return None
+    target = candidates[-1]
+    which = "last column" if target == table.frame.columns[-1] else "last column that is left"
+    note = f"The target is {quoted(target)}, the {which}. --target names another."
+    table.notices.append(Notice(NoticeKind.READING, note, target))
+    return target
 
 
 def _refuse_two_roles(
@@ -90,23 +89,25 @@ def _refuse_two_roles(
 
 
 def _stated_target(
-    table: RawTable, options: FileOptions, dropped: list[str], groups: str | None
+    table: RawTable, options: FileOptions, not_targets: dict[str | None, str]
 ) -> str | None:
-    """Return the target that --target names, or else the one that the file declares."""
+    """Return the target that --target names, or else the one that the file declares.
+
+    ``not_targets`` holds the option that gives each of some columns another role.
+    """
     if not options.target:
-        return None if table.target in (groups, *dropped) else table.target
+        return None if table.target in not_targets else table.target
     target = find_column(list(table.frame), options.target, "--target", table.source)
-    if target in (groups, *dropped):
-        option = "--drop" if target in dropped else "--groups"
+    if option := not_targets.get(target):
         raise InputError(
             f"{table.source}: {option} names the target, {quoted(target)}.\nChange one."
         )
     return target
 
 
-def _unnamed_extras(table: RawTable, claimed: set[str | None]) -> tuple[set[str], list[Notice]]:
-    """Return the columns with no name that are empty or a row index, and notes on them."""
-    extras, notices = set(), []
+def _unnamed_extras(table: RawTable, claimed: set[str | None]) -> set[str]:
+    """Return the columns with no name that are empty or a row index, and note each index."""
+    extras = set()
     for position, name in enumerate(table.frame, 1):
         unnamed = name in table.unnamed or re.fullmatch(r"Unnamed: \d+(\.\d+)?", name)
         if unnamed and name not in claimed:
@@ -115,14 +116,14 @@ def _unnamed_extras(table: RawTable, claimed: set[str | None]) -> tuple[set[str]
                 extras.add(name)
             elif position <= 3 and _is_row_index(text):
                 extras.add(name)
-                notices.append(
+                table.notices.append(
                     Notice(
                         NoticeKind.COLUMN_LEFT_OUT,
                         f"Left out column {position}, a row index with no name.",
                         name,
                     )
                 )
-    return extras, notices
+    return extras
 
 
 def _is_row_index(text: pd.Series) -> bool:

@@ -1,9 +1,11 @@
 """The table that a reader returns, and finding its columns by name or position."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import pandas as pd
+import pyarrow as pa
 
 from rsclf.errors import InputError, suggest
 from rsclf.notices import Notice
@@ -41,6 +43,35 @@ class RawTable:
     target: str | None = None
     not_features: Collection[str] = ()
     first_index: int | None = None  # LIBSVM's index of the first column: 0 or 1
+
+    # Of data that was given in memory: the user's own label for each column of a data frame.
+    own_names: dict[str, Any] | None = None
+
+    def compacted(self, unchanged: Collection[str], repetitive: Collection[str]) -> Self:
+        """Return the table in little memory, to be kept beside the features that it gave.
+
+        The columns that are ``unchanged`` as features go, and ``repetitive`` text keeps each of
+        its spellings once.
+        """
+        if self.own_names is not None:  # the user holds these columns anyway
+            return self
+        frame = self.frame.drop(columns=list(unchanged))
+        encoded = {
+            name: pd.arrays.ArrowExtensionArray(pa.array(frame[name]).dictionary_encode())
+            for name in repetitive
+        }
+        # A copy, because a view would keep all of the old frame's numbers alive.
+        frame = frame.drop(columns=list(encoded)).copy()
+        return replace(self, frame=pd.concat([frame, pd.DataFrame(encoded, frame.index)], axis=1))
+
+    def column(self, name: str) -> pd.Series:
+        """Return a column as it was before ``compacted``."""
+        cells = self.frame[name]
+        is_encoded = self.own_names is None and isinstance(cells.dtype, pd.ArrowDtype)
+        if is_encoded and pa.types.is_dictionary(cells.dtype.pyarrow_dtype):
+            text = pd.array(pa.array(cells).cast(pa.large_string()), dtype="str")
+            return pd.Series(text, cells.index, name=name)
+        return cells
 
     def place(self, label: object) -> str:
         """Return a row's place for a message, such as "survey.csv, line 42"."""

@@ -18,10 +18,10 @@ from rsclf.data.downloads import SourcesFailedError
 from rsclf.data.files.assembly import assemble
 from rsclf.data.files.readers import read_table
 from rsclf.data.files.readers.data_file import DataFile
-from rsclf.data.files.roles import Roles
 from rsclf.data.files.table import RawTable, column_names
 from rsclf.data.openml.client import OpenMLClient, RefusalError, reply_field
 from rsclf.data.options import FileOptions
+from rsclf.data.schema import Schema
 from rsclf.errors import InputError, UnavailableError
 from rsclf.notices import Notice, NoticeKind
 from rsclf.support.split import Split
@@ -32,12 +32,12 @@ _CLASSIFICATION = "1"
 
 @dataclass(frozen=True)
 class OpenMLTable:
-    """A data set's table and its columns' roles, with the package's ``record`` of it."""
+    """A data set's table and its schema, with the package's ``record`` of it."""
 
     record: Any
     status: str | None
     table: RawTable
-    roles: Roles
+    schema: Schema
 
 
 def suite_tasks(client: OpenMLClient, suite: str) -> list[int]:
@@ -106,12 +106,12 @@ def load_table(client: OpenMLClient, data_id: int, target: str | None = None) ->
     marked = [record.row_id_attribute or "", *(record.ignore_attribute or [])]
     # Some descriptions pack several names into one field, as "a","b".
     marked += [part.strip('" ') for names in marked for part in names.split(",")]
-    others = [name for name in table.frame if name != target]
-    features = [name for name in others if name not in marked]
-    ignored = [quoted(name) for name in others if name in marked]
-    notice = Notice(NoticeKind.COLUMN_LEFT_OUT, f"Left out {listed(ignored)}, as OpenML says to.")
-    roles = Roles(target, features, [], notices=(notice,) if ignored else ())
-    return OpenMLTable(record, reply_field(client.reply(endpoint), "status"), table, roles)
+    if ignored := [name for name in table.frame if name != target and name in marked]:
+        note = f"Left out {listed(map(quoted, ignored))}, as OpenML says to."
+        table.notices.append(Notice(NoticeKind.COLUMN_LEFT_OUT, note))
+    schema = Schema(dict.fromkeys(table.frame, "feature"), declared=frozenset(ignored))
+    schema = schema.with_role("left-out", ignored).with_role("target", [target])
+    return OpenMLTable(record, reply_field(client.reply(endpoint), "status"), table, schema)
 
 
 def _arff_table(client: OpenMLClient, record: Any, source: str) -> RawTable:
@@ -178,7 +178,7 @@ def _has_kinds(table: RawTable, kinds: dict[str, str]) -> bool:
 def _dataset(data: OpenMLTable, reference: str, splits: tuple[Split, ...] = ()) -> Dataset:
     record = data.record
     name = f"{printable(record.name)} ({reference})"
-    dataset = assemble(name, data.table, data.roles, ".", splits)
+    dataset = assemble(name, data.table, data.schema, ".", splits)
     makers = [record.creator] if isinstance(record.creator, str) else record.creator or []
     credit = [*makers, f"OpenML data set {record.id}, {record.name} version {record.version}"]
     notices = list(dataset.notices)

@@ -11,11 +11,12 @@ from rsclf.data.files.assembly import assemble
 from rsclf.data.files.labels import has_label
 from rsclf.data.files.numbers import BLANK
 from rsclf.data.files.readers.libsvm import aligned
-from rsclf.data.files.roles import Roles
 from rsclf.data.files.spellings import SpeltColumn, as_text
 from rsclf.data.files.table import RawTable, find_column
+from rsclf.data.kinds import Nominal
 from rsclf.data.registry.builtin import SEED
 from rsclf.data.registry.entries import Bins, Expected, FixedSplit, Recipe, RegistryEntry
+from rsclf.data.schema import Schema
 from rsclf.errors import InputError
 from rsclf.support.split import Split
 from rsclf.support.text import listed, quoted
@@ -40,67 +41,71 @@ def stack_tables(tables: list[RawTable]) -> RawTable:
     return replace(first, source=source, frame=pd.concat(frames))
 
 
-def number_columns(table: RawTable, roles: Roles) -> tuple[RawTable, Roles]:
+def number_columns(table: RawTable, schema: Schema) -> tuple[RawTable, Schema]:
     """Name the features x1, x2, ... and the target "class", whichever columns they were in."""
-    names = {name: f"x{position}" for position, name in enumerate(roles.features, 1)}
-    features = list(names.values())
-    names[roles.target] = "class"
-    groups = names.setdefault(roles.groups, "group") if roles.groups else None
-    frame = table.frame[list(names)].rename(columns=names)
-    nominal, text, dates = (
-        [names[name] for name in declared if name in names]
-        for declared in (roles.nominal, roles.text, roles.dates)
+    names = {name: f"x{at}" for at, name in enumerate(schema.named("feature"), 1)}
+    names[schema.target] = "class"
+    groups = names.setdefault(schema.groups, "group") if schema.groups else None
+    time = names.setdefault(schema.time, "time") if schema.time else None
+    renamed = Schema(
+        {new: schema.roles[old] for old, new in names.items()},
+        {new: schema.kinds[old] for old, new in names.items() if old in schema.kinds},
+        declared=frozenset(new for old, new in names.items() if old in schema.declared),
+        groups=groups,
+        time=time,
     )
-    renamed = Roles("class", features, nominal, groups, text=text, dates=dates)
-    return replace(table, frame=frame), renamed
+    return replace(table, frame=table.frame[list(names)].rename(columns=names)), renamed
 
 
-def prepare(name: str, entry: RegistryEntry, table: RawTable, roles: Roles) -> Dataset:
+def prepare(name: str, entry: RegistryEntry, table: RawTable, schema: Schema) -> Dataset:
     """Return the data set that an entry's recipe and split make of its table."""
     recipe = entry.recipe
-    frame = _prepare_rows(table.frame.copy(deep=False), recipe, roles, name)
+    frame = _prepare_rows(table.frame.copy(deep=False), recipe, schema, name)
     if recipe.indicators:
-        codes = _from_indicators(frame[roles.features], recipe.indicators, table.source)
-        frame = pd.concat([codes, frame.drop(columns=roles.features)], axis=1)
-        roles = replace(roles, features=list(codes.columns))
+        features = schema.named("feature")
+        codes = _from_indicators(frame[features], recipe.indicators, table.source)
+        frame = pd.concat([codes, frame.drop(columns=features)], axis=1)
+        roles = {name: "feature" if name in codes else schema.roles[name] for name in frame}
+        schema = replace(schema, roles=roles)
     if recipe.bins:
-        frame[roles.target] = _binned(as_text(frame[roles.target]), recipe.bins, table)
+        frame[schema.target] = _binned(as_text(frame[schema.target]), recipe.bins, table)
     if recipe.merge_classes:
-        frame[roles.target] = as_text(frame[roles.target]).replace(recipe.merge_classes)
+        frame[schema.target] = as_text(frame[schema.target]).replace(recipe.merge_classes)
     table = replace(table, frame=frame)
-    ordered = _ordered_columns(table, recipe, roles, name)
+    ordered = _ordered_columns(table, recipe, schema, name)
     splits = (_fixed_split(entry.split, len(frame), name),) if entry.split else ()
-    roles = replace(roles, nominal=[*roles.nominal, *ordered])
-    dataset = assemble(name, table, roles, entry.read.decimal, splits)
-    labelled = has_label(frame[roles.target])
+    kinds = schema.kinds | dict.fromkeys(ordered, Nominal())
+    schema = replace(schema, kinds=kinds, declared=schema.declared.union(ordered))
+    dataset = assemble(name, table, schema, entry.read.decimal, splits)
+    labelled = has_label(frame[schema.target])
     for column, values in ordered.items():
         dataset.X[column] = values[labelled]
     return dataset
 
 
-def _feature(wanted: str, roles: Roles, name: str) -> str:
-    return find_column(roles.features, wanted, "its recipe", f"Data set {quoted(name)}")
+def _feature(wanted: str, schema: Schema, name: str) -> str:
+    return find_column(schema.named("feature"), wanted, "its recipe", f"Data set {quoted(name)}")
 
 
-def _prepare_rows(frame: pd.DataFrame, recipe: Recipe, roles: Roles, name: str) -> pd.DataFrame:
+def _prepare_rows(frame: pd.DataFrame, recipe: Recipe, schema: Schema, name: str) -> pd.DataFrame:
     """Apply the steps that come first: untyping, dropping rows and expanding wildcards."""
     if recipe.ignore_declared_types:
         frame = frame.apply(as_text)
     if recipe.drop_incomplete:
-        frame = frame[~frame[roles.features].apply(as_text).isin(BLANK).any(axis=1)]
+        frame = frame[~frame[schema.named("feature")].apply(as_text).isin(BLANK).any(axis=1)]
     for wanted, values in recipe.wildcards.items():
-        column = _feature(wanted, roles, name)
+        column = _feature(wanted, schema, name)
         frame[column] = [values if cell == "*" else cell for cell in as_text(frame[column])]
         frame = frame.explode(column)
     return frame
 
 
 def _ordered_columns(
-    table: RawTable, recipe: Recipe, roles: Roles, name: str
+    table: RawTable, recipe: Recipe, schema: Schema, name: str
 ) -> dict[str, pd.Categorical]:
     """Return the features whose levels the recipe puts in order."""
-    orders = dict.fromkeys(roles.features, recipe.all_levels) if recipe.all_levels else {}
-    orders |= {_feature(wanted, roles, name): order for wanted, order in recipe.levels.items()}
+    orders = dict.fromkeys(schema.named("feature"), recipe.all_levels) if recipe.all_levels else {}
+    orders |= {_feature(wanted, schema, name): order for wanted, order in recipe.levels.items()}
     return {each: _in_order(SpeltColumn(table.frame[each]), orders[each], table) for each in orders}
 
 

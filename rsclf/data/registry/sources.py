@@ -87,18 +87,18 @@ class RegistrySources:
                 for file in entry.files
             ]
             table = recipes.stack_tables([read_table(file) for file in files])
-        roles = assign_roles(table, entry.read)
+        schema = assign_roles(table, entry.read)
         if not table.has_header:
-            table, roles = recipes.number_columns(table, roles)
-        return recipes.prepare(item.name, entry, table, roles)
+            table, schema = recipes.number_columns(table, schema)
+        return recipes.prepare(item.name, entry, table, schema)
 
     def _from_openml(self, item: NamedEntry, copy: OpenMLCopy, expected: Expected) -> Dataset:
         """Return the entry's copy on OpenML, if it holds exactly the same data as the files."""
         described = openml_sets.load_table(self.openml, copy.id)
-        table, roles = recipes.number_columns(described.table, described.roles)
+        table, schema = recipes.number_columns(described.table, described.schema)
         # The files declare no types, so the copy's declarations are set aside.
         frame = table.frame.apply(as_text).replace({"false": "0", "true": "1"})
-        dataset = recipes.prepare(item.name, item.entry, replace(table, frame=frame), roles)
+        dataset = recipes.prepare(item.name, item.entry, replace(table, frame=frame), schema)
         if recipes.content_checksum(dataset) != copy.content:
             log.warning("%s is not the same data as %s. It is not used.", table.source, item.name)
             raise UnavailableError(f"{table.source} has other content")

@@ -11,7 +11,12 @@ from rsclf.runs.run import Run
 from rsclf.support.text import capital, listed, sentence
 
 # The notes that are listed with the report's methods, and not among its problems.
-ROUTINE = {NoticeKind.READING, NoticeKind.UNUSED_TEXT, NoticeKind.UNUSED_DATES}
+ROUTINE = {
+    NoticeKind.READING,
+    NoticeKind.TEXT_OR_DATES,
+    NoticeKind.UNUSED_TEXT,
+    NoticeKind.UNUSED_DATES,
+}
 
 
 def blocks(run: Run) -> list[Block]:

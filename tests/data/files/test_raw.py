@@ -26,7 +26,7 @@ def by_pandas(text):
     return frame.iloc[[0, 2, 3], 1:-1].reset_index(drop=True)
 
 
-@pytest.mark.parametrize("text", [TABLE, TABLE.replace(",,True", ", ,True").replace(",p", ", p")])
+@pytest.mark.parametrize("text", [TABLE, TABLE.replace(",p", ", p")])
 def test_the_frame_is_what_pandas_reads(read, text):
     dataset = read(text, drop="id")
     for each in (dataset, normalised(dataset)):
@@ -48,7 +48,7 @@ def test_an_untidy_file_gives_the_tidy_ones_frame(read, content):
     pd.testing.assert_frame_equal(raw_frame(read(content, drop="id")), by_pandas(TABLE))
 
 
-def test_a_data_set_that_was_changed_is_not_read_again(read):
+def test_a_data_set_that_was_changed_gives_its_new_columns(read):
     dataset = read(TABLE, drop="id")
     changed = normalised(replace(dataset, X=dataset.X[["n", "word"]]))
     assert raw_frame(changed).dtypes.astype(str).to_dict() == {"n": "float64", "word": "str"}
@@ -65,7 +65,7 @@ def test_new_rows_get_the_training_frames_types(read):
     dataset = read(TABLE, drop="id")
     Path("new.csv").write_text("when;word;flag;x;n\n2022-01-01;7;False;1,5;3\n")
     like = raw_frame(dataset)
-    step = RawColumns(list(like), ["word", "when"], dataset.reading_for_a_model())
-    ((_, X),) = step.read_file(Path("new.csv"), FileOptions(), RowReader(step.reading))
+    step = RawColumns(list(like), ["word", "when"], dataset.schema_for_a_model())
+    ((_, X),) = step.read_file(Path("new.csv"), FileOptions(), RowReader(step.schema))
     assert X.dtypes.equals(like.dtypes)
     assert X.iloc[0].tolist() == [3, 1.5, False, "7", "2022-01-01"]

@@ -25,7 +25,7 @@ def dated(cells):
 
 
 def read_new(training, new):
-    step = TypedColumns(dated(training).reading_for_a_model())
+    step = TypedColumns(dated(training).schema_for_a_model())
     return step.transform(pd.DataFrame({"when": new}))["when"].tolist()
 
 
@@ -156,8 +156,8 @@ def test_a_cell_may_be_a_whole_document(tmp_path):
     frame = pd.DataFrame({"note": [document, "short"], "x": [1, 2], "y": ["a", "b"]})
     frame.to_csv(tmp_path / "long.csv", index=False)
     dataset = load_dataset(tmp_path / "long.csv", text="note")
-    step = TypedColumns(dataset.reading_for_a_model())
-    ((_, new),) = step.read_file(tmp_path / "long.csv", FileOptions(), RowReader(step.reading))
+    step = TypedColumns(dataset.schema_for_a_model())
+    ((_, new),) = step.read_file(tmp_path / "long.csv", FileOptions(), RowReader(step.schema))
     assert dataset.X["note"].tolist() == new["note"].tolist() == [document, "short"]
     assert csv.field_size_limit() == limit
 
