@@ -4,6 +4,7 @@ leaderboard: true
 metric: auto
 folds: auto
 repeats: auto
+text_and_dates: true
 drop_ids: true
 skip_costly: true
 methods:

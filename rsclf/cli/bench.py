@@ -1,6 +1,6 @@
 """``rsclf bench``."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -9,7 +9,6 @@ from rsclf.cli.options import file_options, method_option, run_options, source_o
 
 if TYPE_CHECKING:
     from rsclf.planning.request import Request
-    from rsclf.runs.run import Run
 
 
 @click.command(short_help="Run a benchmark of many methods on many data sets.")
@@ -54,10 +53,8 @@ def bench(
     run_and_print(request, dry_run=dry_run)
 
 
-def run_and_print(
-    request: "Request", *, dry_run: bool = False, ending: "Callable[[Run], str] | None" = None
-) -> None:
-    """Carry out a request, show its progress, results and any ending, and set the exit status."""
+def run_and_print(request: "Request", *, dry_run: bool = False) -> None:
+    """Carry out a request, show its progress and results, and set the exit status."""
     from rsclf.api import execute, fell_short
     from rsclf.cli.summary import forecast, summary
     from rsclf.execution.progress import showing_progress
@@ -67,6 +64,6 @@ def run_and_print(
         return
     with showing_progress() as report:
         findings = execute(request, report)
-    click.echo(summary(findings) + (ending(findings.run) if ending else ""))
+    click.echo(summary(findings))
     if fell_short(findings.run, strict=request.config.strict):
         raise click.exceptions.Exit(1)

@@ -41,21 +41,20 @@ def compare(
     from `rsclf datasets list`, or openml:ID.
 
     Methods are ranked by ROC AUC, or by cost if you give --costs. The repeats and folds follow the
-    table's size. Columns that look like ids are left out, and so are methods that would take too
-    long. -m replaces the list of methods.
+    table's size. Free text and dates are used. Ids and e-mail addresses are left out, and so are
+    methods that would take too long. -m replaces the list of methods.
 
     \b
     Examples:
       rsclf compare churn.csv
       rsclf compare churn.csv --target left --metric f1 -m logistic,xgboost
       rsclf compare churn.csv --costs miss=200,false-alarm=20
-      rsclf compare tickets.csv --text subject,body --dates opened
+      rsclf compare tickets.csv --drop closed
       rsclf compare churn.csv --config tuned-rivals.yaml
     """
-    from rsclf.cli.summary import with_text_and_dates
     from rsclf.planning.request import compare_request
 
     dry_run = run.pop("dry_run", False)
     options = {**run, **sources, **file, "keep": keep or None}
     request = compare_request(datasets or None, methods or None, options, config)
-    run_and_print(request, dry_run=dry_run, ending=with_text_and_dates)
+    run_and_print(request, dry_run=dry_run)

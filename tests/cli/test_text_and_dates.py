@@ -1,11 +1,9 @@
-"""--text and --dates from the command line: the suggestion, and new rows."""
+"""Text, dates and ids from the command line: which are used, and new rows."""
 
 import io
-import json
 import pickle
-import shlex
-from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from sklearn.dummy import DummyClassifier
@@ -30,55 +28,45 @@ def save(frame, name="tickets.csv", **options):
     frame.to_csv(name, index=False, date_format="%d/%m/%Y %H:%M", **options)
 
 
-def suggestions(result):
+def columns_of(cli, *arguments):
+    result = cli(*arguments, *QUICK, "-m", "logistic", "--out", "run", "--fresh")
     assert result.exit_code == 0, result.stderr
-    lines = [line for line in result.stdout.splitlines() if line.startswith("  rsclf compare")]
-    return [shlex.split(line)[1:] for line in lines]
+    (record,) = rsclf.load_run("run").datasets.values()
+    roles, kinds = record.columns.roles, record.columns.kinds
+    return {name: kinds[name] for name in roles if roles[name] == "feature"}
 
 
-def kinds_of_notices(run):
-    (record,) = json.loads(Path(run, "run.json").read_text())["datasets"]
-    return {(one["kind"], one["subject"]) for one in record["notices"]}
-
-
-def test_compare_ends_with_a_command_that_uses_the_other_columns(cli):
-    frame = messages(300).rename(columns={"note": "it's, said"})
-    frame.insert(0, "title", [f"grade {i % 100} clerk" for i in range(300)])
+def test_compare_uses_text_and_dates_and_no_ids_unless_it_is_told(cli):
+    frame = messages(300)[["note", "when", "y"]]
     frame.insert(0, "id", [f"AB-{i}" for i in range(300)])
+    frame.insert(0, "agent", [f"agent{i % 5}@example.org" for i in range(300)])
     frame.insert(0, "plan", ["pay as you go", "by the year"] * 150)
-    frame.insert(0, "month", [f"2023-{i % 12 + 1:02}" for i in range(300)])
-    frame.insert(0, "took", ["3 days"] * 299 + ["2024-01-01"])
-    save(frame, "my tickets.csv", sep="\t")
-    given = ["compare", "my tickets.csv", "-m", "logistic", *QUICK, "--out", "run", "--sep", "tab"]
-    (command,) = suggestions(cli(*given))
-    assert sorted(command[:-6]) == sorted(given)
-    assert command[-6:] == ["--text", "title", "--text", "it's, said", "--dates", "when,month"]
-    assert ("unused-text", "title") in kinds_of_notices("run")
-    before = rsclf.load_run("run").summary["mean"][0]
+    save(frame)
+    used = columns_of(cli, "compare", "tickets.csv")
+    assert used == {"plan": "nominal", "note": "text", "when": "date"}
+    with_text = rsclf.load_run("run").summary["mean"][0]
+    assert cli("fit", "run", "--out", "model.rsclf").exit_code == 0
+    assert list(rsclf.load_model("model.rsclf").feature_names_in_) == list(used)
 
-    assert suggestions(cli(*command)) == []
-    assert rsclf.load_run("run").summary["mean"][0] > before + 0.15
-    assert not {kind for kind, _ in kinds_of_notices("run")} & {"dates-left-out", "levels-left-out"}
-
-
-def test_each_file_of_a_config_gets_its_own_command_with_its_own_keys(cli):
-    frame = messages()
-    save(frame.assign(body=frame["note"]), "a.csv")
-    save(frame.drop(columns="note"), "b.csv")
-    Path("both.yaml").write_text(
-        "target: y\nmethods: [logistic]\n"
-        "datasets: [{path: a.csv, text: note, drop: when}, {path: b.csv}]"
-    )
-    first, second = suggestions(cli("compare", "--config", "both.yaml", *QUICK))
-    assert (first[1], first[first.index("--text") + 1]) == ("a.csv", "note,body")
-    assert second[-2:] == ["--dates", "when"]
-    assert suggestions(cli(*first)) == []
+    told = columns_of(cli, "compare", "tickets.csv", "--drop", "note,when", "--keep", "agent")
+    assert told == {"plan": "nominal", "agent": "nominal"}
+    assert with_text > rsclf.load_run("run").summary["mean"][0] + 0.15
+    in_bench = columns_of(cli, "bench", "-d", "tickets.csv")
+    assert in_bench == dict.fromkeys(["plan", "agent", "id", "note"], "nominal")
 
 
-def test_bench_suggests_nothing(cli):
-    save(messages())
-    assert suggestions(cli("bench", "-d", "tickets.csv", "-m", "glm", *QUICK, "--out", "run")) == []
-    assert not any(kind.startswith("unused") for kind, _ in kinds_of_notices("run"))
+def test_a_rank_that_predicts_the_label_is_a_stop_but_a_row_number_is_left_out(cli):
+    random = np.random.RandomState(0)
+    frame = pd.DataFrame({"place": range(200), "x": random.randn(200), "y": np.arange(200) // 100})
+    save(frame)
+    assert list(columns_of(cli, "compare", "tickets.csv")) == ["x"]
+    save(frame.assign(place=random.permutation(200)))
+    assert list(columns_of(cli, "compare", "tickets.csv")) == ["x"]
+    save(frame.sample(frac=1, random_state=0))
+    refusal = cli("compare", "tickets.csv").stderr
+    assert "--keep place" in refusal
+    assert "--drop place" in refusal
+    assert list(columns_of(cli, "compare", "tickets.csv", "--keep", "place")) == ["place", "x"]
 
 
 @pytest.mark.parametrize("method", ["glm", "adaptive-kernel"])
