@@ -79,7 +79,7 @@ class Numeric(Kind):
     the training values at 0%, 1%, 99% and 100%.
     """
 
-    name = "numeric"
+    name: ClassVar[KindName] = "numeric"
     unit: str = ""
     quantiles: tuple[float, ...] = ()
 
@@ -139,7 +139,7 @@ class Numeric(Kind):
 class Nominal(Kind):
     """A column of categories, held as a pandas categorical whose categories are ``levels``."""
 
-    name = "nominal"
+    name: ClassVar[KindName] = "nominal"
     levels: tuple[str, ...] = ()
 
     def summary(self) -> dict[str, Any]:
@@ -207,7 +207,7 @@ class Nominal(Kind):
 class Text(Nominal):
     """A column of free text, as --text declares. Each distinct text is one of its ``levels``."""
 
-    name = "text"
+    name: ClassVar[KindName] = "text"
 
     @staticmethod
     def cells(column: pd.Series) -> pd.Categorical:
@@ -234,7 +234,7 @@ class Date(Numeric):
     dates differ in their time of day.
     """
 
-    name = "date"
+    name: ClassVar[KindName] = "date"
     day_first: bool | None = None
     utc_offset: int | None = None
     has_times: bool = False

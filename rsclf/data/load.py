@@ -14,6 +14,7 @@ from rsclf.data.checks import with_warnings
 from rsclf.data.dataset import Dataset
 from rsclf.data.downloads import Downloads
 from rsclf.data.files.assembly import assemble
+from rsclf.data.files.raw import with_padding_noted
 from rsclf.data.files.readers import read_table
 from rsclf.data.files.readers.data_file import TABLE_SUFFIX, DataFile, on_disk
 from rsclf.data.files.roles import assign_roles
@@ -187,7 +188,8 @@ class Loader:
 
 
 def _load_file(path: Path, options: FileOptions, stored: StoredSchema | None) -> Dataset:
-    table = read_table(DataFile(on_disk(path), printable(path), options))
+    file = DataFile(on_disk(path), printable(path), options)
+    table = with_padding_noted(read_table(file), file)
     name = _SUFFIXES.sub("", path.name, count=1) or path.name
     schema = replace(assign_roles(table, options), is_file=True)
     if stored:

@@ -15,7 +15,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from rsclf.data.files.matching import RowReader, frame_as_table, named_tables, new_rows_file
-from rsclf.data.files.raw import raw_new_rows
+from rsclf.data.files.raw import raw_new_rows, with_padding_noted
 from rsclf.data.files.table import RawTable, column_names
 from rsclf.data.kinds import Date, Nominal, Text
 from rsclf.data.options import FileOptions
@@ -109,7 +109,7 @@ class RawColumns(_FirstStep):
         (table,) = named_tables(file, self.schema, names, in_blocks=False)
         dates = [name for name, kind in self.schema.features.items() if isinstance(kind, Date)]
         typed = reader.typed(table).drop(columns=dates)
-        frame = raw_new_rows(table, typed, names, text, options.decimal)
+        frame = raw_new_rows(with_padding_noted(table, file), typed, names, text, options.decimal)
         yield table, frame.set_axis(self.columns, axis=1)
 
 

@@ -6,7 +6,6 @@ import rsclf
 from rsclf.data.sampling import sampled
 from rsclf.planning.plan import make_plan
 from rsclf.planning.request import make_request
-from rsclf.runs.run import Run
 from rsclf.support.split import Split
 from tests.helpers import blobs
 from tests.methods.test_text_and_dates import messages
@@ -63,7 +62,7 @@ def test_a_run_compares_on_the_sample_and_predicts_from_all_the_rows(cli, monkey
         in cli("compare", "big.csv", *options, "a", "--sample", 100).stdout
     )
     cli("compare", "big.csv", *options, "whole")
-    assert Run(rsclf.load_run("a").path).records["big"].rows == 100
+    assert rsclf.load_run("a").datasets["big"].rows == 100
     predicted = cli("predict", "a", "big.csv")
     assert "on all 600 rows" in predicted.stderr
     assert predicted.stdout == cli("predict", "whole", "big.csv").stdout

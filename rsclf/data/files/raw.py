@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,17 @@ from pandas.api import types
 
 from rsclf.data.dataset import Dataset
 from rsclf.data.files.numbers import value_of
+from rsclf.data.files.readers.data_file import DataFile
 from rsclf.data.files.table import RawTable
+from rsclf.data.options import WHITESPACE
+
+
+def with_padding_noted(table: RawTable, file: DataFile) -> RawTable:
+    """Return the table marked if its file has a space after each separator, as pandas keeps it."""
+    if table.sep in (None, WHITESPACE):
+        return table
+    sep, start = table.sep.encode(), file.start(2**12)[:-1]
+    return replace(table, is_padded=start.count(sep + b" ") > 0.95 * start.count(sep))
 
 
 def raw_frame(dataset: Dataset) -> pd.DataFrame:
@@ -26,7 +37,10 @@ def raw_frame(dataset: Dataset) -> pd.DataFrame:
         frame = dataset.table_of(names).frame.reset_index(drop=True)
         return frame.set_axis([own_names[name] for name in names], axis=1)
     if schema.is_file:
-        return _as_pandas_types(dataset.table_of(names), names, schema.decimal)
+        table, first = dataset.table_of(names), next(iter(schema.roles))
+        frame = _as_pandas_types(table, names, first, schema.decimal)
+        is_padded = table.is_padded and table.has_header
+        return frame.rename(columns=lambda name: " " * (is_padded and name != first) + name)
     return dataset.X.astype(dict.fromkeys(dataset.nominal, "str"))
 
 
@@ -37,7 +51,7 @@ def raw_new_rows(
 
     ``typed`` holds the same rows as rsclf reads them, without any dates.
     """
-    X = _as_pandas_types(table, names, decimal, text)
+    X = _as_pandas_types(table, names, table.frame.columns[0], decimal, text)
     for name in typed.select_dtypes("float64"):
         # The new file may write its numbers or its gaps in a way that pandas takes for text.
         is_plain = isinstance(X[name].dtype, np.dtype) and types.is_numeric_dtype(X[name])
@@ -47,8 +61,9 @@ def raw_new_rows(
 
 
 def _as_pandas_types(
-    table: RawTable, names: list[str], decimal: str | None, text: Collection[str] = ()
+    table: RawTable, names: list[str], first: str, decimal: str | None, text: Collection[str] = ()
 ) -> pd.DataFrame:
+    """Return the named columns as pandas types them. ``first`` is the file's first column."""
     frame = table.frame[names].reset_index(drop=True)
     if table.declares_types:
         return frame.astype(dict.fromkeys(frame.select_dtypes("category"), "str"))
@@ -56,6 +71,8 @@ def _as_pandas_types(
     whole = numbers.columns[((numbers % 1 == 0) & (numbers.abs() < 2**53)).all()]
     frame = frame.astype(dict.fromkeys(whole, "int64"))
     if spelt := frame.columns.difference(numbers.columns).tolist():
+        for name in set(spelt) - {first} if table.is_padded else ():
+            frame[name] = " " + frame[name]
         cells = frame[spelt].to_csv(index=False, header=False, lineterminator="\r\n")
         frame[spelt] = pd.read_csv(
             io.StringIO(cells),

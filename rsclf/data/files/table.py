@@ -35,6 +35,7 @@ class RawTable:
     # The names that the header holds more than once, each with the name of its last column.
     repeated: dict[str, str] = field(default_factory=dict)
     sep: str | None = None
+    is_padded: bool = False  # whether a space follows each separator, which reading drops
     evident_mark: str | None = None  # the decimal mark of the columns that are already converted
 
     # What other formats declare.

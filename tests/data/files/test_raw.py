@@ -26,7 +26,7 @@ def by_pandas(text):
     return frame.iloc[[0, 2, 3], 1:-1].reset_index(drop=True)
 
 
-@pytest.mark.parametrize("text", [TABLE, TABLE.replace(",p", ", p")])
+@pytest.mark.parametrize("text", [TABLE, TABLE.replace(",,True", ",3.5,True").replace(",", ", ")])
 def test_the_frame_is_what_pandas_reads(read, text):
     dataset = read(text, drop="id")
     for each in (dataset, normalised(dataset)):
