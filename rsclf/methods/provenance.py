@@ -24,7 +24,7 @@ class Provenance:
 
     # The version of each installed distribution that it uses.
     libraries: dict[str, str] = field(default_factory=dict)
-    # If it has code of the user's own, a digest of each local module that has been imported.
+    # If it has code of the user's own, a digest of each module imported from that folder.
     sources: dict[str, str] = field(default_factory=dict)
     # A digest of its objects' contents, which parameters need not show: a fitted part, say.
     state: str = ""
@@ -41,9 +41,11 @@ def provenance_of(maker: Any, estimator: Any, grid: Space) -> Provenance:
         for name in modules - set(sys.stdlib_module_names)
         if not hasattr(sys.modules.get(name), "__file__")
     }
-    if sources or modules & local.keys():
-        # The script that merely calls rsclf is no part of the method.
-        for name in local.keys() - ({"__main__"} - modules):
+    # The modules beside the method's own count too, apart from a script that merely calls rsclf.
+    folders = {_import_folder(local[name]) for name in modules & local.keys()}
+    folders |= {Path.cwd()} if sources else set()
+    for name in local.keys() - ({"__main__"} - modules):
+        if _import_folder(local[name]) in folders:
             sources |= _digests_of(local[name])
             modules |= set(map(_module_of, vars(local[name]).values()))
     libraries = {n: v for one in modules - local.keys() for n, v in library_versions(one).items()}
@@ -62,6 +64,14 @@ def local_modules() -> dict[str, ModuleType]:
         and is_own_file(path := str(vars(module).get("__file__")))
         and Path(path).is_file()
     }
+
+
+def _import_folder(module: ModuleType) -> Path:
+    """Return the folder on the path from which a module was imported."""
+    path = Path(str(module.__file__))
+    return path.parents[
+        min(module.__name__.count(".") + (path.stem == "__init__"), len(path.parents) - 1)
+    ]
 
 
 def _digests_of(module: ModuleType) -> dict[str, str]:

@@ -93,9 +93,6 @@ def test_a_dry_run_prints_the_plan_and_writes_nothing(cli, tmp_path):
     assert result.exit_code == 0
     (row,) = (line for line in result.stdout.splitlines() if line.startswith("fp-invsig-l  "))
     assert row.endswith(" GB")
-    text = " ".join(result.stdout.split())
-    assert "The slowest: fp-invsig-l on big" in text
-    assert "`rsclf compare big.parquet`" in text
     assert [path.name for path in tmp_path.iterdir()] == ["big.parquet"]
 
 

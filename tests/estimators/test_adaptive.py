@@ -174,7 +174,7 @@ def test_a_table_too_large_is_refused_before_it_is_copied():
 
 
 def test_an_encoding_too_large_is_refused(monkeypatch):
-    monkeypatch.setattr("rsclf.estimators.base.available_memory", lambda: 2e8)
+    monkeypatch.setattr("rsclf.estimators.costs.available_memory", lambda: 2e8)
     X = pd.DataFrame({name: np.arange(2000) // 4 for name in "abcdefgh"}).astype("category")
     with pytest.raises(TooLargeError, match="2,000 rows"):
         fit(X, np.arange(2000) % 2)

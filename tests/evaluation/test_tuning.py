@@ -2,6 +2,7 @@ import json
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import metrics
 from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
@@ -119,7 +120,7 @@ def test_shuffling_an_outer_folds_labels_does_not_change_its_choice(keys):
     for at, split in enumerate(problem.splits):
         codes = problem.codes.copy()
         codes[split.test] = np.random.RandomState(at).permutation(codes[split.test])
-        after = tuned(run_cell(replace(problem, codes=codes), setup))
+        after = tuned(run_cell(replace(problem, y=pd.Series(problem.classes[codes])), setup))
         assert after[at] == before[at]
         others_moved |= after != before
     assert others_moved == (len(problem.splits) > 1)

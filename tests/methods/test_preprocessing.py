@@ -56,7 +56,7 @@ def test_an_id_column_changes_no_count_and_the_run_says_so(guests, cli, no_repor
 
 @pytest.mark.parametrize("standardise", [False, True])
 def test_the_encoder_equals_scikit_learns_transformers(problem, standardise):
-    for one in (problem, *(load_dataset(name).packed() for name in ("tic-tac-toe", "wine"))):
+    for one in (problem, *(load_dataset(name) for name in ("tic-tac-toe", "wine"))):
         frame = one.X
         numeric = make_pipeline(
             SimpleImputer(strategy="median"), StandardScaler() if standardise else "passthrough"

@@ -72,7 +72,7 @@ def test_only_the_last_reports_own_files_are_removed(tmp_path):
     tables = {path.name for path in (folder / "tables").iterdir()}
     assert {name for name in tables if name.startswith("table")} == {"table6.csv"}
     assert {"mine.csv", "results.csv", "results.md"} <= tables
-    assert Run(folder).records.keys() == {"x"}
+    assert Run(folder).datasets.keys() == {"x"}
 
 
 def test_a_study_can_open_the_report_and_replace_a_table(tmp_path):

@@ -55,7 +55,7 @@ def test_a_run_saved_in_format_2_still_opens_whole(tmp_path, cli):
     means = run.metrics.set_index(["method", "metric"])["mean"]
     assert means["tuned", "roc-auc"] == 0.997277
     assert ("tuned", "log-loss") not in means
-    found = run.fold_predictions("iris", "logistic")
+    found = run.predictions("iris", "logistic")
     loss = log_loss(found["true"], found.filter(like="p:").sort_index(axis=1))
     assert loss == pytest.approx(means["logistic", "log-loss"], abs=1e-6)
     iris = rsclf.load_dataset("iris")
@@ -71,7 +71,7 @@ def test_a_run_saved_in_format_3_still_opens_whole(tmp_path, cli):
     assert run.summary.status.tolist() == ["ok"] * 3
     assert stored.methods["drawn"].grid == {"C": {"log": [0.1, 10]}}
     assert len(stored.results["iris", "blend"].member_weights) >= 3
-    found = run.fold_predictions("iris", "drawn")
+    found = run.predictions("iris", "drawn")
     loss = log_loss(found["true"], found.filter(like="p:").sort_index(axis=1))
     means = run.metrics.set_index(["method", "metric"])["mean"]
     assert loss == pytest.approx(means["drawn", "log-loss"], abs=1e-6)
@@ -85,7 +85,7 @@ def test_a_run_saved_in_format_3_still_opens_whole(tmp_path, cli):
 @pytest.mark.parametrize("folder", [VERSION_1, VERSION_2, VERSION_3])
 def test_the_config_saved_with_a_run_still_runs_on_the_same_splits(folder, cli, no_report):
     cli("bench", folder.with_suffix(".yaml"), "--offline", "--out", "again")
-    old, new = (Run(one).records["iris"] for one in (folder, Path("again")))
+    old, new = (Run(one).datasets["iris"] for one in (folder, Path("again")))
     assert (new.fingerprint, new.split_fingerprint) == (old.fingerprint, old.split_fingerprint)
 
 
@@ -99,7 +99,7 @@ def test_any_name_round_trips(tmp_path, no_report):
     confusion = Run(run.path).confusion
     for table in (run.summary, run.folds, confusion):
         assert set(table.dataset) == set(table.method) == set(NAMES)
-    assert set(confusion["true"]) == set(Run(run.path).records["NA"].classes)
+    assert set(confusion["true"]) == set(Run(run.path).datasets["NA"].classes)
     assert [path.name for path in tmp_path.iterdir()] == ["run"]
 
 

@@ -85,8 +85,8 @@ def test_averages_and_counts_cover_only_what_both_sides_have(tmp_path):
     assert glm.ours.mean == Fraction("0.85")
     assert glm.theirs.mean == (Fraction("0.9633") + Fraction("0.6920")) / 2
     # The printed hold-out cell of Table 6 has another protocol, and wine was not computed.
-    assert reproduction.agreement("FP-InvSig-3").records == ["set17", "set24"]
-    assert reproduction.agreement("FP-InvSig-l").records == ["set17"]
+    assert reproduction.agreement("FP-InvSig-3").datasets == ["set17", "set24"]
+    assert reproduction.agreement("FP-InvSig-l").datasets == ["set17"]
     assert reproduction.tallies("RM-InvSig", "GLM")[0] == Tally(0, 2, 0)
     assert reproduction.tallies("RM-InvSig-S", "FP-InvSig-l") == (Tally(3, 0, 0), Tally(1, 0, 0))
     assert [record.name for record in reproduction.other_protocol] == ["set17", "set24"]
