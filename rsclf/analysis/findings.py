@@ -3,6 +3,7 @@
 from functools import cache, cached_property, partial
 
 from rsclf.analysis.across_datasets import AcrossTests, Ranking, compare_across, rank_methods
+from rsclf.analysis.expected import expected_score
 from rsclf.analysis.guessing import GuessingTest
 from rsclf.analysis.integrity import disagreements, fold_counts
 from rsclf.analysis.leaderboard import Leaders, find_leaders
@@ -63,6 +64,8 @@ class Findings:
         self.metric_name = METRICS[self.scores.metric].title
         self.guess = f"the {'cheapest' if self.scores.metric == COST.name else 'commonest'} class"
         self.pair_tests = {name: PairTest(self.scores, name) for name in run.datasets}
+        # What to expect on new rows of a data set, from the best of a tuple of methods.
+        self.expected = cache(partial(expected_score, self.scores))
         self.has_leaderboard = leaderboard or run.manifest.leaderboard
 
     @cached_property

@@ -5,19 +5,17 @@ more repeats shrink it although they add no data. So the test goes back to the r
 docs/statistics.md gives the method, and benchmarks/advice.py measures its error rate.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
-from itertools import groupby
 from math import sqrt
 
 import numpy as np
 import scipy
 
-from rsclf.analysis.scores import Scores
+from rsclf.analysis.scores import Batch, Scores, Untestable, scored_batches
 from rsclf.analysis.significance import LEVEL
-from rsclf.analysis.within_dataset import Untestable, related_rows, shares_test_rows
-from rsclf.metrics import METRICS, OF_LABELS, OutputKind, ScoredRows, Totals, Values
+from rsclf.analysis.within_dataset import related_rows, shares_test_rows
+from rsclf.metrics import METRICS, OF_LABELS, ScoredRows, Totals, Values
+from rsclf.predictions import Predictions
 from rsclf.support.split import Rows
 
 # The metrics that are a mean over the rows. By these a method can know something about the
@@ -27,16 +25,6 @@ _MEANS_OVER_ROWS = {"accuracy", "log-loss", "brier", "cost"}
 _MOST_GUESSES = 10**6
 # Stored scores have six decimals.
 _ROUNDING = 1e-6
-
-
-@dataclass(frozen=True, eq=False)
-class _Batch:
-    """Test rows that the metric scores together, with their true and predicted classes."""
-
-    rows: Rows
-    true: Rows
-    predicted: Rows
-    scores: Values | None
 
 
 class GuessingTest:
@@ -86,7 +74,8 @@ class GuessingTest:
         if lead == 0:
             return 1.0
         try:
-            batches, units = list(self._batches(method)), related_rows(self._run, self._record)
+            batches = scored_batches(self._run, self._record.name, method, self._metric)
+            units = related_rows(self._run, self._record)
         except Untestable as reason:
             return self._p_from_folds(method, lead, reason)
         # A lead must pass every test that applies, so the largest p-value counts.
@@ -95,23 +84,7 @@ class GuessingTest:
             p = max(p, self._p_of_mean_lead(batches, units))
         return p
 
-    def _batches(self, method: str) -> Iterator[_Batch]:
-        """Yield each fold, or each repeat for a metric that pools its folds."""
-        needs_scores = self._metric not in OF_LABELS
-        folds = self._run.fold_predictions(self._record.name, method, with_scores=needs_scores)
-        if folds is None or (needs_scores and folds[0][2].scores is None):
-            raise Untestable("the run folder lacks each row's scores or predictions")
-        by_fold = self._metric.needs is OutputKind.DECISION_VALUES
-        for _, members in groupby(folds, lambda one: (one[0].repeat, one[0].fold * by_fold)):
-            splits, true, found = zip(*members, strict=True)
-            yield _Batch(
-                np.concatenate([split.test for split in splits]),
-                np.concatenate(true),
-                np.concatenate([one.classes for one in found]),
-                np.hstack([one.scores for one in found]) if needs_scores else None,
-            )
-
-    def _p_of_association(self, batches: list[_Batch], units: Rows | None) -> float:
+    def _p_of_association(self, batches: list[Batch], units: Rows | None) -> float:
         """Test whether rows stand higher for their own class than for a class drawn at random.
 
         For two classes and one split, this is the Mann-Whitney test of the AUC.
@@ -167,13 +140,13 @@ class GuessingTest:
         is_one_way = self._record.split_kind == "forward"
         return 1 if is_one_way or shares_test_rows(self._run, self._record) else 2
 
-    def _p_of_mean_lead(self, batches: list[_Batch], units: Rows | None) -> float:
+    def _p_of_mean_lead(self, batches: list[Batch], units: Rows | None) -> float:
         """Test each row's score against that of the best guess that is the same for all rows."""
         n_rows, n_classes = self._record.rows, len(self._record.classes)
         counts = sum(np.bincount(batch.true, minlength=n_classes) for batch in batches)
         classes, shares = np.arange(n_classes), np.asarray(counts) / np.sum(counts)
         guess = np.full(n_classes, shares.argmax()), np.tile(shares[:, None], n_classes)
-        of_guess = self._row_by_row(_Batch(classes, classes, *guess))
+        of_guess = self._row_by_row(Batch(classes, classes, Predictions(*guess)))
         leads, times_tested = np.zeros((2, n_rows))
         true = np.zeros(n_rows, dtype=np.intp)
         for batch in batches:
@@ -187,13 +160,15 @@ class GuessingTest:
         units = np.arange(n_rows) if units is None else units
         return _p_over_units(self._metric.direction * leads, times_tested, units)
 
-    def _row_by_row(self, batch: _Batch) -> Values:
+    def _row_by_row(self, batch: Batch) -> Values:
         """Return the metric of each row on its own."""
         true = batch.true[:, None]
-        if self._metric not in OF_LABELS and batch.scores is not None:
+        if self._metric not in OF_LABELS and batch.found.scores is not None:
             positive, costs = self._record.positive_position, self._record.costs
-            return self._metric.each(ScoredRows(true, batch.scores.T[:, :, None], positive, costs))
-        return np.asarray(batch.predicted == batch.true, dtype=float)
+            return self._metric.each(
+                ScoredRows(true, batch.found.scores.T[:, :, None], positive, costs)
+            )
+        return np.asarray(batch.found.classes == batch.true, dtype=float)
 
     def _p_from_folds(self, method: str, lead: float, reason: Untestable) -> float:
         """Fall back on the corrected t-test, with no credit for further repeats."""
@@ -206,16 +181,17 @@ class GuessingTest:
         return float(scipy.stats.t.sf(lead / max(error, _ROUNDING), len(folds) - 1))
 
 
-def _standing(batch: _Batch, position: int) -> Values:
+def _standing(batch: Batch, position: int) -> Values:
     """Return how strongly the method favours a class for each row, with a mean of 0 in the batch.
 
     It is the rank of the row's score or, without scores, whether the class was predicted.
     """
-    if batch.scores is None:
-        values = (batch.predicted == position).astype(float)
+    if batch.found.scores is None:
+        values = (batch.found.classes == position).astype(float)
     else:
         # Decision values for two classes are one row, which is positive for the second.
-        scores = batch.scores if len(batch.scores) > 1 else (-batch.scores[0], batch.scores[0])
+        given = batch.found.scores
+        scores = given if len(given) > 1 else (-given[0], given[0])
         values = scipy.stats.rankdata(scores[position]) / len(batch.rows)
     return np.asarray(values - values.mean())
 

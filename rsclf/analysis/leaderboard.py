@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from itertools import combinations
 
+import numpy as np
+
 from rsclf.analysis.guessing import GuessingTest
-from rsclf.analysis.scores import Scores
-from rsclf.analysis.significance import LEVEL, holm
-from rsclf.analysis.within_dataset import PairTest, Untestable
+from rsclf.analysis.scores import Scores, Untestable
+from rsclf.analysis.significance import is_significant_among
+from rsclf.analysis.within_dataset import PairTest
 
 
 @dataclass(frozen=True)
@@ -26,22 +28,34 @@ class Leaders:
 
 
 def find_leaders(scores: Scores, dataset: str, test: PairTest, guessing: GuessingTest) -> Leaders:
-    """Return the leaders, by testing every pair of methods.
-
-    Any method could have come first by luck, so Holm's correction is for all pairs, and not just
-    for those with the best.
-    """
+    """Return the order of the methods, and those that may be the best."""
     order = scores.best_first(dataset)
     if not scores.run.manifest.significance:
         return Leaders(order, [], "the config turns the tests off")
     try:
-        found = {pair: test.run(*pair, to_one_row=True) for pair in combinations(order, 2)}
+        tied = _unbeaten(order, test) if len(order) > 1 else order
     except Untestable as reason:
         return Leaders(order, [], str(reason))
-    adjusted = holm({pair: p for pair, (p, _) in found.items()})
-    beaten = {pair[1] for pair, (_, lead) in found.items() if lead > 0 and adjusted[pair] <= LEVEL}
-    tied = [method for method in order if method not in beaten]
     # The test against guessing can find a lead that the few folds of a pair's test cannot.
     if set(guessing.guessers).intersection(tied) and any(map(guessing.is_passed_by, tied)):
         tied = [method for method in tied if method not in guessing.guessers]
     return Leaders(order, tied)
+
+
+def _unbeaten(order: list[str], test: PairTest) -> list[str]:
+    """Return the methods that survive Hsu's comparisons with the best.
+
+    Each method is the control in a one-sided Dunnett test of whether any other is better. So the
+    one that is truly best is dropped with a chance of at most the level.
+    """
+    least_p = dict.fromkeys(order, 1.0)
+    for better, worse in combinations(order, 2):
+        p, ahead = test.run(better, worse, to_one_row=True)
+        if ahead > 0:
+            least_p[worse] = min(least_p[worse], p / 2)
+    samples = np.array([test.sample(method) for method in order], dtype=float)
+    return [
+        method
+        for at, method in enumerate(order)
+        if not is_significant_among(least_p[method], np.delete(samples, at, axis=0) - samples[at])
+    ]

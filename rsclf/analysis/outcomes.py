@@ -8,8 +8,9 @@ from math import sqrt
 import numpy as np
 import scipy
 
+from rsclf.analysis.scores import Untestable
 from rsclf.analysis.significance import LEVEL
-from rsclf.analysis.within_dataset import Untestable, deal_into_parts, related_rows
+from rsclf.analysis.within_dataset import deal_into_parts, related_rows
 from rsclf.decisions import Cutoffs, DecisionRule, Goal, best_single_class
 from rsclf.metrics import Confusion, Counts, Values
 from rsclf.runs.run import Run

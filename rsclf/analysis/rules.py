@@ -13,7 +13,7 @@ from rsclf.errors import InputError
 from rsclf.metrics import COST, OutputKind
 from rsclf.runs.recosted import with_costs
 from rsclf.runs.run import Run
-from rsclf.support.text import listed, printable
+from rsclf.support.text import capital, listed, printable, shell_word
 
 log = logging.getLogger(__name__)
 
@@ -42,16 +42,17 @@ def decision_on(findings: Findings, dataset: str) -> Decision | None:
 
 
 def method_and_rule(
-    run: Run, dataset: str, method: str | None, asked: RuleRequest
+    run: Run, dataset: str, method: str | None, asked: RuleRequest, *, is_for_use: bool = True
 ) -> tuple[str, DecisionRule]:
     """Return the method to fit and the rule to follow, as ``rsclf report`` gives them.
 
     If the user names no method, it is the recommended one, by cost if costs are asked for.
+    ``is_for_use`` is as in ``method_to_fit``.
     """
     has_rule = asked.option or run.datasets[dataset].costs
     if method is None:
         ranked = with_costs(run, asked.costs)
-        method = method_to_fit(ranked, dataset)
+        method = method_to_fit(ranked, dataset, is_for_use=is_for_use)
         if has_rule:
             request = RuleRequest(threshold=asked.threshold, goal=asked.goal)
             method, why = _able_method(Findings(ranked, asked=request), dataset, method)
@@ -64,10 +65,10 @@ def method_and_rule(
     return method, rule
 
 
-def method_to_fit(run: Run, dataset: str) -> str:
-    """Return the method that is fitted for use when the user names none.
+def method_to_fit(run: Run, dataset: str, *, is_for_use: bool = True) -> str:
+    """Return the method that is fitted when the user names none.
 
-    It logs a warning if that method is not recommended.
+    If none is recommended, a model for use is refused. One that is only to be studied is the best.
     """
     findings = Findings(run)
     advice, name = advise(findings, dataset), printable(dataset)
@@ -76,13 +77,14 @@ def method_to_fit(run: Run, dataset: str) -> str:
             f"No method in {run.path} has a value for {run.manifest.metric} on {name}.\n"
             "Name one with -m."
         )
-    method = printable(advice.method)
-    if not advice.is_recommended:
-        log.warning(
-            "No method was shown to beat guessing on %s. %s has the best score, but do not rely "
-            "on its predictions.",
-            *(name, method),
-        )
+    if objection := advice.objection:
+        cause = printable(f"{capital(objection.claim)} on {dataset}, so none is recommended.")
+        if is_for_use:
+            raise InputError(
+                f"{cause} {printable(objection.details)}\nTo fit one anyway, name it: "
+                f"-m {shell_word(advice.best)}, or method={advice.best!r} in Python."
+            )
+        log.warning("%s %s has the best score.", cause, printable(advice.best))
     return advice.method
 
 

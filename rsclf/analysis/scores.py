@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from itertools import groupby
 from statistics import fmean
 
 import numpy as np
@@ -17,13 +18,27 @@ from rsclf.analysis.integrity import (
     stored_score,
 )
 from rsclf.errors import InputError
-from rsclf.metrics import METRICS, OF_LABELS, Metric, ScoredRows, Spread, Totals, mean, metric_named
+from rsclf.metrics import (
+    METRICS,
+    OF_LABELS,
+    Metric,
+    OutputKind,
+    ScoredRows,
+    Spread,
+    Totals,
+    mean,
+    metric_named,
+)
 from rsclf.predictions import Predictions
 from rsclf.runs.records import DatasetRecord
 from rsclf.runs.run import Key, Run
 from rsclf.support.split import Rows
 
 _ACCURACY = METRICS["accuracy"].exact_each
+
+
+class Untestable(Exception):
+    """Raised when a test cannot be made. The message is the reason, to end a sentence with."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +89,43 @@ def score_of(metric: Metric, record: DatasetRecord, true: Rows, found: Predictio
     if found.scores is None:
         return np.nan
     return float(metric.each(ScoredRows(true, found.scores, positive, record.costs)))
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Test rows that a metric scores together, with their true classes and their predictions."""
+
+    rows: Rows
+    true: Rows
+    found: Predictions
+
+
+def scored_batches(
+    run: Run, dataset: str, method: str, metric: Metric, enough: int | None = None
+) -> list[Batch]:
+    """Return a result's folds, or its repeats for a metric that pools the folds.
+
+    Repeats are left out once the earlier ones hold ``enough`` predictions.
+    """
+    needs_scores = metric not in OF_LABELS
+    folds = run.fold_predictions(dataset, method, with_scores=needs_scores)
+    if folds is None or (needs_scores and folds[0][2].scores is None):
+        raise Untestable(f"the run lacks each row's {'scores' if needs_scores else 'prediction'}")
+    batches: list[Batch] = []
+    for _, members in groupby(folds, lambda fold: fold[0].repeat):
+        if enough is not None and sum(len(batch.rows) for batch in batches) >= enough:
+            break
+        if metric.needs is OutputKind.DECISION_VALUES:
+            batches += [Batch(split.test, true, found) for split, true, found in members]
+            continue
+        splits, classes, answers = zip(*members, strict=True)
+        pooled = Predictions(
+            np.concatenate([one.classes for one in answers]),
+            np.hstack([one.scores for one in answers]) if needs_scores else None,
+        )
+        rows = np.concatenate([split.test for split in splits])
+        batches.append(Batch(rows, np.concatenate(classes), pooled))
+    return batches
 
 
 class Scores:

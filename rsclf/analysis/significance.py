@@ -1,4 +1,4 @@
-"""Two-sided significance tests, in which round-off neither makes nor breaks a tie."""
+"""Significance tests, in which round-off neither makes nor breaks a tie."""
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
@@ -7,12 +7,15 @@ from typing import TypeVar
 
 import numpy as np
 import scipy  # It loads scipy.stats on first use, so the gate, which tests nothing, starts quickly.
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 LEVEL = 0.05
 # A smaller difference is round-off. Fold scores are stored to 12 digits, and one test row of even
 # the largest table changes a score by far more than this.
 _ROUND_OFF = 1e-10
+
+# The largest of several t statistics is drawn this often, which gives a chance of 0.05 to ±0.001.
+_DRAWS = 40_000
 
 K = TypeVar("K")
 
@@ -37,6 +40,26 @@ def corrected_t_test(
     t = centre / (spread * sqrt(1 / count + test_to_train))
     # This is scipy.stats.t.sf without its checks, which add up over every pair of methods.
     return float(2 * scipy.special.stdtr(count - 1, -abs(t)))
+
+
+def is_significant_among(p: float, differences: NDArray[np.float64]) -> bool:
+    """Return whether the least one-sided p-value of several t-tests is significant (Dunnett).
+
+    Each row of ``differences`` is one test's sample. Tests that share a method rise and fall
+    together, so they need less correction than Bonferroni's.
+    """
+    n_tests, count = differences.shape
+    if p > LEVEL or p * n_tests <= LEVEL:
+        return p <= LEVEL
+    centred = differences - differences.mean(axis=1, keepdims=True)
+    centred /= np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), _ROUND_OFF)
+    correlation = centred @ centred.T
+    np.fill_diagonal(correlation, 1)
+    random = np.random.default_rng(0)
+    normal = random.multivariate_normal(np.zeros(n_tests), correlation, _DRAWS, method="eigh")
+    spread = np.sqrt(random.chisquare(count - 1, _DRAWS) / (count - 1))
+    t = -scipy.special.stdtrit(count - 1, p)
+    return bool(np.mean(normal.max(axis=1) >= t * spread) <= LEVEL)
 
 
 def sign_test(wins: int, losses: int) -> float:

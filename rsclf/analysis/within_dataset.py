@@ -9,10 +9,10 @@ from functools import cache, cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from rsclf.analysis.scores import Scores, score_of, sign
+from rsclf.analysis.scores import Scores, Untestable, score_of, scored_batches, sign
 from rsclf.analysis.significance import LEVEL, corrected_t_test, holm, sign_test
 from rsclf.decisions import worst_mistake
-from rsclf.metrics import COST, METRICS, OF_LABELS, Values
+from rsclf.metrics import COST, METRICS, Values
 from rsclf.runs.records import DatasetRecord
 from rsclf.runs.run import Key, Run
 from rsclf.support.split import Rows
@@ -54,10 +54,6 @@ class WithinTests:
     untested: dict[str, list[str]]
 
 
-class Untestable(Exception):
-    """Raised when a test cannot be made. The message is the reason, to end a sentence with."""
-
-
 def shares_test_rows(run: Run, record: DatasetRecord) -> bool:
     """Return whether all splits test on the same rows, as the draws from a fixed split do."""
     if (truth := run.truth(record.name)) is None:
@@ -76,10 +72,17 @@ def related_rows(run: Run, record: DatasetRecord) -> Rows | None:
         return groups
     if record.split_kind == "grouped" or (record.origin and record.origin.options.get("groups")):
         raise Untestable("the run folder lacks each row's group, which a new run would store")
-    if record.split_kind == "forward":
-        length = max(1, int(record.folds * record.mean_test_rows) // _STRETCHES_OF_TIME)
-        return np.arange(record.rows)[::-1] // length
-    return None
+    return stretches_of_time(run, record) if record.split_kind == "forward" else None
+
+
+def stretches_of_time(run: Run, record: DatasetRecord) -> Rows:
+    """Return the stretch of time that each test row of forward splits is in."""
+    if (truth := run.truth(record.name)) is None:
+        raise Untestable("the run folder lacks predictions.npz")
+    tested = np.concatenate([split.test for split in truth[1]])
+    stretches = np.zeros(record.rows, dtype=np.intp)
+    stretches[tested] = np.arange(len(tested)) * _STRETCHES_OF_TIME // len(tested)
+    return stretches
 
 
 class PairTest:
@@ -87,7 +90,7 @@ class PairTest:
 
     def __init__(self, scores: Scores, dataset: str) -> None:
         self._scores, self._record = scores, scores.run.datasets[dataset]
-        self._is_right, self._pseudo_values = cache(self._read_is_right), cache(self._jackknife)
+        self.sample = cache(self._sample)
 
     @cached_property
     def _units(self) -> Rows | None:
@@ -114,14 +117,15 @@ class PairTest:
         test row. Otherwise five folds could never show such a difference, however wide.
         """
         scores, record = self._scores, self._record
+        ours, theirs = self.sample(method), self.sample(other)
+        if self.name in (CORRECTED_T, BLOCK_T):
+            folds, other_folds = (scores.by_fold(record.name, m) or {} for m in (method, other))
+            if folds.keys() != other_folds.keys():
+                raise Untestable("the methods' folds do not pair up")
+        differences = ours - theirs
         if self.name == MCNEMAR:
-            right, other_right = self._is_right(method), self._is_right(other)
-            wins, losses = int((right & ~other_right).sum()), int((other_right & ~right).sum())
+            wins, losses = int((differences > 0).sum()), int((differences < 0).sum())
             return sign_test(wins, losses), sign(wins - losses)
-        if self.name == JACKKNIFE:
-            differences = self._pseudo_values(method) - self._pseudo_values(other)
-        else:
-            differences = self._fold_differences(method, other)
         # Nadeau and Bengio's correction is for random splits of one pool of rows.
         overlap = record.mean_test_rows / record.mean_train_rows if self.name == CORRECTED_T else 0
         is_cost = scores.metric == COST.name
@@ -133,19 +137,21 @@ class PairTest:
         agrees = scores.direction * sign(float(differences.sum())) == sign(lead)
         return p, sign(lead) if agrees else 0
 
-    def _fold_differences(self, method: str, other: str) -> Values:
-        """Return one method's score minus the other's, in each fold."""
-        scores, record = self._scores, self._record
+    def _sample(self, method: str) -> Values:
+        """Return a method's values that the test pairs with another's. ``sample`` caches it."""
+        if self.name == MCNEMAR:
+            return self._is_right(method)
+        return self._jackknife(method) if self.name == JACKKNIFE else self._fold_scores(method)
+
+    def _fold_scores(self, method: str) -> Values:
+        scores = self._scores
         if self._shares_test_rows:
             raise Untestable("every repeat has the same test rows, which no test here allows for")
-        ours, theirs = (scores.by_fold(record.name, label) for label in (method, other))
-        if ours is None or theirs is None:
+        if (folds := scores.by_fold(self._record.name, method)) is None:
             raise Untestable(f"{scores.metric} for each fold needs {scores.file_of_folds}")
-        if ours.keys() != theirs.keys():
-            raise Untestable("the methods' folds do not pair up")
-        if len(ours) < 2:
+        if len(folds) < 2:
             raise Untestable(f"{scores.metric} is defined in one fold only")
-        return np.array([ours[at] - theirs[at] for at in ours])
+        return np.array([folds[at] for at in sorted(folds)])
 
     def _jackknife(self, method: str) -> Values:
         """Return the metric's pseudo-values, from leaving out each part of the test rows.
@@ -153,16 +159,10 @@ class PairTest:
         They are nearly independent, so a plain t-test applies to them.
         """
         record, metric = self._record, METRICS[self._scores.metric]
-        needs_scores = metric not in OF_LABELS
-        folds = self._scores.run.fold_predictions(record.name, method, with_scores=needs_scores)
-        if folds is None or (needs_scores and folds[0][2].scores is None):
-            raise Untestable(
-                "the test of a single split needs each row's "
-                + ("scores" if needs_scores else "prediction")
-            )
-        split, true, found = folds[0]
+        (batch,) = scored_batches(self._scores.run, record.name, method, metric)
+        true, found = batch.true, batch.found
         parts = deal_into_parts(
-            true, None if self._units is None else self._units[split.test], _JACKKNIFE_PARTS
+            true, None if self._units is None else self._units[batch.rows], _JACKKNIFE_PARTS
         )
         n_parts = int(parts.max()) + 1
         if n_parts < 3:
@@ -177,13 +177,13 @@ class PairTest:
             raise Untestable("the single split has too few test rows of a class")
         return np.asarray(n_parts * score(parts >= 0) - (n_parts - 1) * without)
 
-    def _read_is_right(self, method: str) -> NDArray[np.bool_]:
-        """Return whether a method got each test row of the single split right."""
+    def _is_right(self, method: str) -> Values:
+        """Return 1 for each test row of the single split that a method got right, or else 0."""
         folds = self._scores.run.fold_predictions(self._record.name, method)
         if folds is None:
             raise Untestable("McNemar's test needs predictions.npz")
         _, true, found = folds[0]
-        return np.asarray(found.classes == true)
+        return np.asarray(found.classes == true, dtype=float)
 
 
 def deal_into_parts(true: Rows, units: Rows | None, n_parts: int) -> Rows:

@@ -10,12 +10,14 @@ from scipy import stats
 
 from rsclf.analysis.advice import advise
 from rsclf.analysis.findings import Findings
-from rsclf.analysis.rules import method_to_fit
+from rsclf.analysis.rules import method_and_rule, method_to_fit
+from rsclf.decisions import RuleRequest
+from rsclf.errors import InputError
 from rsclf.metrics import OutputKind
 from rsclf.report.build import write_report
 from rsclf.report.terminal import terminal_summary
 from rsclf.runs.run import Run
-from tests.report.synthetic import read_table, report_text, scored_run
+from tests.report.synthetic import make_run, read_table, report_text, scored_run
 
 DECISIONS = OutputKind.DECISION_VALUES
 
@@ -67,8 +69,32 @@ def test_the_luckiest_of_many_is_not_recommended(tmp_path, caplog):
     assert Findings(run).guessing["x"].p_value(advice.best) < 0.05
     assert not advice.is_recommended
     assert "none is recommended" in words(run)
-    assert method_to_fit(run, "x") == advice.best
-    assert "do not rely on its predictions" in caplog.text
+    with pytest.raises(InputError, match=f"(?s)none is recommended.*name it: -m {advice.best},"):
+        method_and_rule(run, "x", None, RuleRequest())
+    assert method_and_rule(run, "x", "m3", RuleRequest())[0] == "m3"
+    assert method_and_rule(run, "x", None, RuleRequest(), is_for_use=False)[0] == advice.best
+    assert "none is recommended" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("wrong", "method", "without_rows"),
+    [
+        ({"knn": 50, "logistic": 52}, "logistic", None),
+        # Tied, but too far behind.
+        ({"knn": 50, "logistic": 58}, "knn", "logistic"),
+        ({"knn": 50, "mine": 51}, "knn", None),
+        ({"mine": 50, "logistic": 51}, "mine", None),
+    ],
+)
+def test_a_method_that_holds_no_rows_is_preferred_if_it_costs_little(
+    tmp_path, wrong, method, without_rows
+):
+    options = {"datasets": {"x": {"rows": 1000}}, "methods": {"mine": {"use": "module:Class"}}}
+    run = make_run(tmp_path, {"x": wrong}, leaderboard=True, **options)
+    assert Findings(run).leaders["x"].tied == list(wrong)
+    assert (pick(run).method, pick(run).without_rows) == (method, without_rows)
+    assert ("and holds no training rows" in words(run)) == (method == "logistic")
+    assert ("A saved knn holds training rows" in words(run)) == bool(without_rows)
 
 
 def test_knowing_something_is_not_enough_to_beat_guessing_in_accuracy(tmp_path):
@@ -153,6 +179,15 @@ def test_with_a_rare_class_average_precision_counts(rare):
     assert 'Only 2% of the rows are "yes", so average precision counts' in words(rare)
     write_report(Findings(rare), formats=["csv"])
     assert {"Average precision", "Log loss"} <= read_table(rare, "leaderboard")[0].keys()
+
+
+def test_a_report_by_another_metric_says_that_predict_differs(tmp_path):
+    true, draws = labels(600), noise(2, 600)
+    scores = {"ranks": draws["m0"] + 4 * true + 5, "decides": draws["m1"] + 1.5 * true - 0.75}
+    run = scored_run(tmp_path, true, scores)
+    write_report(Findings(run, metric="accuracy"), formats=["md"])
+    assert "give it -m decides" in report_text(run)
+    assert method_to_fit(run, "x") == "ranks"
 
 
 def test_the_quick_alternative_is_never_beaten_on_both_score_and_time(tmp_path):

@@ -91,7 +91,7 @@ def test_a_single_split_takes_mcnemars_test(tmp_path):
     ("dataset", "control", "metric", "reason"),
     [
         (FIXED, 2, "accuracy", "McNemar's test needs predictions.npz"),
-        (FIXED, 2, "macro-f1", "needs each row's prediction"),
+        (FIXED, 2, "macro-f1", "lacks each row's prediction"),
         ({}, 2, "macro-f1", "for each fold needs predictions.npz"),
         ({}, "failed", "accuracy", "the control has no result"),
         ({"split_kind": "subsample", "folds": 1}, 2, "accuracy", "the same test rows"),

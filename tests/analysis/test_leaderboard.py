@@ -49,16 +49,13 @@ def simulated_scores(random, lead):
     )
 
 
-def test_equal_methods_are_rarely_called_worse_than_the_lucky_winner():
-    random, ours, naive = np.random.RandomState(0), [], []
-    for _ in range(400):
+def test_a_method_that_is_as_good_as_any_is_rarely_called_worse():
+    random, dropped = np.random.RandomState(0), []
+    for _ in range(200):
         scores = simulated_scores(random, lead=0)
-        test = PairTest(scores, "x")
-        leaders = find_leaders(scores, "x", test, NO_GUESSER)
-        ours.append(len(leaders.tied) < METHODS)
-        best, *rest = leaders.order
-        naive.append(any(test.run(best, other)[0] <= LEVEL for other in rest))
-    assert np.mean(ours) <= LEVEL < np.mean(naive)
+        leaders = find_leaders(scores, "x", PairTest(scores, "x"), NO_GUESSER)
+        dropped.append(1 - len(leaders.tied) / METHODS)
+    assert 0 < np.mean(dropped) <= LEVEL
 
 
 def test_a_real_lead_is_found():

@@ -24,6 +24,15 @@ def test_corrected_t_is_the_paired_t_with_a_wider_variance(values):
     assert significance.corrected_t_test(hundredths(values), 1 / 9) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize(("t", "is_significant"), [(2.3, False), (2.42, True)])
+def test_tests_that_share_a_method_take_dunnetts_critical_value(t, is_significant):
+    # Five tests with correlations of exactly 0.5 and 24 degrees of freedom: Dunnett gives 2.36.
+    basis = np.linalg.qr(np.c_[np.ones(25), np.random.RandomState(0).randn(25, 6)])[0].T
+    p = stats.t.sf(t, 24)
+    assert p * 5 > significance.LEVEL
+    assert significance.is_significant_among(p, basis[2:] - basis[1]) == is_significant
+
+
 def test_a_constant_difference_is_no_proof_with_few_folds():
     assert significance.corrected_t_test(hundredths([1, 1]), 1) == pytest.approx(0.5)
     assert significance.corrected_t_test(hundredths([-1] * 10), 1 / 9) == pytest.approx(2**-9)

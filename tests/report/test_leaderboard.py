@@ -47,8 +47,10 @@ def test_the_advice_opens_the_report_and_ends_the_summary(tmp_path):
     for text in words(run), report_text(run):
         assert "Left out: svm-rbf on x. It would take too long." in text
         assert 'The positive class is "yes".' in text
-    assert words(run).endswith(
-        "Use best on x: it has the best accuracy, 0.9800. It is statistically tied with quick."
+    assert re.search(
+        r"Use best on x: it has the best accuracy, 0.9800. On new rows, expect about 0.9\d+ .* "
+        r"It is statistically tied with quick.$",
+        words(run),
     )
 
 

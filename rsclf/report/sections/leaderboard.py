@@ -127,8 +127,8 @@ def _caption(
     if leaders.tied and len(leaders.order) > 1:
         yield (
             "A method is tied with the best if no other is significantly better, by "
-            f"{TEST_TITLES[findings.pair_tests[dataset].name]} at the {LEVEL} level with Holm's "
-            "correction over all pairs."
+            f"{TEST_TITLES[findings.pair_tests[dataset].name]} at the {LEVEL} level, one-sided, "
+            "with Hsu's correction for comparisons with the best."
         )
         yield "The best score is in bold." if bold == "best" else "Those scores are in bold."
 

@@ -54,32 +54,16 @@ def advice_text(findings: Findings, dataset: str) -> str:
     if advice is None:
         metric = findings.metric_name
         return f"No method has a value of {metric} on {dataset}, so none can be recommended."
-    if not advice.is_recommended:
-        return " ".join(_warning(findings, dataset, advice.best))
-    parts = [_choice, _rare_class, _alternatives, _for_predict]
+    if objection := advice.objection:
+        return (
+            f"Warning: {objection.claim} on {dataset}, so none is recommended. {objection.details}"
+        )
+    parts = [_choice, _on_new_rows, _rare_class, _alternatives, _training_rows, _for_predict]
     return " ".join(text for part in parts for text in part(findings, dataset, advice))
 
 
 def _score(findings: Findings, dataset: str, method: str) -> str:
     return decimal(findings.scores.mean(dataset, method))
-
-
-def _warning(findings: Findings, dataset: str, best: str) -> Iterator[str]:
-    """Yield the sentences that say why no method is recommended."""
-    guessing, metric = findings.guessing[dataset], findings.metric_name
-    yield f"Warning: no method clearly beats majority on {dataset}, so none is recommended."
-    if guessing.score is not None:
-        yield f"Always guessing {findings.guess} scores {decimal(guessing.score)} in {metric}."
-    if guessing.lead(best) == 0:
-        yield "No method scores better."
-    else:
-        yield f"{best} has the best score, {_score(findings, dataset, best)},"
-        if guessing.why_untested:
-            yield f"but its lead cannot be tested, because {guessing.why_untested}."
-            return
-        yield "but with this much data that could be luck."
-    more = "rows" if findings.run.groups(dataset) is None else "groups"
-    yield f"More {more}, or more informative columns, may help."
 
 
 def _choice(findings: Findings, dataset: str, advice: Advice) -> Iterator[str]:
@@ -101,8 +85,37 @@ def _choice(findings: Findings, dataset: str, advice: Advice) -> Iterator[str]:
         )
         if advice.adds_probabilities:
             yield f"It is preferred because it gives probabilities, and {best} does not."
+        elif advice.spares_rows:
+            yield "It is preferred because it scores nearly as well, and holds no training rows."
         elif not advice.adds_precision:
             yield f"It is preferred because {best}'s lead over guessing is less certain."
+
+
+def _on_new_rows(findings: Findings, dataset: str, advice: Advice) -> Iterator[str]:
+    """Yield the score to expect on new rows, or why it is not known."""
+    if (expected := advice.expected) is None:
+        yield (
+            "The best of several scores is a little optimistic. The score to expect on new rows "
+            f"is not known, because {advice.why_no_expected}."
+        )
+        return
+    run = findings.run
+    rows = "new rows" if run.groups(dataset) is None else "new groups"
+    text = (
+        f"On {rows}, expect about {decimal(expected.score, 3)} (95% interval "
+        f"{decimal(expected.low, 3)} to {decimal(expected.high, 3)})"
+    )
+    has_rivals = len(findings.leaders[dataset].order) > 1
+    yield f"{text}, which allows for picking the best of several." if has_rivals else f"{text}."
+
+
+def _training_rows(findings: Findings, dataset: str, advice: Advice) -> Iterator[str]:
+    """Yield a sentence on what to use instead, if the method's model holds training rows."""
+    if other := advice.without_rows:
+        yield (
+            f"A saved {advice.method} holds training rows; the best method that holds none is "
+            f"{other} ({_score(findings, dataset, other)})."
+        )
 
 
 def _rare_class(findings: Findings, dataset: str, advice: Advice) -> Iterator[str]:
@@ -196,7 +209,4 @@ def _risks(findings: Findings, dataset: str) -> Iterator[str]:
     results = [result for result in findings.run.results.values() if result.dataset == dataset]
     if absent := len(record.left_out_methods) + sum(result.status != "ok" for result in results):
         yield f"There is no result for {counted(absent, 'method')}, which might have done better."
-    yield (
-        "These scores hold only for new rows that resemble this data. The best of several scores "
-        "is also a little optimistic."
-    )
+    yield "These scores hold only for new rows that resemble this data."

@@ -80,7 +80,7 @@ def _legend(findings: Findings, grid: Sequence[Row], bold: Bold, n_tied: int) ->
         yield "Mean ± standard deviation over the repeats."
     if findings.scores.direction < 0:
         yield "Lower is better."
-    tests = "by tests of all pairs with Holm's correction"
+    tests = "by Hsu's comparisons with the best"
     if any(entry.bold for entry in shown) and bold == "tied":
         yield f"Bold marks the best on each data set and those statistically tied with it, {tests}."
     elif any(entry.bold for entry in shown):
@@ -107,8 +107,8 @@ def _marks(findings: Findings, dataset: str) -> dict[str, int]:
 def _tied(findings: Findings, dataset: str) -> set[str]:
     """Return the best method and those tied with it, less any that a ▲ or a ▼ shows to be worse.
 
-    The tests against the control need a smaller correction than those of all pairs, so they can
-    find more differences. Bold must not contradict them.
+    The tests against the control can find a difference that those against the best do not. Bold
+    must not contradict them.
     """
     marks, leaders = _marks(findings, dataset), findings.leaders[dataset]
     beaten = {method if mark < 0 else findings.control for method, mark in marks.items() if mark}
