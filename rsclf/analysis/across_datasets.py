@@ -6,7 +6,15 @@ from fractions import Fraction
 from itertools import combinations, groupby
 
 from rsclf.analysis.scores import Scores, Tally, sign
-from rsclf.analysis.significance import LEVEL, fewest_datasets, friedman, holm, ranks, wilcoxon
+from rsclf.analysis.significance import (
+    LEVEL,
+    fewest_datasets,
+    friedman,
+    holm,
+    ranks,
+    t_margin,
+    wilcoxon,
+)
 from rsclf.analysis.within_dataset import Verdict
 from rsclf.metrics import mean
 
@@ -169,8 +177,16 @@ def _against_control(
     for method, (p, balance) in found.items():
         is_shown = may_differ and adjusted[method] <= LEVEL
         outcome = scores.direction * sign(balance) if is_shown else 0
-        verdicts[method] = Verdict("Wilcoxon", mean(gaps[method]), p, adjusted[method], outcome)
+        verdicts[method] = Verdict(
+            "Wilcoxon", mean(gaps[method]), t_margin(gaps[method]), p, adjusted[method], outcome
+        )
     return verdicts
+
+
+def widest_mean_gap(scores: Scores, datasets: Sequence[str], method: str, other: str) -> float:
+    """Return the largest mean difference over data sets that its 95% interval allows."""
+    gaps = scores.differences(datasets, method, other)
+    return float(abs(mean(gaps)) + t_margin(gaps))
 
 
 def alike_groups(places: Sequence[list[str]], differing: set[frozenset[str]]) -> list[list[str]]:

@@ -7,7 +7,7 @@ from rsclf.analysis.expected import Expected
 from rsclf.analysis.findings import Findings
 from rsclf.analysis.scores import Untestable
 from rsclf.metrics import COST, OutputKind
-from rsclf.runs.records import DatasetRecord, MethodRecord, Result
+from rsclf.runs.records import DatasetRecord, MethodRecord
 from rsclf.support.text import decimal
 
 # A class is rare if it has less than this much of an equal share: under 10% with two classes.
@@ -139,32 +139,35 @@ def _against_guessing(findings: Findings, dataset: str, best: str) -> Iterator[s
     yield f"More {more}, or more informative columns, may help."
 
 
-def holds_rows(record: Result | MethodRecord) -> bool | None:
+def is_users_class(record: MethodRecord) -> bool:
+    """Return whether a method is named by its module and class, and not by the catalogue."""
+    return ":" in record.use
+
+
+def holds_rows(record: MethodRecord) -> bool | None:
     """Return whether a method's fitted model holds training rows, or None if that is unknown."""
-    is_users_class = ":" in record.use
-    return None if is_users_class else record.use in _HOLD_ROWS
+    is_unknown = is_users_class(record) or record.predictions is not None
+    return None if is_unknown else record.use in _HOLD_ROWS
 
 
 def _sparing_rows(findings: Findings, dataset: str, preferred: list[str]) -> str:
     """Return the first method or, if it holds training rows, one nearly as good that holds none."""
-    results, scores, first = findings.run.results, findings.scores, preferred[0]
-    if not holds_rows(results[dataset, first]):
+    methods, scores, first = findings.run.methods, findings.scores, preferred[0]
+    if not holds_rows(methods[first]):
         return first
     price = _PRICE_OF_NO_ROWS * (findings.guessing[dataset].lead(first) or 0)
     close = (
         m for m in preferred if scores.merit(dataset, first) - scores.merit(dataset, m) <= price
     )
-    return next((m for m in close if holds_rows(results[dataset, m]) is False), first)
+    return next((m for m in close if holds_rows(methods[m]) is False), first)
 
 
 def _without_rows(findings: Findings, dataset: str, chosen: str) -> str | None:
     """Return the best useful method that holds no training rows, if the chosen one holds them."""
-    results = findings.run.results
-    if not holds_rows(results[dataset, chosen]):
+    methods = findings.run.methods
+    if not holds_rows(methods[chosen]):
         return None
-    others = (
-        m for m in findings.leaders[dataset].order if holds_rows(results[dataset, m]) is False
-    )
+    others = (m for m in findings.leaders[dataset].order if holds_rows(methods[m]) is False)
     return next(filter(findings.guessing[dataset].is_passed_by, others), None)
 
 

@@ -1,4 +1,4 @@
-"""How a run's settings and software differ from its baseline's.
+"""How a run's data sets, settings and software differ from its baseline's.
 
 The gate names these changes to explain a result, but only the results decide whether it passes.
 """
@@ -9,6 +9,17 @@ from typing import Any
 from rsclf.analysis.tuning import value_text
 from rsclf.runs.records import Result
 from rsclf.runs.run import Run
+
+
+def changed_dataset_names(run: Run, baseline: Run) -> list[str]:
+    """Return a phrase for each data set that only one of the runs has."""
+    sides = [("baseline", baseline, run), ("run", run, baseline)]
+    return [
+        f"{name} is only in the {title}"
+        for title, side, other in sides
+        for name in side.datasets
+        if name not in other.datasets
+    ]
 
 
 def changed_parameters(run: Run, baseline: Run) -> list[str]:

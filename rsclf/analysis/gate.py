@@ -1,15 +1,14 @@
 """The regression gate: comparing a run with a baseline, which is just a few text files."""
 
 from collections.abc import Collection, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from statistics import fmean
 
-from rsclf.analysis.changes import changed_parameters, changed_software
+from rsclf.analysis.changes import changed_dataset_names, changed_parameters, changed_software
 from rsclf.analysis.integrity import (
     FoldCounts,
     SplitId,
@@ -17,8 +16,11 @@ from rsclf.analysis.integrity import (
     fold_counts,
     repeat_accuracies,
     stale_metrics,
+    stored_folds,
     stored_score,
 )
+from rsclf.analysis.seed_noise import Noise, noise_of_one_split, noise_over_folds
+from rsclf.analysis.significance import LEVEL
 from rsclf.decisions import best_single_class, worst_mistake
 from rsclf.errors import InputError
 from rsclf.flags import Flag
@@ -26,10 +28,10 @@ from rsclf.metrics import COST, METRICS, OF_SCORES, mean, metric_named
 from rsclf.runs import tables
 from rsclf.runs.records import DatasetRecord
 from rsclf.runs.run import Key, Run
-from rsclf.support.text import capital
+from rsclf.support.text import capital, listed
 
 # The default tolerance is this many predictions, held between the two limits.
-# docs/statistics.md gives the reasons.
+# docs/gate.md gives the reasons.
 FLIPS = 3
 SMALLEST_TOLERANCE = Fraction(5, 10_000)
 LARGEST_TOLERANCE = Fraction(1, 100)
@@ -43,6 +45,8 @@ ROUND_OFF_TOLERANCE = Fraction(2, 100)
 _DECIDED_BY_ROUND_OFF = {Flag.RIDGE_FLOOR, Flag.ROUND_OFF}
 _ROUND_OFF_FLAGS = {*_DECIDED_BY_ROUND_OFF, Flag.ILL_CONDITIONED}
 _MOST_DISAGREEMENTS = 5
+# Checked by default beside the run's metric, since scores can break while the classes stay right.
+_ALSO_CHECKED = "roc-auc"
 
 
 class Ruling(StrEnum):
@@ -59,6 +63,7 @@ class Ruling(StrEnum):
     VANISHED = "vanished"
     NOT_COMPARABLE = "not comparable"
     ROSE = "rose"
+    WITHIN_NOISE = "within noise"
     WITHIN_TOLERANCE = "within tolerance"
     MENDED = "mended"
     NEW = "new"
@@ -84,6 +89,14 @@ class ResultCheck:
     # The change in each fold's count of correct predictions, where there is one.
     moved: dict[SplitId, int] = field(default_factory=dict)
     reason: str = ""
+    # For a randomised result: how much seeds move it, and the change that they could explain.
+    noise: Noise | None = None
+    margin: float = 0
+
+    @property
+    def allowed(self) -> float | None:
+        """The largest fall that passes."""
+        return None if self.tolerance is None else max(float(self.tolerance), self.margin)
 
     @property
     def change(self) -> Fraction | None:
@@ -101,8 +114,6 @@ class Check:
     results: list[ResultCheck] = field(default_factory=list)
     # What differs, under "Data", "Splits", "Parameters" and "Software".
     changes: dict[str, list[str]] = field(default_factory=dict)
-    # The results that got worse in a metric that was not asked for. They do not fail the check.
-    unchecked_falls: list[ResultCheck] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:
@@ -121,17 +132,17 @@ class _Side:
         self.run = run
         self.counts = fold_counts(run)
         self.problems = list(islice(disagreements(run, self.counts), _MOST_DISAGREEMENTS))
-        if needs_metrics and not self.problems:
+        if has_metrics(run) and not self.problems:
             self.problems = list(islice(stale_metrics(run), _MOST_DISAGREEMENTS))
-        table = run.summary
-        # The other metrics are only for information unless they were asked for, so a damaged or
-        # stale file of them must not stop the check.
-        with suppress(InputError):
-            if not any(stale_metrics(run)):
-                table = run.metrics
-        rows = table.dropna().itertuples()
+        rows = (run.metrics if has_metrics(run) else run.summary).dropna().itertuples()
         self._means = {(row.dataset, row.method, row.metric): row.mean for row in rows}
-        self.metrics = {"accuracy", *table["metric"]}
+        self._stored_folds = cache(partial(stored_folds, run))
+
+    def by_fold(self, key: Key, metric: str) -> dict[SplitId, float]:
+        """Return the score of each fold, or nothing if the folder lacks fold_metrics.csv."""
+        if metric == "accuracy":
+            return {at: correct / total for at, (correct, total) in self.counts[key].items()}
+        return self._stored_folds(metric).get(key, {})
 
     def score(self, key: Key, metric: str) -> Fraction | None:
         if key not in self.counts:
@@ -162,7 +173,7 @@ def check_run(
     tolerance: Fraction | None = None,
     metrics: Sequence[str] = (),
 ) -> Check:
-    """Compare a run with a baseline in these metrics or, given none, in the run's own."""
+    """Compare a run with a baseline in these metrics or else in the run's own and ROC AUC."""
     names = [metric_named(name).name for name in dict.fromkeys(metrics)] or [run.manifest.metric]
     new, old = _Side(run, bool(metrics)), _Side(baseline, bool(metrics))
     obstacles = [
@@ -183,6 +194,9 @@ def check_run(
         for name, record in run.datasets.items()
         if baseline.datasets.get(name, record).costs != record.costs
     ]
+    replaced = changed_dataset_names(run, baseline)
+    if replaced and run.datasets.keys().isdisjoint(baseline.datasets):
+        obstacles.append(f"The data changed: {listed(replaced)}.")
     for what, changed in (
         ("data", data),
         ("splits", splits),
@@ -190,37 +204,59 @@ def check_run(
     ):
         if changed:
             obstacles.append(f"The {what} of {', '.join(changed)} changed.")
-    obstacles += [
+    obstacles = obstacles or [
         f"The run has no result for which the baseline has a value of {metric}."
         for metric in names
         if all(old.score(key, metric) is None for key in run.results)
     ]
 
     def check(key: Key, metric: str) -> ResultCheck:
-        is_cost = metric == COST.name
-        changed = data + splits + (costs if is_cost else [])
-        # A tolerance in money says nothing about a share, nor the other way round.
-        is_meant = metric in names or not (is_cost or COST.name in names)
-        allowed = tolerance if is_meant else None
+        changed = data + splits + (costs if metric == COST.name else [])
+        # A tolerance in money says nothing about a share.
+        allowed = tolerance if metric in names or COST.name not in names else None
         return _check_result(new, old, key, metric, allowed, key[0] not in changed)
 
-    def checked(metrics: list[str]) -> list[ResultCheck]:
-        return [
-            check(key, metric)
-            for key in sorted({*run.results, *baseline.results})
-            for metric in metrics
-        ]
-
-    stored = new.metrics & old.metrics
-    others = checked([name for name in METRICS if name in stored and name not in names])
-    falls = [one for one in others if one.ruling in (Ruling.FELL, Ruling.LOST_ITS_VALUE)]
+    results = []
+    for key in sorted({*run.results, *baseline.results}):
+        results += [check(key, metric) for metric in names]
+        if not metrics and _ALSO_CHECKED not in names:
+            results += _where_both_have_it(new, check(key, _ALSO_CHECKED))
     changes = {
-        "Data": data,
+        "Data": data + replaced,
         "Splits": splits,
         "Parameters": changed_parameters(run, baseline),
         "Software": changed_software(run, baseline),
     }
-    return Check(names, tolerance, obstacles, checked(names), changes, falls)
+    checked = list(dict.fromkeys([*names, *(result.metric for result in results)]))
+    return Check(checked, tolerance, obstacles, _allowing_for_seeds(results), changes)
+
+
+def _where_both_have_it(new: _Side, result: ResultCheck) -> list[ResultCheck]:
+    """Return the check of a metric that was not asked for, which cannot fail by being absent."""
+    if result.ruling is Ruling.LOST_ITS_VALUE and has_metrics(new.run):
+        return [replace(result, ruling=Ruling.NO_VALUE)]
+    # Without a tolerance the scores were not compared, and the run's own metric gives the reason.
+    return [] if result.tolerance is None else [result]
+
+
+def _allowing_for_seeds(results: list[ResultCheck]) -> list[ResultCheck]:
+    """Return the results, with each change that seeds could explain marked as noise.
+
+    The level is shared among all the results that seeds move (Bonferroni), so that it bounds the
+    chance of any false failure.
+    """
+    n_noisy = sum(bool(result.noise and result.noise.error) for result in results)
+
+    def judged(result: ResultCheck) -> ResultCheck:
+        if not (result.noise and result.noise.error):
+            return result
+        margin = result.noise.margin(LEVEL / n_noisy)
+        change = abs(float(result.change or 0))
+        is_noise = result.ruling in (Ruling.FELL, Ruling.ROSE) and change <= margin
+        ruling = Ruling.WITHIN_NOISE if is_noise else result.ruling
+        return replace(result, ruling=ruling, margin=margin)
+
+    return [judged(result) for result in results]
 
 
 def default_tolerance(
@@ -283,7 +319,14 @@ def _check_result(
     else:
         ruling = Ruling.WITHIN_TOLERANCE if moved or gain else Ruling.UNCHANGED
     reason = f"Flagged {' and '.join(flags)}, so it varies between BLAS builds." if flags else ""
-    return found(ruling, before, after, tolerance, moved, reason)
+    noise = None
+    if result.is_randomised:
+        noise = noise_over_folds(old.by_fold(key, metric), new.by_fold(key, metric))
+        if len(now) == 1:
+            noise = noise_of_one_split(
+                METRICS[metric], float(before + after) / 2, new.run.datasets[key[0]]
+            )
+    return found(ruling, before, after, tolerance, moved, reason, noise)
 
 
 def _has_come_to_one_class(new: _Side, old: _Side, key: Key) -> bool:

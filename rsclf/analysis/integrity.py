@@ -27,6 +27,18 @@ def fold_counts(run: Run) -> dict[Key, FoldCounts]:
     return dict(results)
 
 
+def stored_folds(run: Run, metric: str) -> dict[Key, dict[SplitId, float]]:
+    """Return what fold_metrics.csv holds of a metric, for each result."""
+    table = run.fold_metrics
+    if table is None or metric not in table:
+        return {}
+    found: dict[Key, dict[SplitId, float]] = defaultdict(dict)
+    rows = table[["dataset", "method", "repeat", "fold", metric]].dropna()
+    for dataset, method, repeat, fold, value in rows.itertuples(index=False):
+        found[dataset, method][repeat, fold] = value
+    return dict(found)
+
+
 def repeat_accuracies(counts: FoldCounts) -> list[Fraction]:
     """Return each repeat's accuracy. Its folds are pooled, so every test row weighs the same."""
     correct: Counter[int] = Counter()

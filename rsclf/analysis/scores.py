@@ -1,6 +1,6 @@
 """Each result's score under one metric, as exact fractions so that round-off makes no ties."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -15,6 +15,7 @@ from rsclf.analysis.integrity import (
     SplitId,
     repeat_accuracies,
     stale_metrics,
+    stored_folds,
     stored_score,
 )
 from rsclf.errors import InputError
@@ -251,11 +252,4 @@ class Scores:
 
     @cached_property
     def _stored_folds(self) -> dict[Key, dict[SplitId, float]]:
-        table = self.run.fold_metrics
-        if table is None or self.metric not in table:
-            return {}
-        found: dict[Key, dict[SplitId, float]] = defaultdict(dict)
-        rows = table[["dataset", "method", "repeat", "fold", self.metric]].dropna()
-        for dataset, method, repeat, fold, value in rows.itertuples(index=False):
-            found[dataset, method][repeat, fold] = value
-        return dict(found)
+        return stored_folds(self.run, self.metric)

@@ -6,7 +6,7 @@ from math import ceil, log2, sqrt
 from typing import TypeVar
 
 import numpy as np
-import scipy  # It loads scipy.stats on first use, so the gate, which tests nothing, starts quickly.
+import scipy  # It loads scipy.stats on first use, so a command that needs none starts quickly.
 from numpy.typing import ArrayLike, NDArray
 
 LEVEL = 0.05
@@ -40,6 +40,19 @@ def corrected_t_test(
     t = centre / (spread * sqrt(1 / count + test_to_train))
     # This is scipy.stats.t.sf without its checks, which add up over every pair of methods.
     return float(2 * scipy.special.stdtr(count - 1, -abs(t)))
+
+
+def t_margin(
+    differences: ArrayLike | Sequence[Fraction],
+    test_to_train: float = 0,
+    spread_if_constant: float = 0,
+) -> float:
+    """Return half the width of the 95% interval that goes with ``corrected_t_test``."""
+    values = np.asarray(differences, dtype=float)
+    spread = values.std(ddof=1)
+    spread = spread_if_constant if spread < _ROUND_OFF else spread
+    error = spread * sqrt(1 / len(values) + test_to_train)
+    return float(-scipy.special.stdtrit(len(values) - 1, LEVEL / 2) * error)
 
 
 def is_significant_among(p: float, differences: NDArray[np.float64]) -> bool:

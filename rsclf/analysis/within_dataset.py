@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rsclf.analysis.scores import Scores, Untestable, score_of, scored_batches, sign
-from rsclf.analysis.significance import LEVEL, corrected_t_test, holm, sign_test
+from rsclf.analysis.significance import LEVEL, corrected_t_test, holm, sign_test, t_margin
 from rsclf.decisions import worst_mistake
 from rsclf.metrics import COST, METRICS, Values
 from rsclf.runs.records import DatasetRecord
@@ -36,13 +36,20 @@ class Verdict:
     """The test of one method against the control.
 
     ``outcome`` is 1 if the method is significantly better, -1 if it is worse, and otherwise 0.
+    The difference's 95% interval, which is not corrected for other tests, is ± ``margin``.
     """
 
     test: str
     difference: Fraction
+    margin: float
     p: float
     adjusted_p: float
     outcome: int
+
+    @property
+    def widest_gap(self) -> float:
+        """The largest difference, either way, that the interval allows."""
+        return float(abs(self.difference) + self.margin)
 
 
 @dataclass(frozen=True)
@@ -117,25 +124,50 @@ class PairTest:
         test row. Otherwise five folds could never show such a difference, however wide.
         """
         scores, record = self._scores, self._record
-        ours, theirs = self.sample(method), self.sample(other)
-        if self.name in (CORRECTED_T, BLOCK_T):
-            folds, other_folds = (scores.by_fold(record.name, m) or {} for m in (method, other))
-            if folds.keys() != other_folds.keys():
-                raise Untestable("the methods' folds do not pair up")
-        differences = ours - theirs
+        differences = self._differences(method, other)
         if self.name == MCNEMAR:
             wins, losses = int((differences > 0).sum()), int((differences < 0).sum())
             return sign_test(wins, losses), sign(wins - losses)
-        # Nadeau and Bengio's correction is for random splits of one pool of rows.
-        overlap = record.mean_test_rows / record.mean_train_rows if self.name == CORRECTED_T else 0
-        is_cost = scores.metric == COST.name
-        one_row = (worst_mistake(record.costs or ()) if is_cost else 1) / record.mean_test_rows
-        p = corrected_t_test(differences, overlap, one_row if to_one_row else 0)
+        p = corrected_t_test(differences, self._overlap, self._one_row if to_one_row else 0)
         lead = scores.merit(record.name, method) - scores.merit(record.name, other)
         # The test uses the mean over folds, which can point the other way from the pooled score
         # in the tables. Then neither method is said to be ahead.
         agrees = scores.direction * sign(float(differences.sum())) == sign(lead)
         return p, sign(lead) if agrees else 0
+
+    def margin(self, method: str, other: str) -> float:
+        """Return half the width of the 95% interval for the difference between two methods."""
+        differences = self._differences(method, other)
+        if self.name == MCNEMAR:
+            # One more row for each side keeps the interval honest when the methods rarely differ.
+            differences = np.append(differences, [1, -1])
+        return t_margin(differences, self._overlap, self._one_row)
+
+    def widest_gap(self, method: str, other: str) -> float:
+        """Return the largest difference, either way, that the interval allows."""
+        (difference,) = self._scores.differences([self._record.name], method, other)
+        return float(abs(difference) + self.margin(method, other))
+
+    @property
+    def _overlap(self) -> float:
+        """Nadeau and Bengio's correction, which is for random splits of one pool of rows."""
+        record = self._record
+        return record.mean_test_rows / record.mean_train_rows if self.name == CORRECTED_T else 0
+
+    @property
+    def _one_row(self) -> float:
+        """About how much one test row changes a fold's score."""
+        record, is_cost = self._record, self._scores.metric == COST.name
+        return (worst_mistake(record.costs or ()) if is_cost else 1) / record.mean_test_rows
+
+    def _differences(self, method: str, other: str) -> Values:
+        """Return one method's sample minus the other's."""
+        ours, theirs = self.sample(method), self.sample(other)
+        if self.name in (CORRECTED_T, BLOCK_T):
+            folds = (self._scores.by_fold(self._record.name, m) or {} for m in (method, other))
+            if len(set(map(frozenset, folds))) > 1:
+                raise Untestable("the methods' folds do not pair up")
+        return ours - theirs
 
     def _sample(self, method: str) -> Values:
         """Return a method's values that the test pairs with another's. ``sample`` caches it."""
@@ -213,5 +245,7 @@ def compare_within(scores: Scores, tests: dict[str, PairTest], control: str) -> 
         for method, (p, direction) in found.items():
             difference = scores.mean(dataset, method) - scores.mean(dataset, control)
             outcome = direction if adjusted[method] <= LEVEL else 0
-            verdicts[dataset, method] = Verdict(test.name, difference, p, adjusted[method], outcome)
+            verdicts[dataset, method] = Verdict(
+                test.name, difference, test.margin(method, control), p, adjusted[method], outcome
+            )
     return WithinTests(verdicts, dict(untested))

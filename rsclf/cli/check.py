@@ -47,7 +47,7 @@ def _bad_tolerance(text: str) -> click.BadParameter:
     multiple=True,
     metavar="NAME",
     help="The metric that decides. Repeat it for several. Both runs need metrics.csv.  [default: "
-    "the run's]",
+    "the run's, and roc-auc where both runs have it]",
 )
 @click.option(
     "--tolerance",
@@ -74,12 +74,12 @@ def check(
     worse by more than the tolerance, now predicts only one class, failed, was skipped or is
     missing. It also fails if the two runs cannot be compared.
 
-    Better results and new ones pass. If a metric that you did not ask for got worse, the check
-    warns but passes. The output is Markdown.
+    Better results and new ones pass, and so does a fall in a randomised method that its seeds
+    could explain. The output is Markdown.
 
     \b
     Example:
-      rsclf check results/current --baseline baseline --metric roc-auc
+      rsclf check results/current --baseline baseline
     """
     from rsclf.analysis.gate import check_run, has_metrics
     from rsclf.report.gate import check_junit, check_markdown

@@ -8,6 +8,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from rsclf.analysis.scores import Scores, Tally
+from rsclf.analysis.within_dataset import Verdict
 from rsclf.flags import MEANINGS
 from rsclf.metrics import METRICS, Metric, Spread
 from rsclf.report.document import Column, Entry, Note
@@ -17,6 +18,7 @@ from rsclf.support import text
 
 DATASET = Column("Data set", is_text=True)
 METHOD = Column("Method", is_text=True)
+INTERVAL = ("Difference", "low", "high")
 # What a CSV file says of a score that is the best, or statistically tied with it.
 TIED = "best or not shown worse"
 _SCORE_DIGITS = 4
@@ -95,6 +97,12 @@ def seconds(value: float | None) -> Entry:
         return Entry("n/a", notes=(_NOT_FITTED,))
     digits = sum(value < limit for limit in (100, 10, 0.1))
     return number(value, digits)
+
+
+def interval(verdict: Verdict) -> list[Entry]:
+    """Return the entries under INTERVAL: a difference with its mark, and its interval's ends."""
+    ends = (verdict.difference + side * verdict.margin for side in (-1, 1))
+    return [replace(difference(verdict.difference), mark=verdict.outcome), *map(difference, ends)]
 
 
 def tally(counts: Tally) -> list[Entry]:

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 from rsclf.analysis import gate
 from rsclf.analysis.gate import Check, ResultCheck, Ruling
+from rsclf.analysis.significance import LEVEL
 from rsclf.metrics import COST, METRICS, OF_LABELS
 from rsclf.report import entries
 from rsclf.report.document import Block, Bullets, Column, Document, Entry, Paragraph, Section, Table
@@ -21,7 +22,6 @@ from rsclf.support.text import (
 )
 
 _MOST_FOLDS = 10
-_MOST_UNCHECKED = 30
 
 
 def check_markdown(check: Check) -> str:
@@ -36,34 +36,26 @@ def check_markdown(check: Check) -> str:
     by_metric = {
         name: [result for result in changed if result.metric == name] for name in check.metrics
     }
-    opening, unchecked = _counts(check), list[Block]()
-    if check.unchecked_falls:
-        # A check that passes must not hide them. In one that fails, the failure comes first.
-        if check.passed:
-            opening += f" {_unchecked_warning(check)}"
-        else:
-            unchecked.append(Paragraph(_unchecked_warning(check)))
-        unchecked.append(_unchecked_table(check))
     sections: dict[str, list[Block]] = {
         "Why they cannot be compared": [Bullets(check.obstacles)] if check.obstacles else [],
         "Results": [
             _table(check, metric, results) for metric, results in by_metric.items() if results
         ],
-        "Metrics that were not checked": unchecked,
+        "Randomised results": _noise_blocks(check),
         "What changed besides the results": [Bullets(changes)] if changes else [],
     }
     verdict = "passed" if check.passed else "failed"
     if check.obstacles:
         verdict += ", the runs cannot be compared"
     parts = [Section(title, blocks) for title, blocks in sections.items() if blocks]
-    return markdown.render(Document(f"rsclf check: {verdict}", opening, parts))
+    return markdown.render(Document(f"rsclf check: {verdict}", _counts(check), parts))
 
 
 def _counts(check: Check) -> str:
     """Return a sentence on how many results got worse, and then the count of each outcome."""
     if not check.results:
         return "No result was compared."
-    total = counted(len(check.results) // len(check.metrics), "result")
+    total = counted(len({(one.dataset, one.method) for one in check.results}), "result")
     titles = listed((METRICS[name].title for name in check.metrics), None, "or")
     worse = {(one.dataset, one.method) for one in check.results if one.ruling is Ruling.FELL}
     failed = {(one.dataset, one.method) for one in check.results if not one.ruling.passes} - worse
@@ -76,37 +68,24 @@ def _counts(check: Check) -> str:
     return f"{text} Outcomes{by}: {outcomes}."
 
 
-def _unchecked_warning(check: Check) -> str:
-    """Return a warning that names the other metrics that got worse, and how to check them."""
-    fallen = [name for name in METRICS if any(one.metric == name for one in check.unchecked_falls)]
-    if not fallen:
-        return ""
-    options = " ".join(f"--metric {name}" for name in [*check.metrics, *fallen])
-    return (
-        f"Warning: {listed((METRICS[name].title for name in fallen), None)} got worse, which this "
-        f"check does not cover. To fail on that too, pass {options}."
+def _noise_blocks(check: Check) -> list[Block]:
+    """Return how small a fall the check could have found in the results that seeds move."""
+    noisy = [result for result in check.results if result.margin]
+    items = []
+    for metric in check.metrics:
+        if limits := sorted(one.allowed or 0 for one in noisy if one.metric == metric):
+            ends = dict.fromkeys(decimal(limit) for limit in (limits[0], limits[-1]))
+            items.append(f"{capital(METRICS[metric].title)}: {' to '.join(ends)}.")
+    if not items:
+        return []
+    text = (
+        "Another seed would give these results other scores, so a fall counts only if a one-sided "
+        f"t-test agrees, at the {LEVEL} level for all of them together. More repeats would find "
+        "smaller falls."
     )
-
-
-def _unchecked_table(check: Check) -> Table:
-    columns = [entries.DATASET, entries.METHOD, Column("Metric", is_text=True)]
-    columns += map(Column, ["Baseline", "Run", "Change"])
-    falls = sorted(check.unchecked_falls, key=lambda result: -abs(float(result.change or 1)))
-    rows = [
-        [
-            *map(Entry, (result.dataset, result.method, result.metric)),
-            entries.number(result.before, 6),
-            Entry("no value") if result.after is None else entries.number(result.after, 6),
-            entries.difference(result.change, 6),
-        ]
-        for result in falls[:_MOST_UNCHECKED]
-    ]
-    caption = "The largest changes come first. They do not fail the check."
-    if len(falls) > len(rows):
-        caption += f" {len(falls) - len(rows)} smaller ones are not shown."
-    return Table(
-        "unchecked", "Results that got worse in another metric", columns, rows, (), caption
-    )
+    if any(one.noise and one.noise.lacks_baseline_folds for one in noisy):
+        text += " So would a new baseline, since this one lacks the scores of its folds."
+    return [Paragraph(f"{text} The smallest fall that could have been found:"), Bullets(items)]
 
 
 def _table(check: Check, metric: str, changed: list[ResultCheck]) -> Table:
@@ -118,7 +97,7 @@ def _table(check: Check, metric: str, changed: list[ResultCheck]) -> Table:
             *(Entry(result.dataset), Entry(result.method)),
             Entry(result.ruling, bold=not result.ruling.passes),
             *(entries.number(result.before, 6), entries.number(result.after, 6)),
-            *(entries.difference(result.change, 6), entries.number(result.tolerance, 6)),
+            *(entries.difference(result.change, 6), entries.number(result.allowed, 6)),
             Entry(_details(result, _MOST_FOLDS)),
         ]
         for result in changed
@@ -141,6 +120,8 @@ def _table(check: Check, metric: str, changed: list[ResultCheck]) -> Table:
             f"{float(gate.SMALLEST_TOLERANCE):.2%} and at most {float(gate.LARGEST_TOLERANCE):.0%} "
             "of what a perfect model would save."
         )
+    if any(result.margin for result in changed):
+        caption += " For a randomised result, the tolerance is raised to what seeds could explain."
     title = f"{capital(METRICS[metric].title)} of the results that changed"
     return Table("check", title, columns, rows, caption=caption)
 
@@ -155,12 +136,12 @@ def _details(result: ResultCheck, most: int | None = None) -> str:
 
 def check_junit(check: Check) -> bytes:
     """Return XML with a test for each result and metric, and one for being comparable at all."""
-    text = " ".join(check.obstacles) or _unchecked_warning(check)
+    text = " ".join(check.obstacles)
     cases = [("rsclf check", "the runs can be compared", text, bool(check.obstacles))]
     for result in check.results:
         text = f"{result.ruling}."
-        if result.change is not None and result.tolerance is not None:
-            change, tolerance = signed(result.change, 6), decimal(result.tolerance, 6)
+        if result.change is not None and result.allowed is not None:
+            change, tolerance = signed(result.change, 6), decimal(result.allowed, 6)
             text = f"{result.ruling}: {result.metric} {change}, with a tolerance of {tolerance}."
         text = f"{text} {_details(result)}".strip()
         name = result.method if len(check.metrics) == 1 else f"{result.method} ({result.metric})"

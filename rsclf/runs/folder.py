@@ -19,7 +19,10 @@ STORED_FILES = (
     *(table.file_name for table in tables.ALL),
     *(arrays.PREDICTIONS, arrays.SCORES, arrays.SCORE_GRIDS, MANIFEST),
 )
-_BASELINE = (tables.FOLDS.file_name, tables.SUMMARY.file_name, tables.METRICS.file_name, MANIFEST)
+_BASELINE = (
+    *(one.file_name for one in (tables.FOLDS, tables.SUMMARY, tables.METRICS, tables.FOLD_METRICS)),
+    MANIFEST,
+)
 # macOS and Windows put these in a folder that has merely been looked at.
 _LEFT_BY_THE_DESKTOP = {".DS_Store", "Thumbs.db", "desktop.ini"}
 

@@ -169,6 +169,8 @@ class Result(Record):
     one_class: bool | None = None
     # Why it has no scores, if the cause is not the method.
     why_no_scores: str = ""
+    # Whether the estimator was given a seed that can change its result. False if that is unknown.
+    is_randomised: bool = False
 
 
 class Environment(Record):

@@ -5,7 +5,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from scipy import stats
 
+from rsclf.analysis.gate import check_run
 from rsclf.metrics import METRICS, OutputKind
 from tests.report.scenarios import HOSTILE
 from tests.report.synthetic import ENVIRONMENT, make_run
@@ -291,7 +293,7 @@ def test_accepting_prints_the_check_and_replaces_the_baseline(cli):
     )
     assert cli("check", "new", "--baseline", "first/one", "--accept").exit_code == 0
     names = {path.name for path in Path("first/one").iterdir()}
-    assert names == {"run.json", "folds.csv", "summary.csv", "metrics.csv"}
+    assert names == {"run.json", "folds.csv", "summary.csv", "metrics.csv", "fold_metrics.csv"}
 
 
 def test_accepting_refuses_failed_cells_and_a_strangers_files(check, cli):
@@ -304,23 +306,73 @@ def test_accepting_refuses_failed_cells_and_a_strangers_files(check, cli):
     assert Path("mine/summary.csv").read_text() == "mine"
 
 
-def test_a_fall_in_another_metric_is_named_but_passes(cli):
+def test_roc_auc_is_checked_wherever_both_runs_have_it(cli):
     for name in ("old", "new"):
-        make_run(Path(name), {"x": {"a": 5}}, answers={"a": OutputKind.PROBABILITIES})
+        make_run(Path(name), {"x": {"a": 5, "b": 5}}, answers={"a": OutputKind.PROBABILITIES})
     command = ["check", "new", "--baseline", "old"]
-    assert "Warning" not in cli(*command).stdout
+    assert "None of 2 results got worse in accuracy or ROC AUC" in cli(*command).stdout
     path = Path("new/metrics.csv")
     path.write_text(re.sub(r"roc-auc,.*", "roc-auc,0.002,0.002,0.002,0", path.read_text()))
-
-    result = cli(*command, "--junit", "gate.xml")
-    assert (result.exit_code, "1 unchanged" in result.stdout) == (0, True)
-    assert "Warning: ROC AUC got worse" in result.stdout
-    assert "0.002000" in result.stdout
-    assert "--metric roc-auc" in ElementTree.parse("gate.xml").find(".//system-out").text
-    options = re.search(r"pass (--metric.*)\.", result.stdout)[1].split()
-    assert options == ["--metric", "accuracy", "--metric", "roc-auc"]
-    strict = cli(*command, *options)
-    assert (strict.exit_code, "1 of 1 result got worse" in strict.stdout) == (1, True)
-
-    path.write_text("damaged")
+    result = cli(*command)
+    assert (result.exit_code, "1 fell, 2 unchanged" in result.stdout) == (1, True)
+    assert cli(*command, "--metric", "accuracy").exit_code == 0
+    Path("old/metrics.csv").unlink()
     assert cli(*command).exit_code == 0
+
+
+def test_roc_auc_is_checked_for_a_method_that_lacks_the_runs_metric(cli):
+    answers = {"a": OutputKind.PROBABILITIES, "b": OutputKind.DECISION_VALUES}
+    for name, wrong in ("old", 5), ("new", 40):
+        make_run(Path(name), {"x": {"a": 5, "b": wrong}}, answers=answers, metric="log-loss")
+    assert "1 fell" in cli("check", "new", "--baseline", "old").stdout
+
+
+def test_roc_auc_that_is_gone_is_named_but_passes(cli):
+    make_run(Path("old"), {"x": {"a": 5}}, answers={"a": OutputKind.PROBABILITIES})
+    make_run(Path("new"), {"x": {"a": 5}})
+    result = cli("check", "new", "--baseline", "old")
+    assert (result.exit_code, "gives neither probabilities" in result.stdout) == (0, True)
+
+
+def test_runs_on_different_tables_say_that_the_data_changed(check):
+    result = check({"z": BASE["x"]}, baseline={"x": BASE["x"]})
+    assert result.exit_code == 1
+    assert "The data changed: x is only in the baseline and z is only in the run" in result.stdout
+    assert "Data: no change" not in result.stdout
+
+
+def seeded(name, wrong, *, is_randomised=True, names="x", **sizes):
+    return make_run(
+        Path(name),
+        {dataset: {"a": wrong} for dataset in names},
+        datasets={dataset: {"rows": 500} | sizes for dataset in names},
+        cells={(dataset, "a"): {"is_randomised": is_randomised} for dataset in names},
+        answers={"a": OutputKind.PROBABILITIES},
+    )
+
+
+@pytest.mark.parametrize("sizes", [{}, {"split_kind": "fixed", "repeats": 1, "folds": 1}])
+@pytest.mark.parametrize("lost", [(), ("fold_metrics.csv",)])
+def test_only_a_randomised_result_may_fall_by_its_noise(cli, lost, sizes):
+    seeded("old", 50, is_randomised=False, **sizes)
+    for name in ("predictions.npz", "scores.npz", "confusion.csv", *lost):
+        Path("old", name).unlink()
+    seeded("noise", 54, **sizes)
+    seeded("exact", 54, is_randomised=False, **sizes)
+    seeded("worse", 110, **sizes)
+    noise = cli("check", "noise", "--baseline", "old")
+    assert (noise.exit_code, "within noise" in noise.stdout) == (0, True)
+    assert "The smallest fall that could have been found" in noise.stdout
+    assert ("So would a new baseline" in noise.stdout) == bool(lost and not sizes)
+    assert cli("check", "exact", "--baseline", "old").exit_code == 1
+    assert "2 fell" in cli("check", "worse", "--baseline", "old").stdout
+
+
+def test_the_noise_is_that_of_the_paired_t_test_shared_among_results(cli):
+    old, new = seeded("old", 50, names="xy"), seeded("new", 54, names="xy")
+    results = check_run(new, old).results
+    after, before = (
+        run.folds.query("dataset == 'x'").eval("correct / total") for run in (new, old)
+    )
+    interval = stats.ttest_rel(after, before, alternative="less").confidence_interval(1 - 0.05 / 4)
+    assert results[0].allowed == pytest.approx(interval.high - float(results[0].change))

@@ -1,7 +1,9 @@
 import re
 from itertools import cycle
 
+import numpy as np
 import pytest
+from scipy import stats
 
 from rsclf.analysis.findings import Findings
 from rsclf.metrics import METRICS, OutputKind
@@ -49,7 +51,7 @@ def test_the_advice_opens_the_report_and_ends_the_summary(tmp_path):
         assert 'The positive class is "yes".' in text
     assert re.search(
         r"Use best on x: it has the best accuracy, 0.9800. On new rows, expect about 0.9\d+ .* "
-        r"It is statistically tied with quick.$",
+        r"It is statistically tied with quick, though a gap of up to 0.0\d+ is still possible.$",
         words(run),
     )
 
@@ -57,11 +59,10 @@ def test_the_advice_opens_the_report_and_ends_the_summary(tmp_path):
 def test_predictions_from_a_file_are_never_the_quickest(tmp_path):
     errors = {"x": {"quick": 3, "best": 2}}
     answers = dict.fromkeys(errors["x"], OutputKind.PROBABILITIES)
-    assert words(compared(tmp_path, errors, answers=answers)).endswith(
-        "If time matters, quick is statistically tied with it and quicker (0.9700, in 0.50 s)."
-    )
+    offer = "If time matters, quick is statistically tied with it and quicker (0.9700, in 0.50 s),"
+    assert offer in words(compared(tmp_path, errors, answers=answers))
     run = compared(tmp_path, errors, answers=answers, methods={"quick": {"predictions": "q.csv"}})
-    assert words(run).endswith("It is statistically tied with quick.")
+    assert "It is statistically tied with quick," in words(run)
     write_report(Findings(run), formats=["csv"])
     assert read_table(run, "leaderboard")[1]["Time (s)"] == "n/a"
 
@@ -98,6 +99,42 @@ def test_without_the_scores_the_report_says_why_it_has_no_curves(tmp_path):
     document = compose(Findings(run))
     assert [figure.name for figure in document.figures] == ["score-against-time"]
     assert "keep_scores" in str(document.sections)
+
+
+def test_every_difference_has_its_interval(tmp_path):
+    run = make_run(tmp_path, {f"d{n}": {"a": 10, "b": 8 + n} for n in range(7)})
+    write_report(Findings(run), formats=["csv", "md"])
+    a, b = run.folds.query("dataset == 'd0'").eval("correct / total").to_numpy().reshape(2, 10)
+    error = np.std(b - a, ddof=1) * np.sqrt(1 / 10 + 1 / 4)
+    row = read_table(run, "tests")[0]
+    ends = stats.t.interval(0.95, 9, 0.02, error)
+    assert (float(row["low"]), float(row["high"])) == pytest.approx(ends, abs=1e-4)
+    low, high = stats.ttest_1samp((2 - np.arange(7)) / 100, 0).confidence_interval()
+    row = read_table(run, "ranks")[1]
+    ends = float(row["Against a low"]), float(row["Against a high"])
+    assert ends == pytest.approx((low, high), abs=1e-4)
+    assert f"a gap of up to {-low:.4f} is still possible" in report_text(run)
+
+
+def test_the_tests_do_not_repeat_the_recommendation(tmp_path):
+    sections = {
+        one.title: str(one.blocks) for one in compose(Findings(compared(tmp_path))).sections
+    }
+    assert "0.9800" in sections["Recommendation"]
+    assert "0.9800" not in sections["What the tests show"]
+    assert "poor is significantly worse than the best" in sections["What the tests show"]
+
+
+def test_the_methods_table_gives_all_of_a_users_parameters(tmp_path):
+    run = make_run(
+        tmp_path,
+        {"x": {"elm": 5}},
+        methods={"elm": {"use": "elm:ELM", "params": {"alpha": 2}}},
+        cells={("x", "elm"): {"params": {"alpha": 2, "n_hidden": 100}}},
+    )
+    write_report(Findings(run), formats=["csv", "md"])
+    assert read_table(run, "methods")[0]["Settings"] == "alpha = 2; n_hidden = 100"
+    assert not re.search("Toh|paper", report_text(run))
 
 
 def test_bold_marks_all_that_are_tied_with_the_best(tmp_path):

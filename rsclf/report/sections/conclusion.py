@@ -2,26 +2,52 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
 
+from rsclf.analysis.across_datasets import widest_mean_gap
+from rsclf.analysis.advice import advise
 from rsclf.analysis.findings import Findings
 from rsclf.analysis.significance import LEVEL
 from rsclf.analysis.within_dataset import TEST_TITLES, Verdict
 from rsclf.report.sections import decision
+from rsclf.report.sections.leaderboard import MOST_DATASETS, possible_gap
 from rsclf.support.text import counted, decimal, listed, p_value
 
 
 def sentences(findings: Findings, added: Sequence[str]) -> list[str]:
     """Return the conclusion, with a study's ``added`` sentences in their place."""
     tests = [*significance(findings), *_single_datasets(findings)]
-    return [
-        *leader(findings),
-        *decision.conclusions(findings),
-        *tests,
-        *warnings(findings),
-        *added,
-        *tuning(findings),
-        *_gaps(findings),
-    ]
+    if not findings.has_leaderboard or len(findings.run.datasets) > MOST_DATASETS:
+        found = [*leader(findings), *decision.conclusions(findings), *tests, *warnings(findings)]
+    else:
+        # The recommendation has already given each data set's winner with its rule, or a warning.
+        overall = leader(findings) if len(findings.run.datasets) > 1 else ()
+        found = [*overall, *_behind_the_best(findings), *tests, *_rules_not_advised(findings)]
+    return [*found, *added, *tuning(findings), *_gaps(findings)]
+
+
+def _rules_not_advised(findings: Findings) -> Iterator[str]:
+    """Yield a paragraph on the rule for each data set on which no method is recommended."""
+    for name in findings.run.datasets if findings.has_rule else ():
+        advice = advise(findings, name)
+        is_advised = advice and advice.is_recommended
+        if not is_advised and (text := " ".join(decision.sentences(findings, name))):
+            yield text
+
+
+def _behind_the_best(findings: Findings) -> Iterator[str]:
+    """Yield a sentence for each data set, on the methods that are shown not to be the best."""
+    for name, leaders in findings.leaders.items():
+        opening = f"On {name}, by Hsu's one-sided comparisons,"
+        if len(leaders.order) < 2:
+            yield f"On {name} there are no two methods to compare."
+        elif leaders.why_untested:
+            yield f"On {name} the methods are not compared, because {leaders.why_untested}."
+        elif worse := [method for method in leaders.order if method not in leaders.tied]:
+            verb = "is" if len(worse) == 1 else "are"
+            yield f"{opening} {listed(worse, 9)} {verb} significantly worse than the best."
+        else:
+            yield f"{opening} no method is significantly worse than the best."
 
 
 def leader(findings: Findings) -> Iterator[str]:
@@ -49,10 +75,19 @@ def leader(findings: Findings) -> Iterator[str]:
         )
     if rivals := _tied_with_the_first(findings):
         name = "It" if top == first[:1] else first[0]
-        text += f" {name} is statistically tied with {listed(rivals)}."
+        gap = possible_gap(_widest_gap(findings, first[0], rival) for rival in rivals)
+        text += f" {name} is statistically tied with {listed(rivals)}, {gap}."
     if findings.run.methods[top[0]].swept:
         text += " The best point of a sweep is picked on the test rows, so its score is optimistic."
     yield text
+
+
+def _widest_gap(findings: Findings, method: str, other: str) -> float:
+    """Return the largest difference between two ranked methods that its interval allows."""
+    datasets = findings.ranking.datasets
+    if len(datasets) == 1:
+        return findings.pair_tests[datasets[0]].widest_gap(method, other)
+    return widest_mean_gap(findings.scores, datasets, method, other)
 
 
 def _tied_with_the_first(findings: Findings) -> list[str]:
@@ -110,9 +145,11 @@ def significance(findings: Findings) -> Iterator[str]:
             f"least {across.needed_against_control}. This does not mean that the methods are alike."
         )
     elif across.friedman_p is not None and not across.may_differ:
+        gaps = (_widest_gap(findings, *pair) for pair in combinations(ranking.standings, 2))
         yield (
             "Friedman's test finds no difference among the methods across data sets "
-            f"(p = {p_value(across.friedman_p)}), so none is declared better than another."
+            f"(p = {p_value(across.friedman_p)}), so none is declared better than another, "
+            f"{possible_gap(gaps)}."
         )
     elif across.verdicts:
         yield _verdicts(across.verdicts, "Across data sets, by Wilcoxon's test", control)
@@ -134,7 +171,8 @@ def _single_datasets(findings: Findings) -> Iterator[str]:
     clauses = [
         f"{method} is {how} on {listed(names, 4)}" for (method, how), names in sorted(found.items())
     ]
-    text = "; ".join(clauses) or "no difference is significant"
+    gap = possible_gap(verdict.widest_gap for verdict in findings.within.verdicts.values())
+    text = "; ".join(clauses) or f"no difference is significant, {gap}"
     yield f"Tested on each data set alone against {findings.control}, {text}."
 
 
@@ -152,6 +190,8 @@ def _verdicts(verdicts: Mapping[str, Verdict], opening: str, control: str | None
         text += (
             f"; {listed(rest, 9)} {'is' if len(rest) == 1 else 'are'} statistically tied with it"
         )
+    if gaps := [verdict.widest_gap for verdict in verdicts.values() if not verdict.outcome]:
+        text += f", {possible_gap(gaps)}"
     return f"{opening}{correction} at the {LEVEL} level, {text}."
 
 

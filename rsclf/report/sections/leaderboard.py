@@ -1,6 +1,6 @@
 """The leaderboard: a data set's methods, best first, with their main metrics and their times."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from statistics import pstdev
 
@@ -14,12 +14,13 @@ from rsclf.report import entries
 from rsclf.report.document import Block, Bold, Column, Entry, Note, Table
 from rsclf.runs.records import DatasetRecord
 from rsclf.runs.run import Run
-from rsclf.support.text import capital, listed, quoted
+from rsclf.support.text import capital, decimal, listed, quoted
 
 # With more data sets than this, the leaderboards are left to their files.
 MOST_DATASETS = 3
 TIES = Column("Tied with best", is_text=True)
 
+_GAP = Column("Behind by up to")
 _TUNED = Note("tuned", "The settings were tuned within each training fold.")
 
 
@@ -42,7 +43,10 @@ def table(
     others = other_metrics(findings, dataset)[:n_others]
     means = {metric: findings.means(dataset, metric.name) for metric in others}
     has_ties = bool(leaders.tied) and len(leaders.order) > 1
-    columns = [entries.METHOD, Column(capital(findings.metric_name)), *[TIES] * has_ties]
+    columns = [entries.METHOD, Column(capital(findings.metric_name))]
+    # The terminal, which limits the other metrics, has no room for the gaps.
+    tie_columns = ([TIES, _GAP] if n_others is None else [TIES]) * has_ties
+    columns += tie_columns
     columns += [*(Column(capital(metric.title)) for metric in others), Column("Time (s)")]
     unranked = [m for m in run.methods if (dataset, m) in run.results and m not in leaders.order]
     rows = []
@@ -50,11 +54,7 @@ def table(
         result = run.results[dataset, method]
         row = [Entry(method, notes=(_TUNED,) if result.grid else ())]
         row.append(_score(findings, dataset, method, bold))
-        if has_ties and method in leaders.order:
-            tie = "yes" if method in leaders.tied else "no"
-            row.append(Entry("best" if method == leaders.order[0] else tie))
-        elif has_ties:
-            row.append(Entry())
+        row += _ties(findings, dataset, method)[: len(tie_columns)] if has_ties else []
         if result.status == "ok":
             for metric, values in means.items():
                 is_absent = method not in values
@@ -71,6 +71,17 @@ def table(
         bold_means="best" if bold == "best" else "",
         is_appendix=len(run.datasets) > MOST_DATASETS,
     )
+
+
+def _ties(findings: Findings, dataset: str, method: str) -> list[Entry]:
+    """Return whether a method is tied with the best, and how far behind it may be."""
+    leaders = findings.leaders[dataset]
+    if method not in leaders.order:
+        return [Entry(), Entry()]
+    if method == leaders.order[0]:
+        return [Entry("best"), Entry()]
+    gap = findings.pair_tests[dataset].widest_gap(leaders.order[0], method)
+    return [Entry("yes" if method in leaders.tied else "no"), entries.number(gap)]
 
 
 def other_metrics(findings: Findings, dataset: str) -> list[Metric]:
@@ -131,6 +142,12 @@ def _caption(
             "with Hsu's correction for comparisons with the best."
         )
         yield "The best score is in bold." if bold == "best" else "Those scores are in bold."
+        yield f'"{_GAP.title}" is the far end of the 95% interval for the gap to the best.'
+
+
+def possible_gap(gaps: Iterable[float]) -> str:
+    """Return the clause that follows a tie, from the widest gap that each interval allows."""
+    return f"though a gap of up to {decimal(max(gaps))} is still possible"
 
 
 def positive_class(record: DatasetRecord) -> Iterator[str]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from math import prod
 
+from rsclf.analysis.advice import is_users_class
 from rsclf.analysis.findings import Findings
 from rsclf.analysis.significance import LEVEL
 from rsclf.analysis.tuning import value_text
@@ -204,7 +205,12 @@ def _statistics(findings: Findings) -> Iterator[str]:
             "correction."
         )
     if used or across:
-        yield f"Comparisons were two-sided, at the {LEVEL} level."
+        yield (
+            f"Comparisons were two-sided, at the {LEVEL} level. The 95% intervals of differences "
+            "are not corrected for their number."
+        )
+    if any(len(one.order) > 1 and one.tied for one in findings.leaders.values()):
+        yield "Ties with the best were found by Hsu's one-sided multiple comparisons with the best."
 
 
 def _software(run: Run) -> str:
@@ -228,21 +234,29 @@ def _methods_table(findings: Findings) -> Table:
         for family, members in families.items()
     ]
     columns = [entries.METHOD, Column("What it is", is_text=True), Column("Settings", is_text=True)]
-    caption = (
-        'Settings not shown are the defaults, and "paper" is the value that the paper gives for '
-        "each data set. run.json holds every parameter of every result."
-    )
+    caption = "run.json holds every parameter of every result."
+    if not all(is_users_class(method) for method in findings.run.methods.values()):
+        caption = f"A built-in method has its defaults for any setting not shown. {caption}"
+    values = [value for m in findings.run.methods.values() for value in m.params.values()]
+    if "paper" in values or "paper-retuned" in values:
+        caption += ' "paper" is the value that the paper gives for each data set.'
     return Table("methods", "Methods and settings", columns, rows, caption=caption)
 
 
 def _settings(findings: Findings, members: list[MethodRecord]) -> Iterator[str]:
     first = members[0]
-    for name, value in first.params.items():
+    params = {name: [value] for name, value in first.params.items()}
+    if is_users_class(first):
+        # A reader cannot look up the defaults of someone's own class.
+        results = [one for one in findings.run.results.values() if one.method == first.label]
+        for name in dict.fromkeys(name for result in results for name in result.params):
+            params[name] = [result.params[name] for result in results if name in result.params]
+    for name, values in params.items():
         if name not in first.swept and name not in first.grid:
-            yield message(f"{name} = {value_text(value)}")
+            yield message(f"{name} = {' or '.join(dict.fromkeys(map(value_text, values)))}")
     for name in first.swept:
-        values = dict.fromkeys(value_text(member.swept.get(name)) for member in members)
-        yield f"{name} swept over {_values(list(values))}"
+        swept = dict.fromkeys(value_text(member.swept.get(name)) for member in members)
+        yield f"{name} swept over {_values(list(swept))}"
     for name, tried in findings.tuning.grids.get(first.label, {}).items():
         where = "" if name in first.grid else " where the paper has no value"
         yield f"{name} tuned over {_values(tried)}{where}"

@@ -62,7 +62,7 @@ def left_out(findings: Findings) -> Iterator[str]:
 def _table(findings: Findings) -> Table:
     ranking, tests = findings.ranking, findings.across
     verdicts = tests.verdicts if tests else {}
-    against = ["p", "Holm p"] if verdicts else []
+    against = [*entries.INTERVAL, "p", "Holm p"] if verdicts else []
     if any(standing.against_control for standing in ranking.standings.values()):
         against = ["Wins", "Ties", "Losses", *against]
     columns = [entries.METHOD, Column(f"Mean {findings.metric_name}")]
@@ -75,6 +75,7 @@ def _table(findings: Findings) -> Table:
         if standing.against_control:
             row += entries.tally(standing.against_control)
         if verdict := verdicts.get(method):
+            row += entries.interval(replace(verdict, outcome=0))
             row.append(entries.p_value(verdict.p))
             row.append(replace(entries.p_value(verdict.adjusted_p), mark=verdict.outcome))
         rows.append(row + [Entry()] * (len(columns) - len(row)))
@@ -86,8 +87,9 @@ def _table(findings: Findings) -> Table:
         caption += f" Friedman's test gives p = {p_value(tests.friedman_p)}."
     if verdicts:
         caption += (
-            " p is from the two-sided Wilcoxon signed-rank test; ▲ and ▼ mark significantly better "
-            f"and worse at the {LEVEL} level."
+            " The difference is in the mean score, and low to high is its 95% t-interval over the "
+            "data sets. p is from the two-sided Wilcoxon signed-rank test; ▲ and ▼ mark "
+            f"significantly better and worse at the {LEVEL} level."
         )
     table = Table("ranks", "Ranks, wins and time", columns, rows, caption=caption)
     # On a single data set, ranks and wins would only repeat the scores.

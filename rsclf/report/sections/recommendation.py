@@ -10,7 +10,7 @@ from rsclf.notices import NoticeKind
 from rsclf.report import entries
 from rsclf.report.document import Block, Bullets, Paragraph
 from rsclf.report.sections import decision
-from rsclf.report.sections.leaderboard import MOST_DATASETS
+from rsclf.report.sections.leaderboard import MOST_DATASETS, possible_gap
 from rsclf.support.text import counted, decimal, listed, quoted, sentence, shell_word
 
 # Each kind of warning in a few words. A kind that is not here is given in full.
@@ -66,6 +66,10 @@ def _score(findings: Findings, dataset: str, method: str) -> str:
     return decimal(findings.scores.mean(dataset, method))
 
 
+def _gap(findings: Findings, dataset: str, method: str, tied: list[str]) -> str:
+    return possible_gap(findings.pair_tests[dataset].widest_gap(method, other) for other in tied)
+
+
 def _choice(findings: Findings, dataset: str, advice: Advice) -> Iterator[str]:
     """Yield the method to use, and why if it is not the best."""
     method, best, metric = advice.method, advice.best, findings.metric_name
@@ -81,7 +85,8 @@ def _choice(findings: Findings, dataset: str, advice: Advice) -> Iterator[str]:
     else:
         yield (
             f"{opening} its {metric}, {score}, is statistically tied with the best "
-            f"({best}, {_score(findings, dataset, best)})."
+            f"({best}, {_score(findings, dataset, best)}), "
+            f"{_gap(findings, dataset, best, [method])}."
         )
         if advice.adds_probabilities:
             yield f"It is preferred because it gives probabilities, and {best} does not."
@@ -142,14 +147,16 @@ def _alternatives(findings: Findings, dataset: str, advice: Advice) -> Iterator[
         seconds = entries.seconds(findings.scores.seconds([dataset], advice.quicker)).text
         yield (
             f"If time matters, {advice.quicker} is statistically tied with it and quicker "
-            f"({_score(findings, dataset, advice.quicker)}, in {seconds} s)."
+            f"({_score(findings, dataset, advice.quicker)}, in {seconds} s), "
+            f"{_gap(findings, dataset, advice.method, [advice.quicker])}."
         )
     elif len(leaders.order) > 1 and advice.method == advice.best:
         others = [method for method in leaders.tied if method != advice.method]
         if leaders.why_untested:
             yield f"Its lead over the others is not tested, because {leaders.why_untested}."
         elif others:
-            yield f"It is statistically tied with {listed(others)}."
+            gap = _gap(findings, dataset, advice.method, others)
+            yield f"It is statistically tied with {listed(others)}, {gap}."
         else:
             yield "Every other method is significantly worse."
 

@@ -138,13 +138,13 @@ def untested(findings: Findings) -> list[str]:
 
 def _tests_table(findings: Findings) -> Table:
     columns = [entries.DATASET, entries.METHOD, Column("Test", is_text=True)]
-    columns += map(Column, ["Difference", "p", "Holm p"])
+    columns += map(Column, [*entries.INTERVAL, "p", "Holm p"])
     rows = [
         [
             Entry(dataset),
             Entry(method),
             Entry(verdict.test),
-            replace(entries.difference(verdict.difference), mark=verdict.outcome),
+            *entries.interval(verdict),
             entries.p_value(verdict.p),
             entries.p_value(verdict.adjusted_p),
         ]
@@ -153,6 +153,7 @@ def _tests_table(findings: Findings) -> Table:
     title = f"Tests against {findings.control} on each data set"
     caption = (
         f"The difference is the method's {findings.metric_name} minus that of {findings.control}. "
+        "Its 95% interval is from low to high, and is for that pair alone. "
         f"▲ and ▼ mark significantly better and worse at the {LEVEL} level. "
         "They go by Holm p, which is p corrected for the number of methods."
     )
