@@ -84,7 +84,7 @@ def explain_run(
     sources: Mapping[str, Any] | None = None,
 ) -> Explanation:
     """Explain a method, store that with the run, and write the run's report again."""
-    refit = Refit(run, dataset, method, sources)
+    refit = Refit(run, dataset, method, sources, is_for_use=False)
     with claim(run.path):
         # The run has already given the method's warnings.
         with refit.as_in_the_run("Explaining"), warnings.catch_warnings(action="ignore"):

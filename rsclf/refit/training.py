@@ -53,8 +53,8 @@ class Refit:
     """A stored run's data and one of its methods, found again and ready to be fitted.
 
     Finding them can fail, so it is done here, before ``fit`` spends any time. Without a ``label``,
-    the method is the one that the run recommends. ``asked`` is the
-    decision rule that the user asked for.
+    the method is the one that the run recommends. If it recommends none, only a model that is not
+    for use may be fitted. ``asked`` is the decision rule that the user asked for.
     """
 
     def __init__(
@@ -64,6 +64,8 @@ class Refit:
         label: str | None = None,
         sources: Mapping[str, Any] | None = None,
         asked: RuleRequest | None = None,
+        *,
+        is_for_use: bool = True,
     ) -> None:
         record, self._whole = whole_data(run, dataset, sources or {})
         self.dataset = compared_rows(run, record, self._whole)
@@ -71,7 +73,7 @@ class Refit:
         asked = asked or RuleRequest()
         if self._is_skewed:
             refuse_goal_on_skewed_sample(asked, record.name)
-        label, self._rule = method_and_rule(run, record.name, label, asked)
+        label, self._rule = method_and_rule(run, record.name, label, asked, is_for_use=is_for_use)
         self.method = stored_method(run, record, label, own_labels(self.dataset))
         self.result = PlannedResult(record, self._packed(self.dataset, record), self.method)
         require_same(self.result, run)

@@ -60,7 +60,8 @@ def test_kept_text_is_never_a_formula_and_signs_are_left_alone(cli, tmp_path):
     table.to_csv("signs.csv", index=False)
     cli("bench", *QUICK, "-d", "signs.csv", "-m", "rm2", "--out", "run")
     table.assign(**{"@id": ["007", "-2+3", "-4.5"] * 20}).to_csv("new.csv", index=False)
-    assert cli("predict", "run", "new.csv", "--keep", "@id", "--out", "p.csv").stdout == ""
+    result = cli("predict", "run", "new.csv", "-m", "rm2", "--keep", "@id", "--out", "p.csv")
+    assert result.stdout == ""
     found = pd.read_csv("p.csv", dtype=str)
     assert list(found) == ["'@id", "predicted"]
     assert found["'@id"].tolist()[:3] == ["007", "'-2+3", "-4.5"]
@@ -140,7 +141,7 @@ def test_settings_that_json_would_change_survive(cli, tmp_path):
     entry = {"params": {"class_weight": {0: 1, 1: 9}, "C": float("inf")}}
     write_config(tmp_path / "c.yaml", datasets=["t.csv"], methods={"logistic": entry}, out="run")
     cli("bench", "c.yaml", *QUICK)
-    model = rsclf.load_run("run").refit()[-1]
+    model = rsclf.load_run("run").refit(method="logistic")[-1]
     assert (model.class_weight, model.C) == ({0: 1, 1: 9}, np.inf)
 
 
@@ -168,7 +169,8 @@ def test_a_raw_pipeline_beside_its_config_is_found_from_elsewhere(cli, mylab, tm
     cli("bench", "lab/c.yaml", *QUICK, "--jobs", 1)
     expected = sys.modules.pop("mylab").by_column_name().fit(table, table.left).predict(table)
     sys.path.remove(str(tmp_path / "lab"))
-    assert table_of(cli("predict", "lab/run", "lab/t.csv")).predicted.tolist() == expected.tolist()
+    found = table_of(cli("predict", "lab/run", "lab/t.csv", "-m", "m"))
+    assert found.predicted.tolist() == expected.tolist()
 
 
 def test_a_run_in_format_1_can_be_refitted(tmp_path):
