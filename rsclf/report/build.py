@@ -11,7 +11,6 @@ from rsclf.report import canvas
 from rsclf.report.document import Bold, Document
 from rsclf.report.formats import html, latex, markdown, spreadsheet
 from rsclf.report.outline import Study, compose, no_study
-from rsclf.report.sections.results import MAIN_TABLE
 from rsclf.support.atomic import write_atomically
 from rsclf.support.formats import FORMATS
 
@@ -79,9 +78,7 @@ def _plan(document: Document) -> _Plan:
         tidy = table.with_common_marks_in_caption()
         plan[f"tables/{table.name}.md"] = ({"md"}, partial(markdown.render_table, tidy))
         plan[f"tables/{table.name}.csv"] = ({"csv"}, partial(spreadsheet.render_table, table))
-        if table.name == MAIN_TABLE:
-            fragment = partial(latex.render_fragment, tidy)
-            plan[f"tables/{table.name}.tex"] = ({"tex"}, fragment)
+        plan[f"tables/{table.name}.tex"] = ({"tex"}, partial(latex.render_fragment, tidy))
     for name in figures:
         for suffix in ("png", "pdf"):
             plan[f"figures/{name}.{suffix}"] = (_WITH_FIGURES, partial(picture, name, suffix))

@@ -21,15 +21,30 @@ E = TypeVar("E")
 class Grade(IntEnum):
     """The verdict on a claim. A claim with several parts gets the lowest of their grades."""
 
-    FAILS = 0
-    WEAKER = 1
-    HOLDS = 2
+    # The evidence tests our reconstruction of a method, and not the paper's.
+    CANNOT_BE_JUDGED = 0
+    FAILS = 1
+    NOT_SUPPORTED = 2
+    WEAKER = 3
+    HOLDS = 4
 
     @classmethod
-    def of(cls, *, fails: bool, holds: bool) -> "Grade":
-        if fails:
+    def of(cls, *, holds: bool, leans_its_way: bool, is_refuted: bool) -> "Grade":
+        """Return the grade that ``MEANINGS`` describes. Only significant evidence refutes."""
+        if is_refuted:
             return cls.FAILS
+        if not leans_its_way:
+            return cls.NOT_SUPPORTED
         return cls.HOLDS if holds else cls.WEAKER
+
+    def __str__(self) -> str:
+        return self.name.lower().replace("_", " ")
+
+
+MEANINGS = (
+    "A claim is weaker if the results lean its way but fall short of its rule. If they do not lean "
+    "its way it is not supported, and it fails only on significant evidence against it."
+)
 
 
 class CannotJudge(Exception):
@@ -39,7 +54,9 @@ class CannotJudge(Exception):
 _VERBS = {
     Grade.HOLDS: ("holds", "hold"),
     Grade.WEAKER: ("is weaker", "are weaker"),
+    Grade.NOT_SUPPORTED: ("is not supported", "are not supported"),
     Grade.FAILS: ("fails", "fail"),
+    Grade.CANNOT_BE_JUDGED: ("cannot be judged", "cannot be judged"),
 }
 
 # The grade, and our figures in words.
@@ -115,7 +132,7 @@ class Verdicts(Generic[E]):
         if not self.judged:
             return [Bullets(gaps)]
         rows = [
-            list(map(Entry, (claim.text, grade.name.lower(), claim.section, claim.printed, ours)))
+            list(map(Entry, (claim.text, str(grade), claim.section, claim.printed, ours)))
             for claim, (grade, ours) in self.judged.items()
         ]
         columns = _columns("Claim", "Verdict", "Section", "The paper", "Ours")

@@ -39,10 +39,14 @@ def test_matches_high_precision_arithmetic(n_features, order):
 
 
 def test_the_papers_xor_example():
+    """Appendix A.2 prints no outputs, so they come from its formula, with a pseudoinverse."""
     X, y = np.array([[0.0, 0], [0, 1], [1, 1], [1, 0]]), [0, 1, 0, 1]
     model = ReciprocalSigmoidClassifier(order=2, rho=0.05, alpha=0, scaling=None).fit(X, y)
-    printed = [0.00150135, 0.99895602, 0.00160787, 0.99895602]
-    np.testing.assert_allclose((model.decision_function(X) + 1) / 2, printed, atol=1e-8)
+    a, b = (1 + np.exp(-np.vstack([X, 0.95 * X, 1.05 * X]))).T
+    P = np.column_stack([np.ones(12), a, b, a**2, b**2, a * (a + b), b * (a + b)])
+    expected = P[:4] @ np.linalg.pinv(P, rcond=1e-12) @ np.tile(y, 3)
+    np.testing.assert_allclose((model.decision_function(X) + 1) / 2, expected, atol=1e-8)
+    assert model.predict(X).tolist() == y
     assert model._flags == {Flag.RANK_DEFICIENT}
 
 

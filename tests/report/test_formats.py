@@ -73,14 +73,18 @@ def test_a_wide_table_is_cut_between_groups_and_repeats_its_keys():
 def test_the_latex_compiles_within_the_margins(folder, tmp_path, pdflatex):
     copy = shutil.copytree(folder, tmp_path / "run", ignore=shutil.ignore_patterns("critical*.pdf"))
     everything = latex.escape(" ".join(map(chr, [*range(0x180), *range(0x391, 0x3CA)])))
+    names = [path.stem for path in (copy / "tables").glob("*.csv")]
+    tables = "".join(rf"\input{{tables/{name}}}\clearpage " for name in names)
     (copy / "paper.tex").write_text(
         r"\documentclass{article}\usepackage[margin=16mm]{geometry}\usepackage[T1]{fontenc}"
-        r"\usepackage{lmodern,array,booktabs,graphicx}\begin{document}\input{tables/results}"
-        rf"\raggedright {everything}\end{{document}}",
+        r"\usepackage{lmodern,array,booktabs,graphicx}\begin{document}"
+        rf"{tables}\raggedright {everything}\end{{document}}",
         encoding="utf-8",
     )
     for name in ("report", "paper"):
         assert "Overfull \\hbox" not in pdflatex(copy / f"{name}.tex")
+    labels = re.findall(r"\\newlabel\{tab:(.*?)\}", (copy / "paper.aux").read_text())
+    assert labels == names and len(names) > 3
 
 
 PROBE = """<script>

@@ -114,14 +114,15 @@ def render_inline(table: Table, heading: str) -> str:
 
 
 def render_fragment(table: Table) -> str:
-    """Return a table as floats that a paper can include."""
+    """Return a table as floats that a paper can include. The first has the label tab:NAME."""
     lines = [r"% Needs \usepackage{array,booktabs}. With graphicx, it shrinks to fit the line."]
     lines.append(CHARACTER_MACRO)
     for number, part in enumerate(_parts(table, _PAPER_LINE)):
         ending = ", continued." if number else f". {table.caption}"
+        label = "" if number else rf"\label{{tab:{table.name}}}"
         lines += [
             r"\begin{table*}\providecommand{\resizebox}[3]{#3}",
-            rf"\caption{{{escape(table.title + ending)}}}\smallskip\centering",
+            rf"\caption{{{escape(table.title + ending)}}}{label}\smallskip\centering",
             rf"{part}\raggedright{_notes(table)}\end{{table*}}",
         ]
     return "\n".join(lines) + "\n"

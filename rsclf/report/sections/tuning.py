@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
-from itertools import groupby, islice
+from itertools import islice
 
 import numpy as np
 
@@ -13,8 +13,11 @@ from rsclf.flags import Flag
 from rsclf.report import canvas, entries
 from rsclf.report.canvas import Canvas
 from rsclf.report.document import Block, Column, Entry, Figure, Paragraph, Row, Table
+from rsclf.support.text import shorten
 
 _MOST_VALUES = 2
+# How many characters fit along one strip of the figure.
+_STRIP_CHARACTERS = 90
 
 
 def blocks(findings: Findings) -> list[Block]:
@@ -32,15 +35,10 @@ def blocks(findings: Findings) -> list[Block]:
     if gains := findings.tuning.gains_from_tuning():
         found += [gains_table("tuning", "Tuned against fixed settings", list(gains.values()))]
         found += [_tuned_table(findings, gains)]
-    found += [_choices_table(findings, choices), _all_choices_table(choices)]
-    for at, (method, group) in enumerate(groupby(choices, lambda item: item.method), start=1):
-        parameters = list(group)
-        caption = "How often each value was chosen."
-        if any(item.fixed for item in parameters):
-            caption += f" A dot is the fixed value of {findings.tuning.counterparts[method]}."
-        draw = partial(chosen_values, parameters)
-        found.append(Figure(f"choices{at}", f"Values chosen by {method}", caption, draw))
-    return found
+    caption = "Each strip has one parameter's values, shaded by how often they were chosen"
+    caption += ", averaged over the data sets." if len(findings.run.datasets) > 1 else "."
+    figure = Figure("chosen-values", "What tuning chose", caption, partial(chosen_values, choices))
+    return [*found, figure, _choices_table(findings, choices), _all_choices_table(choices)]
 
 
 def gains_table(name: str, title: str, gains: list[Gain]) -> Table:
@@ -106,7 +104,8 @@ def _choices_table(findings: Findings, choices: list[Choices]) -> Table:
             rows.append(row)
     columns = [entries.DATASET, *(Column(c.parameter, c.method, is_text=True) for c in choices)]
     caption = "The values chosen most often, with the share of the folds that chose them."
-    return Table("choices", "Values chosen", columns, rows, caption=caption)
+    title = "Values chosen on each data set"
+    return Table("choices", title, columns, rows, caption=caption, is_appendix=True)
 
 
 def _all_choices_table(choices: list[Choices]) -> Table:
@@ -123,23 +122,26 @@ def _all_choices_table(choices: list[Choices]) -> Table:
 
 
 def chosen_values(parameters: Sequence[Choices], figure: Canvas) -> None:
-    """Draw one method's choices, with a panel for each parameter and a row for each data set."""
-    datasets = list(dict.fromkeys(name for choices in parameters for name in choices.shares))
-    panels = canvas.panels_of_rows(figure, [canvas.label(d) for d in datasets], len(parameters))
-    for axes, choices in zip(panels, parameters, strict=True):
+    """Draw a strip for each parameter of each method, with a cell for each of its values."""
+    names = [f"{canvas.label(one.method)}: {canvas.label(one.parameter)}" for one in parameters]
+    (axes,) = canvas.panels_of_rows(figure, names, 1)
+    figure.set_figheight(1.0 + 0.24 * len(parameters))
+    for row, choices in enumerate(parameters):
         values = choices.values
-        shares = [[100 * choices.shares.get(d, {}).get(v, 0) for v in values] for d in datasets]
-        edges = np.arange(len(values) + 1) - 0.5, np.arange(len(datasets) + 1) - 0.5
-        axes.grid(False)
-        mesh = axes.pcolormesh(*edges, shares, cmap="Blues", vmin=0, vmax=100)
-        fixed = [
-            (values.index(v), datasets.index(d)) for d, v in choices.fixed.items() if v in values
-        ]
-        if fixed:
-            axes.plot(*zip(*fixed, strict=True), "o", color=canvas.ORANGE, markeredgecolor="black")
-        places, names = canvas.spaced_ticks(values)
-        is_crowded = sum(len(name) + 1 for name in names) * len(panels) > 70
-        axes.set_xticks(places, names, fontsize=8, rotation=90 if is_crowded else 0)
-        axes.set_xlabel(canvas.label(choices.parameter))
-    aspect = 8 + len(datasets)
-    figure.colorbar(mesh, ax=panels, label="Share of folds (%)", aspect=aspect, pad=0.02)
+        by_dataset = [[one.get(value, 0) for value in values] for one in choices.shares.values()]
+        shares = 100 * np.mean(by_dataset, axis=0)
+        edges = np.linspace(0, 1, len(values) + 1), [row - 0.42, row + 0.42]
+        mesh = axes.pcolormesh(*edges, [shares], cmap="Blues", vmin=0, vmax=100, edgecolor="white")
+        places, texts = canvas.spaced_ticks(values)
+        for at, text in zip(places, texts, strict=True):
+            axes.text(
+                (at + 0.5) / len(values),
+                row,
+                shorten(text, _STRIP_CHARACTERS // len(texts) + 1),
+                color="white" if shares[at] > 60 else canvas.BLACK,
+                ha="center",
+                va="center_baseline",
+                size=8,
+            )
+    axes.set_axis_off()
+    figure.colorbar(mesh, label="Share of folds (%)", location="bottom", shrink=0.4, aspect=30)

@@ -12,16 +12,20 @@ from rsclf.studies.toh2006.published import CITATION
 from rsclf.studies.toh2006.reproduction import Reproduction
 from rsclf.support.text import listed
 
-# The catalogue names of the methods that the paper compares.
-_METHODS = {
+# The catalogue names of the methods that the paper compares: its own, and two general ones.
+_OWN_METHODS = {
     *("rm-invsig", "rm-invsig-s", "rm2", "rm", "fp-invsig-3", "fp-invsig-l", "glm", "glm-s"),
-    *("fm", "fm-reg", "fm-reg-s", "fm-reg-bagging", "svm-poly", "rvm-poly"),
+    *("fm", "fm-reg", "fm-reg-s", "fm-reg-bagging"),
 }
+_METHODS = {*_OWN_METHODS, "svm-poly", "rvm-poly"}
 
 
 def study(findings: Findings) -> Additions:
     """Return the paper's sections for this run: nothing, if it repeats no part of the paper."""
-    run, reproduction = findings.run, Reproduction(findings.accuracy)
+    run = findings.run
+    if _OWN_METHODS.isdisjoint(method.use for method in run.methods.values()):
+        return Additions(methods=list(_inferences(run)))
+    reproduction = Reproduction(findings.accuracy)
     gains = list(scaling_space.conclusions(findings))
     agreement = comparison.agreement_table(reproduction)
     has_its_data = any(data.paper or ripley.is_ripleys(data) for data in run.datasets.values())

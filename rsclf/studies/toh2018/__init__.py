@@ -4,7 +4,7 @@ from rsclf.analysis.findings import Findings
 from rsclf.report.outline import Additions
 from rsclf.studies.toh2018 import paths
 from rsclf.studies.toh2018.claims import CLAIMS
-from rsclf.studies.verdicts import Verdicts
+from rsclf.studies.verdicts import MEANINGS, Verdicts
 
 _CITATION = "K.-A. Toh, Z. Lin, L. Sun and Z. Li, Neural Networks 97 (2018)."
 _RECONSTRUCTION = (
@@ -14,8 +14,7 @@ _RECONSTRUCTION = (
 _CAPTION = (
     "The claims in the abstract of Toh, Lin, Sun and Li (2018), in our words. Every verdict is "
     "about our reconstruction of their classifier, which may differ from theirs. The first three "
-    "come from a seeded simulation with known coefficients, and the last from this run. A claim "
-    "is weaker if, by its rule, it neither holds nor fails."
+    f"come from a seeded simulation with known coefficients, and the last from this run. {MEANINGS}"
 )
 
 
@@ -28,7 +27,7 @@ def study(findings: Findings) -> Additions:
         return Additions(methods=[_RECONSTRUCTION])
     verdicts = Verdicts(CLAIMS, found, _CAPTION, prefix="stretchy-")
     summary = verdicts.sentences("Of the stretchy paper's claims, as judged on our reconstruction")
-    each = [f"{claim.text}: {grade.name.lower()}." for claim, (grade, _) in verdicts.judged.items()]
+    each = [f"{claim.text}: {grade!s}." for claim, (grade, _) in verdicts.judged.items()]
     return Additions(
         opening={
             "The stretchy classifier's claims": verdicts.blocks(),

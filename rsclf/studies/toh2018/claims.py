@@ -8,7 +8,6 @@ from rsclf.studies.toh2018.simulation import DRAWS, KS, PROBLEMS, TALL, WIDE
 from rsclf.studies.verdicts import CannotJudge, Claim, Grade, Judgement
 from rsclf.support.text import listed
 
-_NEAR_LEAST = 1.01
 _LARGE_BIAS = 0.05
 # A model is sparse if at most this share of the coefficients that matter at k = 2 still do.
 _SPARSE = 0.5
@@ -30,9 +29,7 @@ def _span(values: Iterable[float], form: str) -> str:
 
 def _least_norm(paths: list[SparsityPath]) -> Judgement:
     over_least, over_plain = zip(*map(simulation.norm_ratios, KS), strict=True)
-    fails = any(ratio.low > 1 for ratio in over_plain)
-    holds = all(ratio.mean <= _NEAR_LEAST for ratio in over_least)
-    return Grade.of(fails=fails, holds=holds), (
+    return Grade.CANNOT_BE_JUDGED, (
         f"Our closed form's norm is {_span((r.mean for r in over_least), '.2f')} times the least, "
         f"and {_span((r.mean for r in over_plain), '.2f')} times the plain pseudoinverse's"
     )
@@ -53,12 +50,17 @@ def _biases(shape: tuple[int, int]) -> tuple[list[bool], list[bool], str]:
 
 def _left_is_unbiased(paths: list[SparsityPath]) -> Judgement:
     significant, large, figures = _biases(TALL)
-    return Grade.of(fails=any(large), holds=not any(significant)), f"Our left form's {figures}"
+    grade = Grade.of(
+        holds=not any(significant), leans_its_way=not any(large), is_refuted=any(large)
+    )
+    return grade, f"Our left form's {figures}"
 
 
 def _right_is_biased(paths: list[SparsityPath]) -> Judgement:
     significant, large, figures = _biases(WIDE)
-    return Grade.of(fails=not any(significant), holds=all(large)), f"Our right form's {figures}"
+    # No simulation can show that a bias is exactly zero.
+    grade = Grade.of(holds=all(large), leans_its_way=any(significant), is_refuted=False)
+    return grade, f"Our right form's {figures}"
 
 
 def _sparse_sets(paths: list[SparsityPath], solver: str) -> tuple[set[str], set[str], set[str]]:
@@ -96,7 +98,9 @@ def _right_can_be_sparse(paths: list[SparsityPath]) -> Judgement:
             f". The exact solver is sparse on {len(exact_sparse)} of {len(exact_judged)}, and "
             f"keeps its accuracy on {len(exact_at_no_cost)}"
         )
-    return Grade.of(fails=not sparse, holds=len(at_no_cost) > len(judged) / 2), figures
+    # The abstract promises no accuracy, and its conditions may not be met here.
+    holds = len(sparse) > len(judged) / 2
+    return Grade.of(holds=holds, leans_its_way=bool(sparse), is_refuted=False), figures
 
 
 CLAIMS = [
@@ -106,9 +110,8 @@ CLAIMS = [
         "The estimate finds the least k-norm under an error constraint",
         "A conjecture",
         f"Simulated on {PROBLEMS} problems of {WIDE[0]} rows and {WIDE[1]} terms, {_AT_EACH_K}. "
-        "Our constraint is to fit every ±1 label exactly. Holds if the closed form's mean norm is "
-        f"within {_NEAR_LEAST - 1:.0%} of the least at every k. Fails if at any k it is clearly "
-        "above that of the plain pseudoinverse, which does not aim at that norm.",
+        "Our constraint is to fit every ±1 label exactly. The formula and the constraint are both "
+        "our reconstruction, so the result tests that, and not the paper.",
         _least_norm,
     ),
     Claim(
@@ -124,8 +127,8 @@ CLAIMS = [
         "Abstract",
         "The right form, for more terms than rows, is biased",
         "An analysis",
-        f"{_SIMULATED.format(*WIDE)} Holds if every bias is significant and large. Fails if none "
-        "is significant.",
+        f"{_SIMULATED.format(*WIDE)} Holds if every bias is significant and large. It is not "
+        "supported if none is significant.",
         _right_is_biased,
     ),
     Claim(
@@ -135,8 +138,8 @@ CLAIMS = [
         "Under mild conditions",
         f"It is sparse on a data set if, at some k below 2, at most {_SPARSE:.0%} as many "
         "coefficients matter as at k = 2 with the same ridge. It keeps its accuracy if such a k "
-        f"loses at most {_SLIGHT_LOSS * 100:g} point. Holds if it does both on most data sets. "
-        "Fails if it is sparse on none. Taking the best k favours the claim.",
+        f"loses at most {_SLIGHT_LOSS * 100:g} point. Holds if it is sparse on most data sets, "
+        "since the abstract promises no accuracy. It is not supported if it is sparse on none.",
         _right_can_be_sparse,
     ),
 ]

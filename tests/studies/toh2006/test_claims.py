@@ -9,7 +9,7 @@ from rsclf.report.outline import compose
 from rsclf.studies import all_studies
 from rsclf.studies.toh2006 import published, ripley
 from rsclf.studies.toh2006.claims import judge
-from rsclf.studies.toh2006.claims.rules import Evidence, ahead
+from rsclf.studies.toh2006.claims.rules import Evidence, ahead, comparable
 from rsclf.studies.toh2006.reproduction import Reproduction
 from rsclf.studies.verdicts import Estimate, Grade
 from rsclf.support.paper_settings import PaperSettings
@@ -84,21 +84,17 @@ def ripleys(folder, seconds=(), **wrong):
 def grades(run):
     findings = Findings(run)
     verdicts = judge(Evidence(findings, Reproduction(findings.accuracy)))
-    return {claim.name: grade.name.lower() for claim, (grade, _) in verdicts.judged.items()}
+    return {claim.name: str(grade) for claim, (grade, _) in verdicts.judged.items()}
 
 
 def test_results_as_claimed_hold(tmp_path):
-    found = grades(forty_sets(tmp_path))
-    # One run cannot put RM2 both behind the plain model and ahead of the better one.
-    assert found.pop("the gap to RM2") == "fails"
-    assert list(found.values()) == ["holds"] * 10
+    assert list(grades(forty_sets(tmp_path)).values()) == ["holds"] * 11
 
 
 def test_the_opposite_results_fail(tmp_path):
     wrong = {"rm2": 7, "retuned": 12, "rho": 9, "both": 9, "fp-invsig-3": 1, "glm-s": 19}
     found = grades(forty_sets(tmp_path, scaled=(40, 7), conditions=(10, 100), **wrong))
-    assert found.pop("the gap to RM2") == "holds"
-    assert list(found.values()) == ["fails"] * 10
+    assert list(found.values()) == ["fails"] * 11
 
 
 def test_ripleys_claims_follow_the_results(tmp_path):
@@ -107,6 +103,9 @@ def test_ripleys_claims_follow_the_results(tmp_path):
     assert list(grades(ripleys(tmp_path, {"rm-invsig-s": 9}, **worse)).values()) == ["fails"] * 3
     unclear = {"rm-invsig-s": [9, 10, 9, 10]}
     assert list(grades(ripleys(tmp_path, {"rm-invsig-s": 4}, **unclear)).values()) == ["weaker"] * 3
+    level = {"rm-invsig-s": [13, 8, 12, 8]}
+    found = grades(ripleys(tmp_path, {"rm-invsig-s": 5}, **level))
+    assert list(found.values()) == ["not supported"] * 3
 
 
 @pytest.mark.parametrize(
@@ -115,13 +114,36 @@ def test_ripleys_claims_follow_the_results(tmp_path):
         ([1, 2] * 5, 1.5, Grade.HOLDS),
         ([1, 2] * 5, 3, Grade.WEAKER),
         ([2, -1] * 5, 0, Grade.WEAKER),
-        ([1, -1] * 5, 0, Grade.FAILS),
+        ([1, -1] * 5, 0, Grade.NOT_SUPPORTED),
+        ([1, -2] * 5, 0, Grade.NOT_SUPPORTED),
+        ([-1, -2] * 5, 0, Grade.FAILS),
         # Significant by its ranks, but in the other direction from the mean.
         ([-1] * 20 + [50], 0, Grade.WEAKER),
     ],
 )
 def test_a_lead_must_be_significant_and_as_large_as_printed(gaps, by, expected):
     assert ahead(list(map(Fraction, gaps)), by) is expected
+
+
+@pytest.mark.parametrize(
+    ("gaps", "expected"),
+    [
+        ([5, 6], Grade.HOLDS),
+        ([0, -1], Grade.HOLDS),
+        ([2, -3], Grade.WEAKER),
+        ([1, -4], Grade.NOT_SUPPORTED),
+        ([-2, -3], Grade.FAILS),
+    ],
+)
+def test_comparable_means_at_most_a_point_behind(gaps, expected):
+    assert comparable(list(map(Fraction, gaps * 5))) is expected
+
+
+def test_a_run_without_the_papers_methods_does_not_mention_it(tmp_path):
+    datasets = {"set": {"paper": PaperSettings(number=1, order=3, rho=0.1, retuned_order=2)}}
+    for method, is_mentioned in ("svm-poly", False), ("rm-invsig", True):
+        run = make_run(tmp_path / method, {"set": {"knn": 5, method: 9}}, datasets=datasets)
+        assert ("Toh" in markdown.render(compose(Findings(run), all_studies))) == is_mentioned
 
 
 def test_the_interval_is_students():

@@ -97,7 +97,7 @@ def test_a_nested_run_shows_its_choices_and_what_survives(tmp_path):
     choices = read_table(run, "choices")[0]
     assert choices["plain-both order"] == "2 (80%), 3 (20%)"
     assert choices["Remarks"] == "plain-both order: grid-edge"
-    assert {"choices1", "choices2", "choices3"} <= drawn(run)
+    assert [name for name in drawn(run) if name.startswith("cho")] == ["chosen-values"]
 
 
 def test_ripleys_study_has_the_papers_figures(tmp_path):

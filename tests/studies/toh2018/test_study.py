@@ -7,7 +7,7 @@ import pytest
 from rsclf.planning.config import find_config, read_config
 from rsclf.studies.toh2018 import claims, simulation
 from rsclf.studies.toh2018.paths import SparsityPath, Step
-from rsclf.studies.verdicts import CannotJudge, Estimate, Grade
+from rsclf.studies.verdicts import CannotJudge, Grade
 from tests.helpers import write_config
 
 NORM, LEFT, RIGHT, SPARSE = claims.CLAIMS
@@ -29,20 +29,16 @@ def test_at_k_2_all_three_norms_agree():
     assert [ratio.mean for ratio in simulation.norm_ratios(2.0)] == pytest.approx([1, 1])
 
 
-@pytest.mark.parametrize(
-    ("over_least", "over_plain", "grade"),
-    [(1.005, 0.9, Grade.HOLDS), (1.1, 1.01, Grade.WEAKER), (1.5, 1.2, Grade.FAILS)],
-)
-def test_the_rule_for_the_norm(monkeypatch, over_least, over_plain, grade):
-    ratios = Estimate(over_least, 0.02), Estimate(over_plain, 0.02)
-    monkeypatch.setattr(simulation, "norm_ratios", lambda k: ratios)
-    assert NORM.judge([])[0] == grade
+def test_the_norm_is_reported_but_is_no_verdict_on_the_paper():
+    grade, finding = NORM.judge([])
+    assert str(grade) == "cannot be judged"
+    assert "1.01 to 1.82 times the least" in finding
 
 
 @pytest.mark.parametrize(
     ("size", "is_significant", "left", "right"),
     [
-        (0.01, False, Grade.HOLDS, Grade.FAILS),
+        (0.01, False, Grade.HOLDS, Grade.NOT_SUPPORTED),
         (0.02, True, Grade.WEAKER, Grade.WEAKER),
         (0.5, True, Grade.FAILS, Grade.HOLDS),
     ],
@@ -63,9 +59,9 @@ def test_the_rule_for_sparseness():
     good, worse, dense = (0.795, 50), (0.78, 10), (0.9, 51)
     for results, grade in [
         ([good, good, dense], Grade.HOLDS),
-        ([good, worse], Grade.WEAKER),
-        ([worse], Grade.WEAKER),
-        ([dense, dense], Grade.FAILS),
+        ([good, dense], Grade.WEAKER),
+        ([worse], Grade.HOLDS),
+        ([dense, dense], Grade.NOT_SUPPORTED),
     ]:
         assert SPARSE.judge([path(at, *each) for at, each in enumerate(results)])[0] == grade
     with pytest.raises(CannotJudge):

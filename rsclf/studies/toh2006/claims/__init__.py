@@ -3,12 +3,12 @@
 from rsclf.studies.toh2006.claims import on_forty_sets, on_ripley
 from rsclf.studies.toh2006.claims.rules import Evidence
 from rsclf.studies.toh2006.tables import protocol_remark
-from rsclf.studies.verdicts import Verdicts
+from rsclf.studies.verdicts import MEANINGS, Verdicts
 
 _CLAIMS = [on_forty_sets.GAIN, *on_forty_sets.NESTED, *on_forty_sets.OTHERS, *on_ripley.CLAIMS]
 _CAPTION = (
-    "The claims of Toh (2006), in our words. A claim is weaker if, by its rule, it neither holds "
-    "nor fails. Differences are in points of accuracy, and ± gives a mean's 95% t-interval."
+    f"The claims of Toh (2006), in our words. {MEANINGS} Differences are in points of accuracy, "
+    "and ± gives a mean's 95% t-interval."
 )
 _ABOUT_P = (
     " p is not corrected for the number of claims. Wilcoxon's test goes by ranks, so it can "

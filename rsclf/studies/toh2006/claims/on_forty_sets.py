@@ -13,14 +13,14 @@ import scipy
 from rsclf.analysis.significance import LEVEL, wilcoxon
 from rsclf.studies.toh2006 import published
 from rsclf.studies.toh2006.claims import rules
-from rsclf.studies.toh2006.claims.rules import MARGIN, Evidence, ahead, summary
+from rsclf.studies.toh2006.claims.rules import MARGIN, Evidence, ahead, comparable, summary
 from rsclf.studies.toh2006.published import N_DATASETS, PLAIN, SCALED
 from rsclf.studies.toh2006.scaling_space import nested_gains
 from rsclf.studies.verdicts import CannotJudge, Claim, Estimate, Grade, Judgement
 from rsclf.support.text import p_value, signed
 
-# The paper's mean differences, in points: from Table 4's last row, and from section 6.3 (ii).
-_GAIN, _BEHIND_RM2 = 0.55, 0.84
+# The paper's mean gain from scaling space, in points, from Table 4's last row.
+_GAIN = 0.55
 _FEWEST_ROWS_PER_FEATURE, _MOST_ROWS_PER_FEATURE = 6, 900
 _RETUNED = "RM-InvSig re-tuned"
 _INCOMPLETE = "The run lacks results of the paper config"
@@ -53,9 +53,9 @@ def _nested_gain(parameters: set[str], evidence: Evidence) -> Judgement:
     raise CannotJudge("The run lacks results of the nested config")
 
 
-def _behind_rm2(evidence: Evidence) -> Judgement:
+def _against_rm2(evidence: Evidence) -> Judgement:
     gaps = _gaps(evidence, SCALED, "RM2")
-    return ahead([-gap for gap in gaps], _BEHIND_RM2), summary(gaps)
+    return comparable(gaps), summary(gaps)
 
 
 def _fewer_parameters(evidence: Evidence) -> Judgement:
@@ -75,9 +75,10 @@ def _fewer_parameters(evidence: Evidence) -> Judgement:
     ]
     if len(gaps) < 2:
         return Grade.FAILS, f"Fewer on {len(gaps)} of {len(found)}"
-    estimate = Estimate.of(gaps)
-    grade = Grade.of(fails=estimate.mean < -MARGIN, holds=estimate.low >= -MARGIN)
-    return grade, f"Mean {estimate} on the {len(gaps)} of {len(found)} with fewer"
+    return (
+        comparable(gaps),
+        f"Mean {Estimate.of(gaps)} on the {len(gaps)} of {len(found)} with fewer",
+    )
 
 
 def _sigmoid(evidence: Evidence) -> Judgement:
@@ -87,14 +88,20 @@ def _sigmoid(evidence: Evidence) -> Judgement:
 
 def _kernel_ridge(evidence: Evidence) -> Judgement:
     cubic, full = (_gaps(evidence, SCALED, f"FP-InvSig-{degree}") for degree in "3l")
-    return min(ahead(cubic), ahead(full)), f"Degree 3: {summary(cubic)}. Degree l: {summary(full)}"
+    grade = min(comparable(cubic), comparable(full))
+    return grade, f"Degree 3: {summary(cubic)}. Degree l: {summary(full)}"
 
 
 def _glm(evidence: Evidence) -> Judgement:
     plain, scaled, helped = (_gaps(evidence, method, "GLM") for method in (PLAIN, SCALED, "GLM-S"))
-    no_help = Grade.of(fails=ahead(helped) is Grade.HOLDS, holds=Estimate.of(helped).high < _GAIN)
+    gain = Estimate.of(helped)
+    no_help = Grade.of(
+        holds=gain.high < _GAIN,
+        leans_its_way=gain.mean < _GAIN,
+        is_refuted=ahead(helped) is Grade.HOLDS,
+    )
     return min(ahead(plain), ahead(scaled), no_help), (
-        f"{PLAIN}: {summary(plain)}. {SCALED}: {Estimate.of(scaled)}. GLM-S: {Estimate.of(helped)}"
+        f"{PLAIN}: {summary(plain)}. {SCALED}: {Estimate.of(scaled)}. GLM-S: {gain}"
     )
 
 
@@ -107,7 +114,8 @@ def _literature(evidence: Evidence) -> Judgement:
             raise CannotJudge(_INCOMPLETE)
         best = max(v for name, v in survey.accuracies.items() if not name.startswith(PLAIN))
         low, mean, high = (100 * (ours[f"{SCALED}-{s}"][0] - best) for s in ("min", "ave", "max"))
-        grades.append(Grade.of(fails=high < -MARGIN, holds=mean >= -MARGIN))
+        is_near = mean >= -MARGIN
+        grades.append(Grade.of(holds=is_near, leans_its_way=is_near, is_refuted=high < -MARGIN))
         parts.append(f"{signed(mean, 1)} ({signed(low, 1)} to {signed(high, 1)})")
     return min(grades), f"Against the best: {' and '.join(parts)}; the ranges are over our repeats"
 
@@ -125,7 +133,12 @@ def _rows_per_feature(evidence: Evidence) -> Judgement:
     counts = [[side.count(True), side.count(False)] for side in (inside, outside)]
     p = float(scipy.stats.fisher_exact(counts).pvalue)
     is_rarer_outside = sum(outside) / len(outside) < sum(inside) / len(inside)
-    return Grade.of(fails=not is_rarer_outside, holds=p <= LEVEL), (
+    grade = Grade.of(
+        holds=p <= LEVEL,
+        leans_its_way=is_rarer_outside,
+        is_refuted=p <= LEVEL and not is_rarer_outside,
+    )
+    return grade, (
         f"On {sum(inside)} of {len(inside)} sets inside, and {sum(outside)} of {len(outside)} "
         f"outside, p = {p_value(p)}"
     )
@@ -154,7 +167,7 @@ GAIN = Claim(
     "the gain from scaling space",
     "6.3 (i)",
     "Scaling space makes the reciprocal-sigmoid model more accurate",
-    f"Mean +{_GAIN}, ahead on 29; at most +4.3",
+    f"+{_GAIN}, ahead on 29; at most +4.3",
     rules.AHEAD_BY,
     _gain,
 )
@@ -176,18 +189,17 @@ OTHERS = [
     Claim(
         "the gap to RM2",
         "6.3 (ii)",
-        "RM-InvSig-S is slightly less accurate than RM2",
-        f"Mean -{_BEHIND_RM2}, ahead on 15",
-        rules.AHEAD_BY,
-        _behind_rm2,
+        "RM-InvSig-S is comparable to RM2, and may be slightly worse in some cases",
+        "Mean -0.84, ahead on 15",
+        rules.COMPARABLE,
+        _against_rm2,
     ),
     Claim(
         "fewer parameters",
         "6.3 (ii)",
         "Re-tuned, RM-InvSig often matches RM2 with fewer parameters",
         "Fewer on 10 of 14",
-        "Over Table 5's sets on which it has fewer parameters. Holds if the whole interval is "
-        f"above -{MARGIN} point. Fails if the mean is below that.",
+        f"Over Table 5's sets on which it has fewer parameters. {rules.COMPARABLE}",
         _fewer_parameters,
     ),
     Claim(
@@ -200,17 +212,17 @@ OTHERS = [
     ),
     Claim(
         "kernel ridge",
-        "6.3 (iii)",
-        "RM-InvSig-S beats kernel ridge regression of degree 3 and of degree l",
+        "6.4",
+        "RM-InvSig-S is comparable to kernel ridge regression of degrees 3 and l, or better",
         "Ahead on 27 and on 36",
-        f"For each degree: {rules.AHEAD}",
+        f"For each degree: {rules.COMPARABLE}",
         _kernel_ridge,
     ),
     Claim(
         "the GLM",
         "6.3 (iv)",
         "Both models beat the GLM, which gains nothing from scaling space",
-        "RM-InvSig ahead on 30. GLM-S: -0.05",
+        "Ahead on 30. GLM-S: -0.05",
         f"For each model: {rules.AHEAD} The last part fails if GLM-S is significantly ahead of the "
         f"GLM, and holds if its interval stays below the paper's gain of {_GAIN}.",
         _glm,
@@ -231,7 +243,7 @@ OTHERS = [
         "Scaling space gains notably where there are 6 to 900 rows per feature",
         "A plot",
         f"A gain of {MARGIN} point is notable. Holds if such gains are significantly commoner "
-        "inside the range, by Fisher's exact test. Fails if they are no commoner.",
+        "inside the range, by Fisher's exact test. Fails if they are significantly rarer.",
         _rows_per_feature,
     ),
     Claim(

@@ -42,9 +42,12 @@ def _curves(evidence: Evidence, use: str) -> list[Curve]:
     return curves
 
 
-def _lead(evidence: Evidence, curve: Curve, other: Curve, order: str) -> Estimate:
+def _lead(evidence: Evidence, curve: Curve, other: Curve, *orders: str) -> Estimate:
     """Return by how many points the first curve's error is lower, pairing the same draws."""
-    ours, theirs = (evidence.by_draw[one.points[order].method] for one in (curve, other))
+    ours, theirs = (
+        evidence.by_draw[[one.points[order].method for order in orders]].mean(axis=1)
+        for one in (curve, other)
+    )
     return Estimate.of(list(100 * (ours - theirs)))
 
 
@@ -54,14 +57,18 @@ def _steadier(evidence: Evidence) -> Judgement:
     for uses in _TWINS:
         plain, scaled = (_curves(evidence, use)[0] for use in uses)
         gains = {order: _lead(evidence, scaled, plain, order) for order in _ORDERS}
-        mean_gains.append(fmean(gains[order].mean for order in _HIGH_ORDERS))
+        mean_gains.append(_lead(evidence, scaled, plain, *_HIGH_ORDERS))
         for order in _HIGH_ORDERS:
             varies_less = (scaled.points[order].std or 0) < (plain.points[order].std or 0)
             is_steadier.append(varies_less and gains[order].low > 0)
     # The figure of 1.5 is for the last of the twins, the reciprocal-sigmoid model.
     order = max(gains, key=lambda order: gains[order].mean)
-    holds = all(is_steadier) and gains[order].high >= _LARGEST_GAIN
-    return Grade.of(fails=min(mean_gains) <= 0, holds=holds), (
+    grade = Grade.of(
+        holds=all(is_steadier) and gains[order].high >= _LARGEST_GAIN,
+        leans_its_way=all(gain.mean > 0 for gain in mean_gains),
+        is_refuted=any(gain.high < 0 for gain in mean_gains),
+    )
+    return grade, (
         f"At most {gains[order]}, at order {order}. Steadier in {sum(is_steadier)} of "
         f"{len(is_steadier)} cases"
     )
@@ -75,7 +82,12 @@ def _below_rivals(evidence: Evidence) -> Judgement:
         cases = product(ours, _curves(evidence, use), _ORDERS)
         leads = sorted((_lead(evidence, *case) for case in cases), key=lambda lead: lead.mean)
         enough = [lead.low > 0 and lead.high >= _SMALLEST_LEAD for lead in leads]
-        grades.append(Grade.of(fails=any(lead.high < 0 for lead in leads), holds=all(enough)))
+        grade = Grade.of(
+            holds=all(enough),
+            leans_its_way=leads[0].mean > 0,
+            is_refuted=any(lead.high < 0 for lead in leads),
+        )
+        grades.append(grade)
         count = f"{sum(enough)} of {len(leads)} cases"
         parts.append(f"{title}: from {leads[0]} to {leads[-1]}, as claimed in {count}")
     return min(grades), ". ".join(parts)
@@ -98,7 +110,12 @@ def _added_time(evidence: Evidence) -> Judgement:
         return Estimate.of([a - b for a, b in zip(*map(milliseconds, (use, base)), strict=True)])
 
     ours, rvm = added("rm-invsig-s", "rm-invsig"), added("rvm-poly", "svm-poly")
-    return Grade.of(fails=ours.mean >= rvm.mean, holds=ours.high < rvm.low / 2), (
+    grade = Grade.of(
+        holds=ours.high < rvm.low / 2,
+        leans_its_way=ours.mean < rvm.mean,
+        is_refuted=ours.low > rvm.high,
+    )
+    return grade, (
         f"One draw: {ours} ms on {fmean(milliseconds('rm-invsig')):.2f} ms. "
         f"The RVM: {rvm} ms on the SVM's {fmean(milliseconds('svm-poly')):.2f} ms"
     )
@@ -112,7 +129,7 @@ CLAIMS = [
         "At most +1.5",
         "Holds if, for both models at each order from 6 to 10, the error is clearly lower and "
         "varies less, and the interval of RM-InvSig's largest gain reaches a figure that rounds to "
-        "1.5. Fails if either model gains nothing over those orders.",
+        "1.5. Fails if either model clearly loses over those orders.",
         _steadier,
     ),
     Claim(
@@ -130,7 +147,8 @@ CLAIMS = [
         "Scaling space adds little time, beside what the RVM adds to the SVM",
         "A plot",
         "Elapsed time to fit, test and score one draw, with an interval over the ten orders. Holds "
-        "if scaling space clearly adds under half of what the RVM adds. Fails if it adds as much.",
+        "if scaling space clearly adds under half of what the RVM adds. Fails if it clearly adds "
+        "more than the RVM.",
         _added_time,
     ),
 ]

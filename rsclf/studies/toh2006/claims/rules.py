@@ -38,16 +38,32 @@ class Evidence:
 
 AHEAD = (
     "Holds if the mean difference has the claimed sign and Wilcoxon's test finds it significant. "
-    "Fails if the mean does not have that sign."
+    "Fails if it has the other sign, and is significant."
 )
 AHEAD_BY = f"{AHEAD} To hold, its interval must also reach the paper's mean."
+COMPARABLE = (
+    f"Holds if the whole interval is above -{MARGIN} point. Fails if all of it is below that."
+)
 
 
 def ahead(gaps: Sequence[Fraction], by: float = 0.0) -> Grade:
     """Grade the claim that these differences are positive, and on average at least ``by``."""
     estimate, (p, balance) = Estimate.of(gaps), wilcoxon(gaps)
-    is_shown = p <= LEVEL and balance > 0
-    return Grade.of(fails=sum(gaps) <= 0, holds=is_shown and estimate.high >= by)
+    return Grade.of(
+        holds=p <= LEVEL and balance > 0 and estimate.high >= by,
+        leans_its_way=sum(gaps) > 0,
+        is_refuted=p <= LEVEL and balance < 0 and sum(gaps) < 0,
+    )
+
+
+def comparable(gaps: Sequence[Fraction]) -> Grade:
+    """Grade the claim that a method with these leads is comparable to the other, or better."""
+    estimate = Estimate.of(gaps)
+    return Grade.of(
+        holds=estimate.low >= -MARGIN,
+        leans_its_way=estimate.mean >= -MARGIN,
+        is_refuted=estimate.high < -MARGIN,
+    )
 
 
 def summary(gaps: Sequence[Fraction]) -> str:
