@@ -85,15 +85,17 @@ Row = Sequence[Entry]
 class Slider:
     """A control that moves through thresholds, which HTML shows with a table of some of them.
 
-    ``classes`` names the positive class and the rest, and ``start`` is the step shown at first.
+    ``titles`` name a step's entries after the threshold, and ``classes`` names the positive class
+    and the rest. ``start`` is the step shown at first.
     """
 
     class Step(NamedTuple):
-        """One threshold: a row as in the table, and its confusion matrix, row by row."""
+        """A threshold followed by its figures, and its confusion matrix, row by row."""
 
         row: Row
         counts: tuple[int, int, int, int]
 
+    titles: Sequence[str]
     steps: Sequence[Step]
     start: int
     classes: tuple[str, str]

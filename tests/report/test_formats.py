@@ -4,11 +4,14 @@ import json
 import re
 import shutil
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from rsclf import run_benchmark
 from rsclf.analysis.findings import Findings
 from rsclf.report.build import write_report
 from rsclf.report.document import Bullets, Column, Document, Entry, Section, Table
@@ -135,3 +138,37 @@ def test_on_a_phone_no_figure_scrolls_sideways(folder, tmp_path, browser):
     dom = browser(page, "--window-size=360,800")
     edges = json.loads(re.search(r"<body>(.*)</body>", dom, re.DOTALL)[1])
     assert edges and all(300 < edge <= 360 for edge in edges)
+
+
+def test_on_a_phone_the_cost_and_the_saving_are_in_view(tmp_path, browser):
+    random = np.random.RandomState(0)
+    x = random.randn(200)
+    left = np.where(x + random.randn(200) > 1, "yes", "no")
+    pd.DataFrame({"x": x, "left": left}).to_csv(tmp_path / "churn.csv", index=False)
+    options = {"costs": "miss=20000,false-alarm=2000", "leaderboard": True, "format": "html"}
+    options |= {"methods": ["logistic"], "repeats": 1, "folds": 3, "jobs": 1}
+    run_benchmark(datasets=[tmp_path / "churn.csv"], out=tmp_path / "run", **options)
+    probe = """<script>addEventListener("message", () => {
+      const all = (selector) => [...document.querySelectorAll(selector)];
+      const titles = all("#decisions th, #thresholds th, .slider dt");
+      const money = titles.filter((one) => /Cost|Saving|no model/.test(one.textContent));
+      parent.postMessage({
+        edges: money.map((one) => one.getBoundingClientRect().right),
+        figures: all(".slider dd").slice(-3).map((one) => Number(one.textContent)),
+      }, "*");
+    });</script>"""
+    (tmp_path / "phone.html").write_bytes(
+        (tmp_path / "run/report.html").read_bytes() + probe.encode()
+    )
+    # A headless window has a least width, but a frame has none.
+    (tmp_path / "page.html").write_text(
+        """<iframe src="phone.html" width=360 onload="contentWindow.postMessage('', '*')"></iframe>
+        <script>onmessage = (got) => (document.body.textContent = JSON.stringify(got.data))</script>
+        """
+    )
+    dom = browser(tmp_path / "page.html", "--virtual-time-budget=5000")
+    seen = json.loads(re.search(r"<body>(.*)</body>", dom, re.DOTALL)[1])
+    assert len(seen["edges"]) == 6 and max(seen["edges"]) <= 360
+    cost, no_model, saving = seen["figures"]
+    assert no_model == pytest.approx(2000 * np.mean(left == "no"))
+    assert saving == pytest.approx(no_model - cost, abs=1e-3)

@@ -7,7 +7,7 @@ from rsclf.analysis.advice import advise, has_rare_class
 from rsclf.analysis.findings import Findings
 from rsclf.analysis.outcomes import RuleOutcome, Saving, at_thresholds
 from rsclf.analysis.rules import Decision, decision_on, rule_for, with_probabilities
-from rsclf.decisions import DecisionRule, describe_costs, threshold_text
+from rsclf.decisions import DecisionRule, best_single_class, describe_costs, threshold_text
 from rsclf.errors import InputError
 from rsclf.metrics import COST, METRICS, OF_LABELS, Confusion
 from rsclf.report import entries
@@ -27,6 +27,7 @@ _STEPS = [at / 100 for at in range(1, 100)]
 _LOW_STEPS = [0.0001, 0.0002, 0.0005, *(at / 1000 for at in range(1, 10))]
 _SHOWN = [0.05, *(at / 10 for at in range(1, 10)), 0.95]
 _LOW_SHOWN = [0.001, 0.002, 0.005, 0.01, 0.02]
+_AT_A_THRESHOLD = ["Threshold", "Flagged", "Precision", "Recall"]
 
 # For each method, the counts of its test rows at each threshold.
 _ByThreshold = dict[str, dict[float, Confusion]]
@@ -181,7 +182,7 @@ def _thresholds(
 
 
 def _titles(record: DatasetRecord) -> list[str]:
-    return ["Threshold", "Flagged", "Precision", "Recall", *(["Cost"] if record.costs else [])]
+    return [*_AT_A_THRESHOLD, *(["Cost"] if record.costs else [])]
 
 
 def _figures(
@@ -222,18 +223,6 @@ def _thresholds_table(
         " A threshold that is picked from this table will do a little worse on new rows. "
         "tables/cutoffs.csv has more thresholds, for every method."
     )
-    steps = [
-        Slider.Step(_figures(record, threshold, confusion), confusion.against_the_rest())
-        for threshold, confusion in cutoffs.items()
-    ]
-    others = [one for one in record.classes if one != name]
-    repeats = f", summed over {record.repeats} repeats" if record.repeats > 1 else ""
-    slider = Slider(
-        steps,
-        start=list(cutoffs).index(0.5 if used is None else used),
-        classes=(name, others[0] if len(others) == 1 else "any other"),
-        caption=f"Counts of test rows{repeats}.",
-    )
     return Table(
         f"thresholds{suffix(findings.run, record.name)}",
         f"Thresholds for {method} on {record.name}",
@@ -241,7 +230,36 @@ def _thresholds_table(
         rows,
         caption=caption,
         bold_means="the rule's",
-        slider=slider,
+        slider=_slider(record, name, cutoffs, 0.5 if used is None else used),
+    )
+
+
+def _slider(
+    record: DatasetRecord, positive: str, cutoffs: dict[float, Confusion], start: float
+) -> Slider:
+    """Return the slider. With costs, it sets each threshold's cost beside that of no model."""
+    titles = _titles(record)[1:]
+    rows = {at: _figures(record, at, confusion) for at, confusion in cutoffs.items()}
+    repeats = f", summed over {record.repeats} repeats" if record.repeats > 1 else ""
+    caption = f"Counts of test rows{repeats}."
+    if record.costs:
+        class_sizes = cutoffs[start].matrix.sum(axis=1).tolist()
+        single_class, single_cost = best_single_class(record.costs, class_sizes)
+        titles += ["With no model", "Saving"]
+        for at, row in rows.items():
+            saving = single_cost - cutoffs[at].cost(record.costs)
+            row += [entries.number(single_cost), entries.number(saving)]
+        caption += (
+            " Costs and the saving are for one row. With no model, it is cheapest to predict "
+            f"{quoted(record.classes[single_class])} for everyone."
+        )
+    others = [one for one in record.classes if one != positive]
+    return Slider(
+        titles,
+        [Slider.Step(row, cutoffs[at].against_the_rest()) for at, row in rows.items()],
+        start=list(cutoffs).index(start),
+        classes=(positive, others[0] if len(others) == 1 else "any other"),
+        caption=caption,
     )
 
 
@@ -249,21 +267,24 @@ def _methods_table(findings: Findings, record: DatasetRecord, decision: Decision
     """Return what each method achieves when it follows the same request."""
     run, name, main = findings.run, record.name, METRICS[findings.scores.metric]
     has_positive = record.positive_position is not None
-    titles = _titles(record) if has_positive else ["Cost"]
+    # The cost and the saving come first, so that a narrow screen shows them without scrolling.
+    titles = ["Cost", f"Saving on {_ROWS:,} rows"] if record.costs else []
+    titles += _AT_A_THRESHOLD if has_positive else []
     is_shown = main not in OF_LABELS or capital(main.title) in titles
     metric = METRICS["accuracy"] if is_shown else main
-    titles += [capital(metric.title), *([f"Saving on {_ROWS:,} rows"] if record.costs else [])]
+    titles.append(capital(metric.title))
 
     def figures(rule: DecisionRule, outcome: RuleOutcome) -> list[Entry]:
-        if has_positive:
-            row = _figures(record, rule.threshold, outcome.confusion)
-        else:
-            row = [entries.number(outcome.confusion.cost(record.costs or ()))]
-        row.append(entries.number(outcome.confusion.score(metric)))
-        if saving := outcome.saving:
+        confusion, row = outcome.confusion, []
+        if record.costs:
+            saving = outcome.saving
+            assert saving is not None
             digits = len(_in_bulk(saving.single_cost).partition(".")[2])
+            row.append(entries.number(confusion.cost(record.costs)))
             row.append(entries.number(_ROWS * saving.amount, digits))
-        return row
+        if has_positive:
+            row += _figures(record, rule.threshold, confusion)[: len(_AT_A_THRESHOLD)]
+        return [*row, entries.number(confusion.score(metric))]
 
     rows = []
     for method in dict.fromkeys([*findings.leaders[name].order, *run.methods]):
