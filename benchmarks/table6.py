@@ -23,6 +23,7 @@ from sklearn.kernel_ridge import KernelRidge
 from rsclf.evaluation.notes import flags_of
 from rsclf.numerics.arrays import EPSILON
 from rsclf.numerics.expansions import reciprocal_sigmoid
+from rsclf.numerics.kernel_ridge import fit_at_low_rank
 
 
 def with_kernel_ridge(cell, n_folds, floored):
@@ -40,6 +41,15 @@ def with_kernel_ridge(cell, n_folds, floored):
     return predictions
 
 
+def path_of(cell, floored):
+    model, (X, codes, _) = cell.method.estimator, paper_inputs(cell)
+    if model._explicit_terms(*X.shape):
+        return "explicit"
+    if fit := fit_at_low_rank(model._kernel_problem(X, targets(codes), None)):
+        return f"rank {len(fit.factor.F)}"
+    return "floored kernel" if floored else "kernel"
+
+
 def main():
     options = start(__doc__, peer_folds=1)
     warnings.simplefilter("ignore")
@@ -53,16 +63,16 @@ def main():
         n_folds = options.peer_folds * (1 if record.rows > 4000 else 5)
         theirs, peer_seconds = timed(with_kernel_ridge, cell, n_folds, floored)
         peer_seconds *= len(ours) / len(theirs)
-        explicit = cell.method.estimator._explicit_terms(record.rows, record.features)
+        path = path_of(cell, floored)
         # n³ for the inverse, and a Cholesky factorisation of each fold's block.
         flops = record.rows**3 + sum(len(fold) ** 3 / 3 for fold in ours)
         # A floored kernel may be inverted in float32, which the float64 rate does not bound.
-        share = None if explicit or floored else flops / seconds / rate
+        share = flops / seconds / rate if path == "kernel" else None
         rows.append(
             {
                 "cell": cell.title,
                 "rows": record.rows,
-                "path": "explicit" if explicit else "floored kernel" if floored else "kernel",
+                "path": path,
                 "ours s": seconds,
                 "KernelRidge s": peer_seconds,
                 "ratio": peer_seconds / seconds,

@@ -10,7 +10,7 @@ from rsclf.numerics.arrays import Array
 from rsclf.numerics.ridge_problem import RidgeProblem
 from rsclf.support.split import Rows
 
-MAX_STORED_VALUES = 2**24
+MAX_STORED_VALUES = 2**25
 # Crossing two repeats pays when the product for an intersection outweighs adding it up twice.
 _FEWEST_ROWS_TO_CROSS = 30
 _FEWEST_FLOPS_TO_CROSS = 2e5

@@ -1,7 +1,8 @@
 """Cross-validating kernel ridge regression: by a shortcut where that is safe, or else by refits.
 
 Let H be the inverse of the regularised kernel matrix. A model trained without fold f gives that
-fold the scores Y_f − H_ff⁻¹ (HY)_f.
+fold the scores Y_f − H_ff⁻¹ (HY)_f. A matrix of low rank is cross-validated as ridge
+regression on its factor instead.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,10 +17,14 @@ from rsclf.numerics.kernel_ridge import (
     STRIP_ROWS,
     KernelModel,
     KernelProblem,
+    LowRankFit,
     factorise,
+    fit_at_low_rank,
     fit_kernel_ridge,
+    ridge_on_factor,
     round_off_noise,
 )
+from rsclf.numerics.ridge_cv import cross_validate_ridge
 from rsclf.support.split import Rows, Split
 from rsclf.support.threads import blas_threads
 
@@ -51,7 +56,24 @@ def cross_validate_kernel_ridge(
             shared.append(holdout)
         else:
             yield _refit(problem, holdout, threads)
-    yield from _from_the_inverse(problem, shared, threads, may_round=True)
+    if len(shared) >= _FEWEST_TO_SHARE and (fit := fit_at_low_rank(problem)):
+        yield from _from_the_factor(problem, fit, shared, threads)
+    else:
+        yield from _from_the_inverse(problem, shared, threads, may_round=True)
+
+
+def _from_the_factor(
+    problem: KernelProblem, fit: LowRankFit, holdouts: Sequence[Split], threads: int
+) -> Iterator[HeldOutScores]:
+    """Score holdouts by ridge regression. The factor has seen their test rows, but no labels."""
+    ridge, lengths = ridge_on_factor(problem, fit.factor), problem.points.lengths(problem.reference)
+    for result in cross_validate_ridge(ridge, holdouts, [ridge.n_terms]):
+        assert result.scores is not None
+        holdout, scaled, flags = result.holdout, result.scores, fit.model.flags | result.flags
+        if flags or (_margins(scaled[0].T) > _SAFETY * _MOST_AMPLIFIED * fit.noise).all():
+            yield HeldOutScores(holdout, [0], scaled * lengths[holdout.test], flags)
+        else:
+            yield _refit(problem, holdout, threads)
 
 
 def _from_the_inverse(
@@ -99,7 +121,7 @@ class _Inverse:
         self._lengths = problem.points.lengths(model.reference)[:, None]
         # Held-out scores of random targets show how much of the noise reaches each test row.
         probes = np.random.RandomState(0).choice([-1.0, 1.0], (len(L), _PROBES))
-        self._targets = np.hstack([problem.targets / self._lengths, probes])
+        self._targets = np.hstack([problem.scaled_targets, probes])
         self._duals = np.hstack([model.dual, lapack.dpotrs(L, probes, lower=1)[0]])
         # If the result is flagged, a refit is no more accurate than the shortcut.
         self._least_eigenvalue = 0.0 if self.flags else _LEAST_EIGENVALUE

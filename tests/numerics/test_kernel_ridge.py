@@ -22,6 +22,8 @@ from tests.helpers import assert_shortcut_equals_refit, blobs, holdouts_for
 def all_are_large(monkeypatch):
     for module in (kernel_ridge, kernel_cv):
         monkeypatch.setattr(module, "LARGE", 1)
+    # These tests are of the whole matrix.
+    monkeypatch.setattr(kernel_ridge, "pivoted_cholesky", lambda *_, **__: None)
 
 
 @pytest.fixture
