@@ -35,6 +35,9 @@ def cross_validate_ridge(
     """Score every holdout with the leading ``size`` terms, for each of the ascending sizes.
 
     The ``models`` of each result are sizes. Results come in no particular order.
+
+    ``skip_ill_conditioned`` is for tuning, where one skipped fit rules a size out for each fold
+    that it leaves out. A fit whose folds have all ruled a size out may then skip that size too.
     """
     skip = skip_ill_conditioned
     shared = [holdout for holdout in holdouts if holdout.trains_on_the_rest]
@@ -84,13 +87,19 @@ def _from_one_factor(
 
     # A row that no holdout trains on may be the only cause of the trouble.
     blame_the_model = problem.ridge > 0 and max(left_out.uses().values()) < len(holdouts)
-    for holdout, unsafe in zip(holdouts, unscored, strict=True):
+    ruled_out: dict[int, set[int]] = defaultdict(set)
+    for holdout, folds, unsafe in zip(holdouts, left_out.fits, unscored, strict=True):
         if troubled and blame_the_model:
             yield from _ill_conditioned(problem, holdout, troubled, skip)
         elif troubled:
             yield from _refit(problem, holdout, troubled, skip)
-        if unsafe:
-            yield from _refit(problem, holdout, sorted(unsafe), skip)
+        if needless := unsafe.intersection(*(ruled_out[fold] for fold in folds)):
+            yield HeldOutScores(holdout, sorted(needless), None, _ILL_CONDITIONED)
+        if needed := sorted(unsafe - needless):
+            for result in _refit(problem, holdout, needed, skip):
+                for fold in folds if result.scores is None else ():
+                    ruled_out[fold].update(result.models)
+                yield result
 
 
 def _shortcuts(

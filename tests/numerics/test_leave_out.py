@@ -16,6 +16,7 @@ from rsclf import (
 from rsclf.estimators.fold_scoring import TrainingData
 from rsclf.flags import Flag
 from rsclf.numerics import arrays, basis, leave_out, ridge_cv
+from rsclf.numerics.ridge_problem import RidgeProblem
 from rsclf.support.split import Split
 from tests.helpers import assert_shortcut_equals_refit, blobs, holdouts_for
 
@@ -98,6 +99,26 @@ def test_an_ill_conditioned_problem_is_refitted_and_flagged(refits):
     data, candidates = TrainingData(X, y, np.arange(3)), [{"order": 2}, {"order": 12}]
     in_a_grid = model._score_folds(data, holdouts, candidates, skip_ill_conditioned=True)
     assert {(one.models[0], one.scores is None) for one in in_a_grid} == {(0, False), (1, True)}
+
+
+def test_a_size_that_every_fold_has_ruled_out_is_not_refitted(monkeypatch):
+    holdouts, refitted = pairs_for(90), []
+
+    def refit(problem, holdout, sizes, skip):
+        """Every fit without the first fold is ill-conditioned."""
+        refitted.append(holdout)
+        is_sound = holdouts.index(holdout) >= 4
+        yield arrays.HeldOutScores(holdout, sizes, np.zeros(1) if is_sound else None)
+
+    monkeypatch.setattr(ridge_cv, "_refit", refit)
+    monkeypatch.setattr(ridge_cv, "_shortcuts", lambda *_: ())
+    X, y = blobs()
+    problem = RidgeProblem(lambda rows, _: X[rows], X.shape[1], 1.0 * y[:, None], 1.0)
+    for order, n_refits in (holdouts, 4), (holdouts[::-1], 10):
+        refitted.clear()
+        results = ridge_cv.cross_validate_ridge(problem, order, [2], skip_ill_conditioned=True)
+        assert [result.holdout for result in results] == order
+        assert refitted == order[:n_refits]
 
 
 @pytest.mark.parametrize(
