@@ -46,7 +46,7 @@ def path_of(cell, floored):
     if model._explicit_terms(*X.shape):
         return "explicit"
     if fit := fit_at_low_rank(model._kernel_problem(X, targets(codes), None)):
-        return f"rank {len(fit.factor.F)}"
+        return f"rank {fit.ridge.n_terms}"
     return "floored kernel" if floored else "kernel"
 
 

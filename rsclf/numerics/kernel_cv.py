@@ -21,10 +21,9 @@ from rsclf.numerics.kernel_ridge import (
     factorise,
     fit_at_low_rank,
     fit_kernel_ridge,
-    ridge_on_factor,
     round_off_noise,
 )
-from rsclf.numerics.ridge_cv import cross_validate_ridge
+from rsclf.numerics.ridge_cv import cross_validate_on_factor
 from rsclf.support.split import Rows, Split
 from rsclf.support.threads import blas_threads
 
@@ -66,8 +65,8 @@ def _from_the_factor(
     problem: KernelProblem, fit: LowRankFit, holdouts: Sequence[Split], threads: int
 ) -> Iterator[HeldOutScores]:
     """Score holdouts by ridge regression. The factor has seen their test rows, but no labels."""
-    ridge, lengths = ridge_on_factor(problem, fit.factor), problem.points.lengths(problem.reference)
-    for result in cross_validate_ridge(ridge, holdouts, [ridge.n_terms]):
+    ridge, lengths = fit.ridge, problem.points.lengths(problem.reference)
+    for result in cross_validate_on_factor(ridge, fit.R, holdouts, [ridge.n_terms], skip=False):
         assert result.scores is not None
         holdout, scaled, flags = result.holdout, result.scores, fit.model.flags | result.flags
         if flags or (_margins(scaled[0].T) > _SAFETY * _MOST_AMPLIFIED * fit.noise).all():

@@ -143,10 +143,14 @@ class KernelProblem:
 
 
 class LowRankFit(NamedTuple):
-    """A model, the factor that it came from, and the noise that the factor adds to the targets."""
+    """A model, with the ridge regression that gave it and that regression's triangular factor.
+
+    ``noise`` is what the low rank adds to the targets.
+    """
 
     model: KernelModel
-    factor: Factor
+    ridge: RidgeProblem
+    R: Array
     noise: float
 
 
@@ -168,8 +172,9 @@ def fit_at_low_rank(problem: KernelProblem) -> LowRankFit | None:
     if factor is None:
         return None
     F, n = factor.F, len(problem.targets)
-    solved = triangular_factor(ridge_on_factor(problem, factor), np.arange(n))
-    coefficients = lapack.dtrtrs(*np.hsplit(solved, [len(F)]))[0]
+    ridge = _ridge_on_factor(problem, factor)
+    R = triangular_factor(ridge, np.arange(n))
+    coefficients = lapack.dtrtrs(*np.hsplit(R, [len(F)]))[0]
     residuals = problem.scaled_targets - F.T @ coefficients
     dual = residuals / np.maximum(problem.ridges, problem.floor)[:, None]
     flags = _flags(problem.ridges, problem.floor, dual)
@@ -186,7 +191,7 @@ def fit_at_low_rank(problem: KernelProblem) -> LowRankFit | None:
         # A new row that the factor does not span needs every row's dual coefficient. F·dual should
         # equal the coefficients, and the pivots make up what round-off has taken from that.
         dual[factor.pivots] += lapack.dtrtrs(triangle, coefficients - F @ dual)[0]
-    return LowRankFit(KernelModel(support, dual, problem.reference, flags), factor, noise)
+    return LowRankFit(KernelModel(support, dual, problem.reference, flags), ridge, R, noise)
 
 
 def _low_rank_factor(problem: KernelProblem) -> Factor | None:
@@ -215,7 +220,7 @@ def _low_rank_factor(problem: KernelProblem) -> Factor | None:
     return factor_of(points)
 
 
-def ridge_on_factor(problem: KernelProblem, factor: Factor) -> RidgeProblem:
+def _ridge_on_factor(problem: KernelProblem, factor: Factor) -> RidgeProblem:
     """Return the same problem as a ridge regression. A row's own ridge becomes its weight."""
     ridges = np.maximum(problem.ridges, problem.floor)
     return RidgeProblem(

@@ -52,7 +52,8 @@ def cross_validate_ridge(
     stacked_rows = problem.copies * len(problem.targets)
     wide = [size for size in sizes if problem.ridge > 0 and is_wide(size, stacked_rows)]
     if narrow := [size for size in sizes if size not in wide]:
-        yield from _from_one_factor(problem, shared, narrow, skip)
+        R = triangular_factor(problem.leading(narrow[-1]), np.arange(len(problem.targets)))
+        yield from cross_validate_on_factor(problem, R, shared, narrow, skip)
     for size in wide:
         yield from _from_reduced_terms(problem.leading(size), shared, skip)
 
@@ -67,15 +68,15 @@ def _from_reduced_terms(
             yield from _refit(problem, holdout, [problem.n_terms], skip)
         return
     reduced = reduction[0]
-    for result in _from_one_factor(reduced, holdouts, [reduced.n_terms], skip):
+    R = triangular_factor(reduced, np.arange(len(reduced.targets)))
+    for result in cross_validate_on_factor(reduced, R, holdouts, [reduced.n_terms], skip):
         yield result._replace(models=[problem.n_terms])
 
 
-def _from_one_factor(
-    problem: RidgeProblem, holdouts: Sequence[Split], sizes: Sequence[int], skip: bool
+def cross_validate_on_factor(
+    problem: RidgeProblem, R: Array, holdouts: Sequence[Split], sizes: Sequence[int], skip: bool
 ) -> Iterator[HeldOutScores]:
-    """Score the holdouts from the factor of all the rows, and refit whatever it cannot serve."""
-    R = triangular_factor(problem.leading(sizes[-1]), np.arange(len(problem.targets)))
+    """Score the holdouts from R, the factor of all the rows, and refit whatever it cannot serve."""
     n_safe = count_well_conditioned(problem, R, sizes)
     condition = condition_number(problem, R[:, : len(R)]) if len(sizes) == 1 else None
     safe, troubled = sizes[:n_safe], sizes[n_safe:]
