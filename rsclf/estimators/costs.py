@@ -12,6 +12,7 @@ from rsclf.numerics.adaptive.encoding import SIGMOIDS
 from rsclf.numerics.adaptive.tree import leaf_layout
 from rsclf.numerics.arrays import Array
 from rsclf.numerics.basis import MAX_STORED_VALUES
+from rsclf.numerics.kernel_ridge import HUGE_BYTES
 from rsclf.numerics.ridge_problem import is_wide
 from rsclf.numerics.scaling import scaling_space
 from rsclf.support.memory import available_memory, require_memory
@@ -105,7 +106,9 @@ def _polynomial_kernel(model: Any, table: Shape) -> Cost:
     if n_terms := model._explicit_terms(table.rows, table.width):
         return _ridge(n_terms, table.rows)
     n = float(table.rows)
-    return Cost((n**3 / 4 + 150 * n**2 + 1e7) / _FLOPS_PER_SECOND, 8 * n * (1.05 * n + 1500))
+    # A huge matrix may be of low rank. Only the fit can tell, so it checks for room itself.
+    size = min(8 * n * (1.05 * n + 1500), HUGE_BYTES)
+    return Cost((n**3 / 4 + 150 * n**2 + 1e7) / _FLOPS_PER_SECOND, size)
 
 
 def _glm(model: Any, table: Shape) -> Cost:

@@ -268,4 +268,4 @@ def test_the_slider_agrees_with_the_table_in_a_browser(cli, runs, browser):
     rows = held_out(method=method)
     for step in seen["steps"][::10]:
         counts = confusion_matrix(rows.y, rows.p >= float(step[0]))[::-1, ::-1]
-        assert step[5:] == [f"{n:,}" for n in counts.ravel()]
+        assert step[-4:] == [f"{n:,}" for n in counts.ravel()]
