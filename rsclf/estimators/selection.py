@@ -1,6 +1,6 @@
 """Choosing among the candidates of a grid."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import product
 from numbers import Real
 from typing import Any
@@ -16,7 +16,7 @@ Candidate = Mapping[str, Any]
 _TIE = 1e-12
 
 
-def grid_candidates(grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
+def grid_candidates(grid: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
     """Return every combination, in order of preference: lower order, lower ρ, then as listed."""
     names = sorted(grid)
     distinct = [list({repr(value): value for value in grid[name]}.values()) for name in names]

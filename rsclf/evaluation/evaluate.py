@@ -23,17 +23,21 @@ from rsclf.methods.method import Method
 from rsclf.predictions import Predictions
 from rsclf.runs.fingerprints import plain
 from rsclf.support.failures import describe_exception, describe_warning
+from rsclf.support.stopwatch import Stopwatch
 
 
 def evaluate(dataset: Dataset, task: Task) -> Outcome:
     """Return a task's outcome. A method's fault gives a failed outcome, and is never raised."""
-    started = time.perf_counter()
+    started, stopwatch = time.perf_counter(), Stopwatch()
     with warnings.catch_warnings(record=True) as caught, redirect_stdout(sys.stderr):
         warnings.simplefilter("default")
         try:
+            dataset = task.method.with_train_size(dataset)
             started += _learn_shared_text(dataset, task)
             way = tune if len(task.method.candidates) > 1 else _without_tuning
-            outcome = way(task.method.with_fixed_coding(dataset), task)
+            coded = task.method.with_fixed_coding(dataset)
+            outcome = way(coded, task, stopwatch)
+            outcome = replace(outcome, is_randomised=_is_randomised(coded, task.method, outcome))
             scored = with_metrics(dataset, outcome.predictions, keep_scores=task.keeps_scores)
             outcome = replace(outcome, predictions=scored)
         except MemoryError as error:
@@ -49,6 +53,8 @@ def evaluate(dataset: Dataset, task: Task) -> Outcome:
         warnings=list(dict.fromkeys(lines)),
         capped=any(issubclass(one.category, ConvergenceWarning) for one in caught),
         seconds=time.perf_counter() - started,
+        fit_seconds=stopwatch.fit,
+        predict_seconds=stopwatch.predict,
     )
 
 
@@ -65,11 +71,33 @@ def _learn_shared_text(dataset: Dataset, task: Task) -> float:
     return time.perf_counter() - started
 
 
-def _without_tuning(dataset: Dataset, task: Task) -> Outcome:
+def _is_randomised(dataset: Dataset, method: Method, outcome: Outcome) -> bool:
+    """Return whether the seed changes the method's answers. The gate then allows for that noise.
+
+    A user's class cannot say, so the task that has the first split fits it with another seed too.
+    """
+    if method.entry:
+        return method.entry.is_randomised
+    if len(dataset.splits) == 1 or 0 not in outcome.predictions:
+        return False
+    first = outcome.predictions[0]
+    reseeded = replace(dataset.splits[0], repeat=len(dataset.splits))
+    candidate = [method.candidates[first.candidate]]
+    ((_, _, found),) = predict_splits(method, dataset, [reseeded], candidate)
+    assert isinstance(found, Predictions)
+    second = found.of_candidate(0)
+    if first.scores is None or second.scores is None:
+        return not np.array_equal(first.classes, second.classes)
+    return not np.allclose(first.scores, second.scores, atol=1e-6)
+
+
+def _without_tuning(dataset: Dataset, task: Task, stopwatch: Stopwatch) -> Outcome:
     number_of = {dataset.splits[number]: number for number in task.splits}
     candidates, predictions = task.method.candidates, {}
     params = plain(candidates[0])
-    for split, _, found in predict_splits(task.method, dataset, list(number_of), candidates):
+    for split, _, found in predict_splits(
+        task.method, dataset, list(number_of), candidates, stopwatch=stopwatch
+    ):
         assert isinstance(found, Predictions)
         predictions[number_of[split]] = found.of_candidate(0, params=params)
     return Outcome(predictions)
@@ -90,7 +118,16 @@ def combine(method: Method, n_splits: int, parts: Sequence[Outcome]) -> Outcome:
             return Outcome(status="failed", reason=reason, seconds=seconds)
         predictions[at] = _best(offers)
     warned = sorted({line for part in parts for line in part.warnings})
-    return Outcome(predictions, left_out, warned, any(part.capped for part in parts), seconds)
+    return Outcome(
+        predictions,
+        left_out,
+        warned,
+        capped=any(part.capped for part in parts),
+        seconds=seconds,
+        fit_seconds=sum(part.fit_seconds for part in parts),
+        predict_seconds=sum(part.predict_seconds for part in parts),
+        is_randomised=any(part.is_randomised for part in parts),
+    )
 
 
 def _best(offers: list[Predictions]) -> Predictions:

@@ -18,6 +18,7 @@ from rsclf.metrics import OutputKind
 from rsclf.predictions import Predictions
 from rsclf.support.failures import describe_exception
 from rsclf.support.split import Split
+from rsclf.support.stopwatch import Stopwatch
 
 # A split, the positions of some candidates, and their predictions or why they have none.
 Predicted = tuple[Split, Sequence[int], Predictions | str]
@@ -30,21 +31,22 @@ def predict_splits(
     candidates: Sequence[Candidate] = ({},),
     *,
     lenient: bool = False,
+    stopwatch: Stopwatch | None = None,
 ) -> Iterator[Predicted]:
     """Yield the predictions for every split and candidate.
 
     With ``lenient``, a candidate that fails or is ill-conditioned yields the reason, and no error.
     """
-    estimator = method.estimator
+    estimator, stopwatch = method.estimator, stopwatch or Stopwatch()
     if not has_shortcut(estimator):
-        return _fit_by_fit(method, dataset, splits, candidates, lenient)
+        return _fit_by_fit(method, dataset, splits, candidates, lenient, stopwatch)
     if not method.preprocessing.expands(dataset):
-        return _by_shortcut(estimator, dataset, splits, candidates, lenient)
+        return _by_shortcut(estimator, dataset, splits, candidates, lenient, stopwatch)
     return (
         (originals[split], positions, found)
         for part, originals in expanded_datasets(dataset, splits)
         for split, positions, found in _by_shortcut(
-            estimator, part, list(originals), candidates, lenient
+            estimator, part, list(originals), candidates, lenient, stopwatch
         )
     )
 
@@ -55,6 +57,7 @@ def _by_shortcut(
     splits: Sequence[Split],
     candidates: Sequence[Candidate],
     lenient: bool,
+    stopwatch: Stopwatch,
 ) -> Iterator[Predicted]:
     """Yield predictions from the estimator's own shortcut, which shares work between folds."""
     table = Codable.of_dataset(dataset)
@@ -68,9 +71,8 @@ def _by_shortcut(
     for coding, members in by_coding.items():
         data = TrainingData(table.coded(coding), dataset.codes, dataset.classes)
         tolerance = estimator._tie_tolerance(data.X.shape[1])
-        for split, positions, scores, flags, condition in estimator._score_folds(
-            data, members, candidates, skip_ill_conditioned=lenient
-        ):
+        scored = estimator._score_folds(data, members, candidates, skip_ill_conditioned=lenient)
+        for split, positions, scores, flags, condition in stopwatch.fitting_each(scored):
             if scores is None:
                 yield split, positions, Flag.ILL_CONDITIONED
                 continue
@@ -86,6 +88,7 @@ def _fit_by_fit(
     splits: Sequence[Split],
     candidates: Sequence[Candidate],
     lenient: bool,
+    stopwatch: Stopwatch,
 ) -> Iterator[Predicted]:
     """Yield predictions from an ordinary fit for each split and candidate."""
     table, labels = method.table(dataset), pd.Index(dataset.classes)
@@ -94,8 +97,10 @@ def _fit_by_fit(
         for position, candidate in enumerate(candidates):
             found: Predictions | str
             try:
-                pipeline = method.fit(dataset, table, train, candidate)
-                found = predict(pipeline, test, labels, dataset.codes[train])
+                pipeline = method.fit(
+                    dataset, table, train, candidate, method.seed_for(split), stopwatch
+                )
+                found = predict(pipeline, test, labels, dataset.codes[train], stopwatch)
             except Exception as error:
                 if not lenient:
                     raise

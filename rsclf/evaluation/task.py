@@ -36,6 +36,10 @@ class Outcome:
     seconds: float = 0.0
     status: Status = "ok"
     reason: str = ""
+    # The method's own processor time. ``seconds`` is the time on the clock, with rsclf's work too.
+    fit_seconds: float = 0.0
+    predict_seconds: float = 0.0
+    is_randomised: bool = False
 
     @property
     def answer(self) -> OutputKind:

@@ -27,14 +27,15 @@ from rsclf.planning.splits import inner_splits
 from rsclf.predictions import InnerScore, Predictions
 from rsclf.runs.fingerprints import plain
 from rsclf.support.split import Split
+from rsclf.support.stopwatch import Stopwatch
 
 # For each inner fit, the outer split that each of its test parts serves.
 InnerFits = dict[Split, tuple[int, ...]]
 
 
-def tune(dataset: Dataset, task: Task) -> Outcome:
+def tune(dataset: Dataset, task: Task, stopwatch: Stopwatch | None = None) -> Outcome:
     """Return each split's predictions by the candidate that did best on its inner folds."""
-    search = _Search(dataset, task)
+    search = _Search(dataset, task, stopwatch)
     means, doubtful = sound_or_doubtful(search.mean_scores)
     predictions = {}
     for at, scores in enumerate(means):
@@ -71,7 +72,8 @@ def choose_on_all_rows(dataset: Dataset, method: Method) -> Candidate:
 class _Search:
     """The search over one task's candidates. Splits and candidates count from 0 within the task."""
 
-    def __init__(self, dataset: Dataset, task: Task) -> None:
+    def __init__(self, dataset: Dataset, task: Task, stopwatch: Stopwatch | None) -> None:
+        self._stopwatch = stopwatch
         self._dataset, self._method = dataset, task.method
         self._outer = {dataset.splits[number]: at for at, number in enumerate(task.splits)}
         self.candidates = [task.method.candidates[number] for number in task.candidates]
@@ -106,7 +108,7 @@ class _Search:
         # The outer fits go with the inner ones on the same rows, to share their factorisation.
         splits = [*fits, *self._outer] if data is self._dataset else list(fits)
         for split, positions, found in predict_splits(
-            self._method, data, splits, self.candidates, lenient=lenient
+            self._method, data, splits, self.candidates, lenient=lenient, stopwatch=self._stopwatch
         ):
             served = fits[split] if split in fits else (self._outer[split],)
             if isinstance(found, str):

@@ -22,6 +22,7 @@ from rsclf.numerics.scaling import learn_scaling
 from rsclf.planning.method_list import select_control
 from rsclf.planning.plan import Plan
 from rsclf.planning.splits import inner_fold_count
+from rsclf.support.folds import rows_of
 from rsclf.support.memory import format_bytes
 from rsclf.support.split import Split
 from rsclf.support.text import duration, printable
@@ -120,6 +121,8 @@ class Estimates:
     def _shape(self, method: Method) -> Shape:
         dataset = self._dataset
         rows = len(dataset.y) if self._can_share(method) else dataset.splits[-1].n_train
+        if method.train_size:
+            rows = rows_of(method.train_size, len(dataset.y))
         return Shape(rows, dataset.X.shape[1], self.width(method), len(dataset.classes))
 
     def _preparing(self, method: Method, table: Shape) -> float:
@@ -137,7 +140,7 @@ class Estimates:
 
     def _tunes_on_siblings(self, method: Method) -> bool:
         """Return whether a grid is tuned on the other folds of the same repeat."""
-        has_siblings = self._has_folds and self._folds > 2
+        has_siblings = self._has_folds and self._folds > 2 and not method.train_size
         return len(method.candidates) > 1 and has_siblings and method.inner_folds is None
 
     def _fits(self, method: Method) -> int:
@@ -151,7 +154,8 @@ class Estimates:
 
     def _can_share(self, method: Method) -> bool:
         """Return whether the folds can share one factorisation, in place of a fit for each."""
-        return self._has_folds and has_shortcut(method.estimator) and not self._text.seconds
+        is_alike = self._has_folds and not (self._text.seconds or method.train_size)
+        return is_alike and has_shortcut(method.estimator)
 
     def _unshared(self, method: Method) -> float:
         """Return the share of the fits that have to be made on their own."""

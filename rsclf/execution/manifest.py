@@ -9,6 +9,7 @@ from rsclf.data.dataset import Dataset
 from rsclf.data.options import FileOptions
 from rsclf.errors import InputError
 from rsclf.estimators.base import ScoringClassifier
+from rsclf.estimators.fold_scoring import has_shortcut
 from rsclf.evaluation.notes import flags_of, notes_of, warnings_of
 from rsclf.evaluation.task import Outcome
 from rsclf.execution.estimates import Estimates
@@ -44,6 +45,7 @@ def record_run(work: Workload, grids: ScoreGrids | None, seconds: float) -> None
         config=_resolved_config(plan),
         environment=environment(libraries),
         machine=digest(config.cluster or platform.uname()[:2])[:12],
+        inputs=_inputs(plan),
         wall_seconds=round(seconds, 2),
         datasets=plan.records,
         missing_datasets=plan.missing,
@@ -81,6 +83,16 @@ def _base(plan: Plan) -> str | None:
     if request.config.registry or any(method.is_users_code for method in plan.methods):
         return valid_unicode(request.from_run(request.base or "."))
     return None
+
+
+def _inputs(plan: Plan) -> dict[str, str]:
+    """Return a hash of each of the user's own files that define the run's methods."""
+    request = plan.request
+    files = {path: digest for one in plan.methods for path, digest in one.provenance.files.items()}
+    return {
+        valid_unicode(request.from_run(path)): digest
+        for path, digest in sorted((files | request.files).items())
+    }
 
 
 def _resolved_config(plan: Plan) -> dict[str, object]:
@@ -125,6 +137,7 @@ def _stored_result(
             f"Its scores could take over {format_bytes(MOST_SCORE_BYTES)}, so only their metrics "
             "are kept."
         )
+    is_timed = is_fitted and outcome.status == "ok"
     active = [p.active_terms for p in outcome.predictions.values() if p.active_terms is not None]
     weights = [p.member_weights for p in outcome.predictions.values() if p.member_weights]
     conditions = [p.condition for p in outcome.predictions.values() if p.condition is not None]
@@ -145,6 +158,10 @@ def _stored_result(
             for member in (weights[0] if weights else ())
         },
         seconds=outcome.seconds,
+        fit_seconds=round(outcome.fit_seconds, 6) if is_timed else None,
+        predict_seconds=round(outcome.predict_seconds, 6) if is_timed else None,
+        took_shortcut=is_fitted and has_shortcut(method.estimator),
+        is_randomised=outcome.is_randomised,
         flags=flags,
         notes=notes,
         answer=outcome.answer,

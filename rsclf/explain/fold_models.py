@@ -81,7 +81,12 @@ def fit_on_folds(run: Run, result: PlannedResult, splits: Sequence[Split]) -> It
             stored = json.loads(chosen[split.repeat, split.fold])
             # JSON changes some values, such as tuples, so the grid's own are preferred.
             candidate = next((one for one in method.candidates if plain(one) == stored), stored)
-        yield FoldModel(result, split, table, method.fit(dataset, table, split.train, candidate))
+        yield FoldModel(
+            result,
+            split,
+            table,
+            method.fit(dataset, table, split.train, candidate, method.seed_for(split)),
+        )
 
 
 def class_shares(found: Predictions, n_classes: int) -> Values:

@@ -1,5 +1,6 @@
 """Asking a fitted pipeline for its classes and scores, in the data set's order of classes."""
 
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -12,19 +13,23 @@ from rsclf.estimators.table_classifier import TableClassifier
 from rsclf.metrics import OutputKind, Values
 from rsclf.predictions import Predictions
 from rsclf.support.split import Rows
+from rsclf.support.stopwatch import Stopwatch
 
 # A sum of float32 probabilities is this far from 1.
 _SUM_TOLERANCE = 1e-4
 _NEAR_A_TIE = 1e-9
 
 
-def predict(pipeline: Any, rows: Any, labels: pd.Index, trained_on: Rows) -> Predictions:
+def predict(
+    pipeline: Any, rows: Any, labels: pd.Index, trained_on: Rows, stopwatch: Stopwatch | None = None
+) -> Predictions:
     """Return what a fitted pipeline says about the rows, as the predictions of one candidate.
 
     ``labels`` is the data set's classes, and ``trained_on`` the classes of the training rows.
     """
     model, test = model_and_input(pipeline, rows)
-    answer, scores = _scores(model, test, len(rows), labels, trained_on)
+    stopwatch = stopwatch or Stopwatch()
+    answer, scores = _scores(model, test, len(rows), labels, trained_on, stopwatch)
     if scores is not None and type(model) is SVC and _signs_decide(scores):
         # Its predict would work out all the kernels a second time.
         classes: Rows = (scores > 0).astype(np.uint8)
@@ -36,7 +41,10 @@ def predict(pipeline: Any, rows: Any, labels: pd.Index, trained_on: Rows) -> Pre
         # Its predict would work out these probabilities a second time.
         classes = scores.argmax(axis=0).astype(np.min_scalar_type(len(labels)))[None]
     else:
-        classes = _as_classes(model.predict(test), labels, len(rows))[None]
+        # One pass over the rows is timed, and the scores were that pass if there are any.
+        with stopwatch.timing("predict") if scores is None else nullcontext():
+            predicted = model.predict(test)
+        classes = _as_classes(predicted, labels, len(rows))[None]
     scores = None if scores is None else scores[None]
     if isinstance(model, TableClassifier):
         return Predictions(classes, scores, answer, member_weights=getattr(model, "weights_", {}))
@@ -69,7 +77,7 @@ def _as_classes(predictions: Any, labels: pd.Index, n_rows: int) -> Rows:
 
 
 def _scores(
-    model: Any, test: Any, n_rows: int, labels: pd.Index, trained_on: Rows
+    model: Any, test: Any, n_rows: int, labels: pd.Index, trained_on: Rows, stopwatch: Stopwatch
 ) -> tuple[OutputKind, Values | None]:
     """Return the kind of the best scores that the model gives, and those as classes × rows."""
     if hasattr(model, "classes_"):
@@ -77,7 +85,9 @@ def _scores(
     else:
         present = np.unique(trained_on)
     if hasattr(model, "predict_proba"):
-        found = _columns(model.predict_proba(test), n_rows, len(present), "predict_proba")
+        with stopwatch.timing("predict"):
+            returned = model.predict_proba(test)
+        found = _columns(returned, n_rows, len(present), "predict_proba")
         if found.min() < -_SUM_TOLERANCE or np.abs(found.sum(axis=0) - 1).max() > _SUM_TOLERANCE:
             raise InputError("predict_proba returned values that are negative or do not sum to 1.")
         probabilities = np.zeros((len(labels), n_rows))
@@ -88,7 +98,9 @@ def _scores(
     if is_pairwise or not hasattr(model, "decision_function"):
         return OutputKind.LABELS, None
     width = count_outputs(len(present))
-    found = _columns(model.decision_function(test), n_rows, width, "decision_function")
+    with stopwatch.timing("predict"):
+        returned = model.decision_function(test)
+    found = _columns(returned, n_rows, width, "decision_function")
     return OutputKind.DECISION_VALUES, over_all_classes(found, present, len(labels))
 
 

@@ -53,8 +53,8 @@ def import_target(target: str, folders: Sequence[Path] = ()) -> Any:
         ) from None
 
 
-def build_estimator(maker: Any, params: Mapping[str, Any], seed: int) -> Any:
-    """Return a new estimator with these parameters, and the seed in each unset ``random_state``.
+def build_estimator(maker: Any, params: Mapping[str, Any]) -> Any:
+    """Return a new estimator with these parameters.
 
     ``maker`` is a class, a function that returns an estimator, or an estimator.
     """
@@ -74,12 +74,6 @@ def build_estimator(maker: Any, params: Mapping[str, Any], seed: int) -> Any:
     for name, value in params.items():
         refuse_python_spelling(estimator, name, value)
     set_parameters(estimator, {name: v for name, v in params.items() if name not in arguments})
-    unseeded = [
-        name
-        for name, value in {**params, **estimator.get_params()}.items()
-        if name.rpartition("__")[2] == "random_state" and value is None
-    ]
-    set_parameters(estimator, dict.fromkeys(unseeded, seed))
     return estimator
 
 

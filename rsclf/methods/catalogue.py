@@ -32,6 +32,8 @@ class CatalogueEntry:
     native_categories: bool = False
     # Whether a sparse matrix gives it the same model as an array does, up to round-off.
     takes_sparse: bool = False
+    # Whether its seed can change its answers.
+    is_randomised: bool = False
     # The optional install that it needs.
     extra: str | None = None
     # Changes a new estimator to suit its training table, or its library's version.
@@ -153,6 +155,7 @@ CATALOGUE = {
         "the average of many fm-reg models, each fitted to a random sample of the rows",
         grid=_FULL_ORDERS,
         space=_FULL_ORDERS | _ANY_RIDGE,
+        is_randomised=True,
     ),
     "stretchy": CatalogueEntry(
         _STRETCHY,
@@ -205,6 +208,7 @@ CATALOGUE = {
             "criterion": ["gini", "entropy"],
         },
         baseline=True,
+        is_randomised=True,
     ),
     "svm-rbf": CatalogueEntry(
         "sklearn.svm:SVC",
@@ -225,6 +229,7 @@ CATALOGUE = {
             "max_features": uniform(0.3, 1.0),
         },
         baseline=True,
+        is_randomised=True,
     ),
     "knn": CatalogueEntry(
         "sklearn.neighbors:KNeighborsClassifier",
@@ -260,6 +265,7 @@ CATALOGUE = {
             "hidden_layer_sizes": [[30], [100], [300], [100, 100]],
         },
         baseline=True,
+        is_randomised=True,
     ),
     "svm-poly": CatalogueEntry(
         "sklearn.svm:SVC",
@@ -300,6 +306,7 @@ CATALOGUE = {
         baseline=True,
         native_categories=True,
         extra="boosting",
+        is_randomised=True,
     ),
     "xgboost": CatalogueEntry(
         "xgboost:XGBClassifier",
@@ -323,6 +330,7 @@ CATALOGUE = {
         baseline=True,
         native_categories=True,
         extra="boosting",
+        is_randomised=True,
     ),
     "catboost": CatalogueEntry(
         "catboost:CatBoostClassifier",
@@ -340,5 +348,6 @@ CATALOGUE = {
         native_categories=True,
         extra="boosting",
         adapt=_name_categories,
+        is_randomised=True,
     ),
 }

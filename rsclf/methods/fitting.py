@@ -14,6 +14,7 @@ from rsclf.data.dataset import Dataset
 from rsclf.methods.building import accepted_by, parts_of, unfitted_copy
 from rsclf.methods.relabelled import Relabelled
 from rsclf.support.split import Rows
+from rsclf.support.stopwatch import Stopwatch
 
 # These libraries use every core whatever OMP_NUM_THREADS says, unless this parameter is set.
 _THREAD_PARAMETERS = {"lightgbm": "n_jobs", "xgboost": "n_jobs", "catboost": "thread_count"}
@@ -40,7 +41,13 @@ def requested_metadata(model: Any, dataset: Dataset, rows: Rows) -> dict[str, An
 
 
 def fit_third_party(
-    model: Any, X: Any, y: NDArray[Any], metadata: dict[str, Any], dataset: Dataset, seed: int
+    model: Any,
+    X: Any,
+    y: NDArray[Any],
+    metadata: dict[str, Any],
+    dataset: Dataset,
+    seed: int,
+    stopwatch: Stopwatch,
 ) -> Any:
     """Return a user's or a library's model, fitted as scikit-learn's cross-validation would.
 
@@ -53,7 +60,7 @@ def fit_third_party(
     def fitted(classifier: Any) -> Any:
         # Routing takes the metadata to the parts that ask for it, however deep they are.
         routing = config_context(enable_metadata_routing=True) if metadata else nullcontext()
-        with routing, _global_generators_seeded(seed):
+        with routing, _global_generators_seeded(seed), stopwatch.timing("fit"):
             classifier.fit(X, y, **metadata)
         return classifier
 

@@ -1,13 +1,14 @@
 """A method: an estimator with its settings, its search and its preprocessing."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.util import find_spec
 from math import prod
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
@@ -15,6 +16,7 @@ from sklearn.pipeline import Pipeline
 from rsclf.data.dataset import Dataset
 from rsclf.errors import InputError
 from rsclf.estimators.base import ScoringClassifier
+from rsclf.estimators.selection import grid_candidates
 from rsclf.methods.building import (
     build_estimator,
     import_target,
@@ -28,10 +30,12 @@ from rsclf.methods.fitting import fit_third_party, requested_metadata
 from rsclf.methods.preprocessing import Preprocessing, preprocessing_for
 from rsclf.methods.provenance import Provenance, library_versions, provenance_of
 from rsclf.methods.relabelled import change_keyed_params, is_keyed_by_class, rekeyed
-from rsclf.methods.search_space import Space, candidates_of
+from rsclf.methods.search_space import Space, drawn_candidates
 from rsclf.methods.spec import MethodSpec, is_maker
+from rsclf.support.folds import rows_of, with_fewer_training_rows
 from rsclf.support.paper_settings import PaperSettings
-from rsclf.support.split import Rows
+from rsclf.support.split import Rows, Split
+from rsclf.support.stopwatch import Stopwatch
 from rsclf.support.text import printable
 
 _MAX_CANDIDATES = 100_000
@@ -55,6 +59,8 @@ class Method:
     # Where the user's module may be, and the config that defines the method, if one does.
     folders: tuple[Path, ...] = ()
     where: str | None = None
+    # In a learning curve, its training rows: a number, or a share of all the rows.
+    train_size: float | None = None
     # From the run: its seed, and what a grid is tuned for and on how many folds.
     seed: int = 0
     metric: str = "accuracy"
@@ -128,10 +134,24 @@ class Method:
         return self.spec.trials if self.grid else None
 
     @cached_property
+    def _params(self) -> dict[str, Any]:
+        return _resolve_paper_values(self.configured_params, self.paper)[0]
+
+    @cached_property
+    def _unseeded(self) -> Any:
+        return build_estimator(self._maker(), self._params)
+
+    @cached_property
+    def _seeded(self) -> list[str]:
+        """The names of the ``random_state`` parameters that the user has left to rsclf."""
+        params = {**self._params, **self._unseeded.get_params()}
+        return [n for n in params if n.rpartition("__")[2] == "random_state" and params[n] is None]
+
+    @cached_property
     def estimator(self) -> Any:
         """The unfitted estimator, with each class's weight keyed by our spelling of its label."""
-        params, _ = _resolve_paper_values(self.configured_params, self.paper)
-        estimator = build_estimator(self._maker(), params, self.seed)
+        estimator, params = self._unseeded, self._params
+        estimator = set_parameters(unfitted_copy(estimator), dict.fromkeys(self._seeded, self.seed))
         scales_by_default = isinstance(estimator, ScoringClassifier) and "scaling" not in params
         if scales_by_default and not self._preprocessing_of(estimator).is_learnt:
             estimator.set_params(scaling=None)
@@ -154,7 +174,10 @@ class Method:
     @cached_property
     def candidates(self) -> list[dict[str, Any]]:
         """The settings that tuning chooses among, in order of preference."""
-        return candidates_of(self.grid, self.trials, self.seed, self.estimator.get_params())
+        if self.trials is None:
+            return grid_candidates(self.grid)
+        usual, _ = _resolve_paper_values(self.entry.params if self.entry else {}, self.paper)
+        return drawn_candidates(self.grid, self.trials, self.seed, self.estimator, usual)
 
     @cached_property
     def provenance(self) -> Provenance:
@@ -200,6 +223,25 @@ class Method:
         """Return a new estimator that has a candidate's values."""
         return set_parameters(unfitted_copy(self.estimator), clone(dict(candidate), safe=False))
 
+    def with_train_size(self, dataset: Dataset) -> Dataset:
+        """Return the data set with each split's training rows cut to the method's own number."""
+        if self.train_size is None:
+            return dataset
+        size, most = (
+            rows_of(self.train_size, len(dataset.y)),
+            max(s.n_train for s in dataset.splits),
+        )
+        if not len(dataset.classes) <= size <= most:
+            raise InputError(
+                f"train_size: {self.train_size:g} is {size:,} rows, and {printable(dataset.name)} "
+                f"allows from {len(dataset.classes):,} to {most:,}.\nChange it, or give shares."
+            )
+        splits = [
+            with_fewer_training_rows(split, dataset.codes, size, self.seed_for(split))
+            for split in dataset.splits
+        ]
+        return replace(dataset, splits=splits)
+
     def with_fixed_coding(self, dataset: Dataset) -> Dataset:
         """Return the data set after the preprocessing that is the same in every fold."""
         dataset = self.preprocessing.applied(dataset)
@@ -215,8 +257,22 @@ class Method:
         """Return the pipeline's input: an array if that loses nothing, or else a data frame."""
         return self.preprocessing.table(dataset)
 
-    def fit(self, dataset: Dataset, table: Any, rows: Rows, candidate: Mapping[str, Any]) -> Any:
-        """Return the pipeline, fitted on these rows of the table."""
+    def seed_for(self, split: Split) -> int:
+        """Return a split's own seed. With one for all, a whole result would rest on one draw."""
+        state = np.random.SeedSequence([self.seed, split.repeat, split.fold]).generate_state(1)
+        return int(state[0] >> 1)  # some libraries take no seed from 2**31 up
+
+    def fit(
+        self,
+        dataset: Dataset,
+        table: Any,
+        rows: Rows,
+        candidate: Mapping[str, Any],
+        seed: int | None = None,
+        stopwatch: Stopwatch | None = None,
+    ) -> Any:
+        """Return the pipeline, fitted on these rows of the table. The default seed is the run's."""
+        seed, stopwatch = self.seed if seed is None else seed, stopwatch or Stopwatch()
         X, y = table.take(rows, axis=0), dataset.classes[dataset.codes[rows]]
         steps = []
         if self.preprocessing.expands(dataset):
@@ -227,7 +283,7 @@ class Method:
         for name, step in self.preprocessing.steps(table):
             X = step.fit_transform(X, y)
             steps.append((name, step))
-        model = self.estimator_with(candidate)
+        model = self.estimator_with({**dict.fromkeys(self._seeded, seed), **candidate})
         if self.entry and self.entry.adapt:
             self.entry.adapt(model, X)
         if absent := set(dataset.classes) - set(pd.unique(y)):
@@ -235,9 +291,10 @@ class Method:
             change_keyed_params(model, lambda old: {k: old[k] for k in old if k not in absent})
         metadata = requested_metadata(model, dataset, rows)
         if self.entry and not self.entry.native_categories:
-            model.fit(X, y, **metadata)
+            with stopwatch.timing("fit"):
+                model.fit(X, y, **metadata)
         else:
-            model = fit_third_party(model, X, y, metadata, dataset, self.seed)
+            model = fit_third_party(model, X, y, metadata, dataset, seed, stopwatch)
         return Pipeline([*steps, ("model", model)])
 
 

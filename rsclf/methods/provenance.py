@@ -1,6 +1,5 @@
 """Which code a user's method runs: the libraries that it comes from, and the user's own modules."""
 
-import hashlib
 import pickle
 import sys
 import uuid
@@ -16,6 +15,7 @@ import joblib
 
 from rsclf.methods.search_space import Space
 from rsclf.support.failures import is_own_file
+from rsclf.support.paths import file_digest
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class Provenance:
     sources: dict[str, str] = field(default_factory=dict)
     # A digest of its objects' contents, which parameters need not show: a fitted part, say.
     state: str = ""
+    # The digests of those modules again, by their files.
+    files: dict[Path, str] = field(default_factory=dict)
 
 
 def provenance_of(maker: Any, estimator: Any, grid: Space) -> Provenance:
@@ -37,20 +39,28 @@ def provenance_of(maker: Any, estimator: Any, grid: Space) -> Provenance:
     modules, local = set(map(_module_of, parts)), local_modules()
     # What was defined in a notebook or at a prompt has no file to read.
     sources = {
-        name: _digest(cloudpickle.dumps([part for part in parts if _module_of(part) == name]))
+        name: joblib.hash(cloudpickle.dumps([part for part in parts if _module_of(part) == name]))[
+            :12
+        ]
         for name in modules - set(sys.stdlib_module_names)
         if not hasattr(sys.modules.get(name), "__file__")
     }
     # The modules beside the method's own count too, apart from a script that merely calls rsclf.
     folders = {_import_folder(local[name]) for name in modules & local.keys()}
     folders |= {Path.cwd()} if sources else set()
+    paths: dict[str, Path] = {}
     for name in local.keys() - ({"__main__"} - modules):
         if _import_folder(local[name]) in folders:
-            sources |= _digests_of(local[name])
+            paths |= _files_of(local[name])
             modules |= set(map(_module_of, vars(local[name]).values()))
     libraries = {n: v for one in modules - local.keys() for n, v in library_versions(one).items()}
+    files = {path: file_digest(path) for path in paths.values()}
+    sources |= {name: files[path] for name, path in paths.items()}
     return Provenance(
-        dict(sorted(libraries.items())), dict(sorted(sources.items())), _state(estimator, grid)
+        dict(sorted(libraries.items())),
+        dict(sorted(sources.items())),
+        _state(estimator, grid),
+        files,
     )
 
 
@@ -74,20 +84,15 @@ def _import_folder(module: ModuleType) -> Path:
     ]
 
 
-def _digests_of(module: ModuleType) -> dict[str, str]:
-    """Return a module's digest or, since a package may import more as it runs, all of its own."""
+def _files_of(module: ModuleType) -> dict[str, Path]:
+    """Return a module's file or, since a package may import more as it runs, all of its own."""
     path = Path(str(module.__file__))
     files = {module.__name__: path}
     if path.name == "__init__.py":
         for inner in path.parent.rglob("*.py"):
             parts = inner.relative_to(path.parent).with_suffix("").parts
             files[".".join([module.__name__, *parts]).removesuffix(".__init__")] = inner
-    return {name: source_digest(file) for name, file in files.items()}
-
-
-def source_digest(path: Path) -> str:
-    """Return a short hash of a source file, whatever its line ends."""
-    return _digest(path.read_bytes().replace(b"\r\n", b"\n"))
+    return files
 
 
 def library_versions(module: str) -> dict[str, str]:
@@ -117,7 +122,3 @@ def _state(*objects: Any) -> str:
     except (pickle.PicklingError, AttributeError, TypeError):
         # What cannot be hashed, such as a lambda, must never match a saved result.
         return uuid.uuid4().hex
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:12]

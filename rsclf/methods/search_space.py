@@ -1,10 +1,15 @@
 """What a method is tuned over: lists and ranges of values, and the candidates that they give."""
 
+import inspect
+import re
 from collections.abc import Mapping
 from math import isfinite, prod
 from typing import Any
 
+from numpy.random import RandomState
+
 from rsclf.estimators.selection import grid_candidates
+from rsclf.numerics.arrays import Array
 
 # A parameter's values are a list, or a range such as {"log": [0.01, 100]}.
 Values = list[Any] | dict[str, list[float]]
@@ -35,45 +40,50 @@ def check_range(given: Mapping[Any, Any]) -> Values:
     return {kind: list(ends)}
 
 
-def candidates_of(
-    space: Space, trials: int | None, seed: int, defaults: Mapping[str, Any]
+def drawn_candidates(
+    space: Space, trials: int, seed: int, estimator: Any, usual: Mapping[str, Any]
 ) -> list[dict[str, Any]]:
-    """Return the settings to try, in order of preference: all of a grid, or ``trials`` draws.
+    """Return up to ``trials`` settings: the method's defaults, then draws spread over the space.
 
-    ``defaults`` holds the estimator's own values, which tell whether a range is of whole numbers.
+    ``usual`` holds the defaults that differ from the estimator's own. The draws are a Latin
+    hypercube, so each parameter's range is cut into equal parts, and every part gets one.
     """
-    lists = {name: values for name, values in space.items() if isinstance(values, list)}
-    if trials is None or not space:
-        return grid_candidates(lists)
-    # Slow to import, and only trials need them.
-    from scipy import stats
-    from sklearn.model_selection import ParameterSampler
-
-    distributions: dict[str, Any] = dict(lists)
-    whole = set()
-    for name, values in space.items():
-        if isinstance(values, dict):
-            ((kind, (low, high)),) = values.items()
-            is_log = kind == "log"
-            distributions[name] = (
-                stats.loguniform(low, high) if is_log else stats.uniform(low, high - low)
-            )
-            if _is_of_whole_numbers(low, high, defaults.get(name)):
-                whole.add(name)
-    if len(lists) == len(space):
-        trials = min(trials, prod(map(len, lists.values())))
-    draws = [
-        {
-            name: value if name in lists else round(value) if name in whole else float(value)
-            for name, value in sorted(draw.items())
-        }
-        for draw in ParameterSampler(distributions, trials, random_state=seed)
-    ]
-    # A repeated draw could only tie with its first, which would win.
-    return list({repr(draw): draw for draw in draws}.values())
+    defaults, random = {**estimator.get_params(), **usual}, RandomState(seed)
+    candidates = [{name: defaults.get(name) for name in sorted(space)}]
+    are_lists = all(isinstance(values, list) for values in space.values())
+    if are_lists and prod(map(len, space.values())) <= 2 * trials:
+        # Draws from so few combinations would often repeat.
+        grid = grid_candidates(space)
+        candidates += [grid[at] for at in random.permutation(len(grid))]
+    else:
+        columns = {}
+        for name, values in sorted(space.items()):
+            places = (random.permutation(trials - 1) + random.rand(trials - 1)) / (trials - 1)
+            columns[name] = _values_at(places, values, _takes_fractions(estimator, name))
+        candidates += [
+            dict(zip(columns, one, strict=True)) for one in zip(*columns.values(), strict=True)
+        ]
+    # A repeated setting could only tie with its first, which would win.
+    return list({repr(one): one for one in candidates}.values())[:trials]
 
 
-def _is_of_whole_numbers(low: float, high: float, default: Any) -> bool:
-    """Return whether draws are rounded: [1, 50] neighbours are, but not C or a share in [0, 1]."""
-    are_whole = isinstance(low, int) and isinstance(high, int)
-    return are_whole and high - low > 1 and not isinstance(default, float)
+def _values_at(places: Array, values: Values, takes_fractions: bool) -> list[Any]:
+    """Return the values that lie at these places, from 0 to 1, along a list or a range."""
+    if isinstance(values, list):
+        return [values[int(place * len(values))] for place in places]
+    ((kind, (low, high)),) = values.items()
+    drawn = low * (high / low) ** places if kind == "log" else low + (high - low) * places
+    are_whole = isinstance(low, int) and isinstance(high, int) and high - low > 1
+    return list(map(round if are_whole and not takes_fractions else float, drawn.tolist()))
+
+
+def _takes_fractions(estimator: Any, name: str) -> bool:
+    """Return whether a parameter is real, going by its default or else by its class's docstring."""
+    params, (path, _, parameter) = estimator.get_params(), name.rpartition("__")
+    documented = re.search(
+        rf"^\s*{re.escape(parameter)} : (.*)",
+        inspect.getdoc(params.get(path, estimator)) or "",
+        re.MULTILINE,
+    )
+    types = set(re.findall(r"\b(?:int|float)\b", documented[1] if documented else ""))
+    return isinstance(params.get(name), float) or types == {"float"}

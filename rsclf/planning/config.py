@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Final, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     ValidatorFunctionWrapHandler,
@@ -35,6 +36,17 @@ def _auto_or_valid(value: object, validate: ValidatorFunctionWrapHandler) -> obj
 # Leaves the choice of a value to rsclf. See planning/automatic.py.
 AUTO: Final = "auto"
 Whole = Annotated[int, BeforeValidator(_not_a_switch)]
+
+
+def _share_or_rows(size: float) -> float:
+    if size >= 1 and (size < 2 or size != int(size)):
+        raise ValueError("give a share below 1, or a whole number of rows from 2")
+    return size
+
+
+TrainSize = Annotated[
+    float, BeforeValidator(_not_a_switch), Field(gt=0, lt=2**31), AfterValidator(_share_or_rows)
+]
 
 
 class DatasetSpec(FileOptions):
@@ -72,7 +84,7 @@ class Config(FileOptions):
     repeats: Annotated[Whole, Field(ge=1, le=100_000)] | Literal["auto"] = 10
     folds: Annotated[Whole, Field(ge=2)] | Literal["auto"] = 10
     inner_folds: Annotated[Whole, Field(ge=2)] | None = None
-    train_size: Annotated[float, BeforeValidator(_not_a_switch), Field(gt=0, lt=2**31)] = 0.7
+    train_size: TrainSize | Annotated[list[TrainSize], Field(min_length=1)] = 0.7
     seed: Annotated[Whole, Field(ge=0, lt=2**32)] = 0
     metric: Annotated[MetricName, WrapValidator(_auto_or_valid)] = "accuracy"
     positive: Text | None = None
@@ -117,13 +129,6 @@ class Config(FileOptions):
     @classmethod
     def _known_formats(cls, given: tuple[str, ...]) -> tuple[str, ...]:
         return formats_named(given)
-
-    @field_validator("train_size")
-    @classmethod
-    def _share_or_rows(cls, size: float) -> float:
-        if size >= 1 and (size < 2 or size != int(size)):
-            raise ValueError("give a share below 1, or a whole number of rows from 2")
-        return size
 
     @model_validator(mode="after")
     def _fresh_or_resume(self) -> Self:

@@ -1,6 +1,7 @@
 """The methods of a request, and its control."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -69,7 +70,20 @@ def select_methods(request: Request) -> list[Method]:
                 f'Two methods are called "{printable(method.label)}".\n'
                 "Give each a label of its own, as in methods={'small': first, 'large': second}."
             )
-    return list(by_label.values())
+    sizes = request.config.train_size
+    if not isinstance(sizes, list):
+        return list(by_label.values())
+    return [point for method in by_label.values() for point in _learning_curve(method, sizes)]
+
+
+def _learning_curve(method: Method, sizes: list[float]) -> list[Method]:
+    """Return the method at each number of training rows, if rsclf is to fit it."""
+    if method.spec.predictions is not None:
+        return [method]
+    return [
+        replace(method, label=f"{method.label}[train_size={size:.10g}]", train_size=size)
+        for size in sorted(set(sizes))
+    ]
 
 
 def select_control(request: Request, methods: list[Method]) -> str | None:
@@ -77,6 +91,8 @@ def select_control(request: Request, methods: list[Method]) -> str | None:
     control, labels = request.config.control, [method.label for method in methods]
     if control in labels:
         return control
+    if largest := [m.label for m in methods if m.family == control and m.train_size][-1:]:
+        return largest[0]
     configured = [method.label for method in expand_specs(request.config.methods or {}, request)]
     if control is not None and control not in configured:
         raise InputError(

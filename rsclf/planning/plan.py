@@ -62,15 +62,16 @@ class PlannedResult:
     def key(self) -> str:
         """A hash of everything that the predictions depend on. No name or label is part of it."""
         method, dataset, kind = self.method, self.dataset, type(self.method.estimator)
+        code = method.provenance
         raw = frame_fingerprint(dataset.raw) if method.preprocessing.needs_raw else None
         return digest(
             [
                 [self.record.fingerprint, self.record.split_fingerprint, raw],
                 [dataset.positive, dataset.costs, dataset.in_time_order, self.keeps_scores],
                 [method.use, kind.__module__, kind.__qualname__, self.params, method.seed],
-                repr(method.preprocessing),
+                [repr(method.preprocessing), method.train_size],
                 [method.grid, method.trials, method.metric, method.inner_folds] * bool(method.grid),
-                [environment().model_dump(), vars(method.provenance)],
+                [environment().model_dump(), code.libraries, code.sources, code.state],
             ]
         )
 
@@ -127,6 +128,7 @@ def _results(
                 paper=record.paper,
                 own_labels=dataset.own_labels,
             )
+            method.with_train_size(dataset)  # A size that does not fit is found now.
             given = _given_predictions(method, dataset, folders[record.name], request)
             yield PlannedResult(record, dataset, for_the_data.checked(), keeps_scores, given)
 

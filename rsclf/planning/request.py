@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -24,6 +24,7 @@ from rsclf.planning.config import (
     read_config,
 )
 from rsclf.runs.folder import path_from
+from rsclf.support.paths import file_digest
 from rsclf.support.yaml_files import validate
 
 _DEFAULT_CONFIG = "paper"
@@ -65,6 +66,8 @@ class Request:
     methods: list[tuple[str, MethodSpec | None]] | None
     command: Literal["bench", "compare"] = "bench"
     costs: Costs | None = None
+    # A hash of the user's config file, as it was when it was read.
+    files: dict[Path, str] = field(default_factory=dict)
 
     def from_run(self, path: str | Path) -> str:
         """Return a path as seen from the run folder, so that the two can move together."""
@@ -85,6 +88,7 @@ def make_request(
         for key, value in (options or {}).items()
         if value is not None
     }
+    files = {}
     if isinstance(config, Mapping):
         name, where, base, stored = "custom", "the config", None, validate(config, Config, "config")
     else:
@@ -92,6 +96,7 @@ def make_request(
         is_shipped = path == find_config(_DEFAULT_CONFIG).with_name(path.name)
         name, base, stored = path.stem, path.parent, read_config(path)
         where = f"the {name} config" if is_shipped else str(path)
+        files = {} if is_shipped else {path: file_digest(path)}
         if config is None and (datasets is not None or methods is not None):
             name = "custom"
     if methods is not None:
@@ -129,6 +134,7 @@ def make_request(
         datasets=None if given is None else _given_datasets(given, merged),
         methods=None if methods is None else _given_methods(methods, merged.methods or {}),
         costs=None if merged.costs is None else read_costs(merged.costs, costs_folder),
+        files=files,
     )
 
 

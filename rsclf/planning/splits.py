@@ -18,6 +18,7 @@ from rsclf.support.folds import (
     draw_folds,
     fold_members,
     forward_splits,
+    rows_of,
     shuffled_within_classes,
 )
 from rsclf.support.split import Rows, Split, complement
@@ -113,8 +114,9 @@ def _new_partition(
 
 def _training_rows(config: Config, available: int, spare: int) -> int:
     """Return ``train_size`` as a number of rows, which must leave ``spare`` rows over."""
-    size = config.train_size
-    count = int(size) if size >= 1 else round(size * available)
+    # A learning curve is split at its largest size, and the smaller ones take a part of that.
+    sizes = config.train_size if isinstance(config.train_size, list) else [config.train_size]
+    count, size = max((rows_of(size, available), size) for size in sizes)
     if not 2 <= count <= available - spare:
         most = available - spare
         fix = f"Set it to give from 2 to {most}." if most > 1 else "Give it more rows."

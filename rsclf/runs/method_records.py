@@ -9,13 +9,15 @@ from typing import Any
 from rsclf.methods.method import Method
 from rsclf.methods.spec import MethodSpec
 from rsclf.runs.fingerprints import plain
-from rsclf.runs.records import MethodRecord, Result
+from rsclf.runs.records import TRAIN_SIZE, MethodRecord, Result
 
 
 def record_of(method: Method) -> MethodRecord:
     """Return what a run stores of a method."""
     settings = {"params": method.configured_params, "grid": method.configured_grid}
     json_changes_them = repr(plain(settings)) != repr(settings)
+    size = method.train_size
+    on_a_curve = {TRAIN_SIZE: int(size) if size >= 1 else size} if size else {}
     restriction = method.spec.datasets
     return MethodRecord(
         label=method.label,
@@ -25,7 +27,7 @@ def record_of(method: Method) -> MethodRecord:
         preprocessing=method.spec.preprocessing,
         datasets=None if restriction is None else list(restriction),
         family=method.family,
-        swept=plain(method.swept),
+        swept=plain(on_a_curve | method.swept),
         is_object=method.is_object,
         predictions=method.spec.predictions,
         literal=repr(settings) if json_changes_them and not method.is_object else None,
@@ -44,7 +46,14 @@ def method_of(record: MethodRecord, result: Result, folder: Path) -> Method:
             "trials": record.trials,
         }
     )
-    return Method(record.label, record.family, record.use, spec, folders=(folder, Path()))
+    return Method(
+        record.label,
+        record.family,
+        record.use,
+        spec,
+        folders=(folder, Path()),
+        train_size=record.swept.get(TRAIN_SIZE),
+    )
 
 
 def _settings(record: MethodRecord, result: Result) -> dict[str, Any]:

@@ -11,6 +11,8 @@ from rsclf.support.paper_settings import PaperSettings
 from rsclf.support.roles import StoredSchema
 
 FORMAT_VERSION = 4
+# What the methods of a learning curve have swept.
+TRAIN_SIZE = "train_size"
 
 Status = Literal["ok", "failed", "skipped"]
 SplitKind = Literal["stratified", "grouped", "holdout", "subsample", "forward", "fixed"]
@@ -159,7 +161,13 @@ class Result(Record):
     condition: float | None = None
     # The weight that a blend gave each of its members, in each split.
     member_weights: dict[str, list[float]] = {}
+    # The time on the clock, with rsclf's own work. Then the method's own processor time, tuning
+    # included, which is None where it is not known. The shortcut predicts as it fits.
     seconds: float = 0.0
+    fit_seconds: float | None = None
+    predict_seconds: float | None = None
+    # Whether its folds shared their work, so that its times are not those of plain fits.
+    took_shortcut: bool = False
     flags: list[str] = []
     notes: list[str] = []
     # What it gave in every fold, and whether scores.npz holds that.
@@ -167,6 +175,8 @@ class Result(Record):
     scores_kept: bool = False
     # Whether it gave a single class wherever the test rows had several. None if unknown.
     one_class: bool | None = None
+    # Whether its seed can change it. Each split then has a seed of its own.
+    is_randomised: bool = False
     # Why it has no scores, if the cause is not the method.
     why_no_scores: str = ""
     # Whether the estimator was given a seed that can change its result. False if that is unknown.
@@ -211,6 +221,8 @@ class Manifest(Record):
     environment: Environment
     # A hash that tells apart the machines that measured times. None if it is not known.
     machine: str | None = None
+    # A hash of the config file and of each local module, by its path from the run folder.
+    inputs: dict[str, str] = {}
     merged_from: list[MergedRun] = []
     wall_seconds: float = 0.0
     datasets: list[DatasetRecord]

@@ -4,6 +4,7 @@ Folds depend only on the seed and the data. Classes and groups are numbered by f
 so their spelling plays no part, and ``RandomState``'s stream is the same in every NumPy.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,21 @@ def shuffled_within_classes(labels: Rows, random: RandomState) -> Rows:
     """Return the rows' positions class by class, in a random order within each class."""
     shuffled = random.permutation(len(labels))
     return shuffled[np.argsort(by_first_appearance(labels)[shuffled], kind="stable")]
+
+
+def with_fewer_training_rows(split: Split, labels: Rows, n_rows: int, seed: int) -> Split:
+    """Return the split with this many of its training rows, in their order and classes' shares.
+
+    With one seed, a smaller number's rows are among those of a larger.
+    """
+    if n_rows >= split.n_train:
+        return split
+    train, own = split.train, by_first_appearance(labels[split.train])
+    shuffled, counts = shuffled_within_classes(own, RandomState(seed)), np.bincount(own)
+    # Each row's turn is its place within its class, as a share. Every class starts at 0.
+    turns = np.concatenate([np.arange(count) / count for count in counts])
+    chosen = shuffled[np.argsort(turns, kind="stable")[:n_rows]]
+    return replace(split, listed_train=train[np.sort(chosen)])
 
 
 def stratified_folds(labels: Rows, n_folds: int, random: RandomState) -> Rows:
@@ -115,3 +131,8 @@ def _usable_forward_splits(n_rows: int, groups: Rows | None, n_folds: int) -> li
         if len(train):
             splits.append(Split(n_rows, (test,), train, fold=fold))
     return splits
+
+
+def rows_of(size: float, n_rows: int) -> int:
+    """Return the rows that a ``train_size`` stands for: their number, or a share of these."""
+    return int(size) if size >= 1 else round(size * n_rows)

@@ -46,3 +46,8 @@ def folder_names(names: Iterable[str]) -> dict[str, str]:
             folders[name] = f"{stem}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
         taken.add(folded)
     return folders
+
+
+def file_digest(path: Path) -> str:
+    """Return a short hash of a text file, whatever its line ends."""
+    return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()[:12]

@@ -10,6 +10,7 @@ from rsclf.estimators.base import NEVER
 from rsclf.evaluation import predictor
 from rsclf.metrics import OutputKind
 from rsclf.planning import plan
+from rsclf.support.stopwatch import Stopwatch
 from tests.helpers import blobs, cells_of, outcome_of, plan_of, write_table
 
 pytestmark = pytest.mark.usefixtures("no_report")
@@ -31,7 +32,7 @@ def test_the_shortcuts_scores_are_a_plain_refits(method, n_classes):
     (cell,) = plan_of(with_a_lone_row(n_classes), {method: {"params": params}}, **QUICK).results
     setup, problem = cell.method, cell.dataset
     fast = outcome_of(cell).predictions
-    plain = predictor._fit_by_fit(setup, problem, problem.splits, [{}], False)
+    plain = predictor._fit_by_fit(setup, problem, problem.splits, [{}], False, Stopwatch())
     for at, (_, _, expected) in enumerate(plain):
         assert fast[at].answer is expected.answer is not OutputKind.LABELS
         np.testing.assert_array_equal(fast[at].classes, expected.classes[0])

@@ -1,14 +1,18 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import loguniform, uniform
-from sklearn.model_selection import RandomizedSearchCV
+from scipy.stats import loguniform
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
+from xgboost import XGBClassifier
 
 import rsclf
 from rsclf.evaluation import predictor
 from rsclf.methods.catalogue import CATALOGUE
-from rsclf.methods.search_space import candidates_of
+from rsclf.methods.search_space import drawn_candidates
 from tests.helpers import blobs, outcome_of, plan_of
 
 X, Y = blobs(120, 4, 3)
@@ -16,25 +20,23 @@ DATA = rsclf.Dataset("d", pd.DataFrame(X), Y)
 
 
 @pytest.mark.parametrize(
-    ("use", "model", "grid", "distributions"),
+    ("use", "model", "grid"),
     [
         (
             "svm-rbf",
             SVC(),
             {"C": {"log": [1, 1000]}, "gamma": {"uniform": [0.1, 2]}, "shrinking": [True, False]},
-            {"C": loguniform(1, 1000), "gamma": uniform(0.1, 1.9), "shrinking": [True, False]},
         ),
-        ("svm-rbf", SVC(), {"C": [0.01, 1, 9], "gamma": [9, 1, 0.1]}, None),
+        ("svm-rbf", SVC(), {"C": [0.01, 1, 9], "gamma": [9, 1, 0.1]}),
         (
             "rm-invsig",
             rsclf.ReciprocalSigmoidClassifier(scaling=None),
             {"order": [3, 1, 2], "alpha": {"log": [1e-3, 10]}},
-            {"order": [3, 1, 2], "alpha": loguniform(1e-3, 10)},
         ),
     ],
     ids=["ranges", "lists", "shortcut"],
 )
-def test_trials_equal_a_randomized_search(use, model, grid, distributions, monkeypatch):
+def test_trials_equal_a_search_over_the_same_draws(use, model, grid, monkeypatch):
     if use == "rm-invsig":
         monkeypatch.delattr(predictor, "_fit_by_fit")
     entry = {"use": use, "grid": grid, "trials": 6, "preprocessing": "none"}
@@ -43,18 +45,37 @@ def test_trials_equal_a_randomized_search(use, model, grid, distributions, monke
     for at, split in enumerate(splits):
         tested = [np.isin(split.train, other.test) for other in splits if other is not split]
         cv = [(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in tested]
-        search = RandomizedSearchCV(model, distributions or grid, n_iter=6, cv=cv, random_state=3)
+        draws = [{name: [v] for name, v in one.items()} for one in cell.method.candidates]
+        search = GridSearchCV(model, draws, cv=cv)
         search.fit(X[split.train], Y[split.train])
         assert outcome.predictions[at].params == pytest.approx(search.best_params_)
         assert outcome.predictions[at].classes.tolist() == search.predict(X[split.test]).tolist()
 
 
-def test_a_range_is_of_whole_numbers_only_where_the_parameter_is():
-    space = {name: {"uniform": [1, 9]} for name in ("depth", "leaves", "C")}
-    space["share"] = {"uniform": [0, 1]}
-    for draw in candidates_of(space, 5, 0, {"depth": None, "leaves": 3, "C": 1.0, "share": None}):
-        types = {name: type(value) for name, value in draw.items()}
-        assert types == {"depth": int, "leaves": int, "C": float, "share": float}
+@pytest.mark.parametrize(
+    ("model", "name", "kind"),
+    [
+        (SVC(), "C", float),
+        (SVC(), "gamma", float),
+        (SVC(), "degree", int),
+        (RandomForestClassifier(), "max_depth", int),
+        (RandomForestClassifier(), "max_features", int),
+        (make_pipeline(LogisticRegression(C="unset")), "logisticregression__C", float),
+        (XGBClassifier(), "gamma", float),
+        (XGBClassifier(), "n_estimators", int),
+    ],
+)
+def test_a_range_is_of_whole_numbers_only_where_the_parameter_is(model, name, kind):
+    _, *draws = drawn_candidates({name: {"uniform": [1, 9]}}, 5, 0, model, {})
+    assert {type(draw[name]) for draw in draws} == {kind}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_first_trial_is_the_default_and_the_rest_cover_the_range(seed):
+    (cell,) = plan_of("iris", {"logistic": {"trials": 7}}, seed=seed).results
+    first, *draws = cell.method.candidates
+    assert first == {"C": LogisticRegression().C}
+    assert sorted(np.floor(np.log10([draw["C"] for draw in draws]))) == [-3, -2, -1, 0, 1, 2]
 
 
 @pytest.mark.parametrize("name", [name for name, entry in CATALOGUE.items() if entry.grid])

@@ -29,6 +29,7 @@ import rsclf
 from rsclf.methods.fitting import fit_third_party
 from rsclf.methods.relabelled import Relabelled
 from rsclf.support.failures import describe_warning
+from rsclf.support.stopwatch import Stopwatch
 from tests.helpers import blobs, classes_of, outcome_of, plan_of
 from tests.models import Centroid
 
@@ -52,7 +53,7 @@ def assert_same_probabilities(outcome, cv, plain):
 
 
 def fit(model, y):
-    return fit_third_party(model, X, y, {}, rsclf.Dataset("d", X, y), seed=0)
+    return fit_third_party(model, X, y, {}, rsclf.Dataset("d", X, y), 0, Stopwatch())
 
 
 @pytest.mark.parametrize(("rare", "common"), [("fraud", "legit"), ("yes", "no"), (1, 2)])
