@@ -2,6 +2,7 @@
 # Every choice follows from the data alone, never from a clock, so a second run is identical.
 leaderboard: true
 metric: auto
+splits: auto
 folds: auto
 repeats: auto
 text_and_dates: true

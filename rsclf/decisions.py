@@ -6,7 +6,7 @@ that it can be stored with a run or a model. A class is its position in the data
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -26,6 +26,11 @@ _NEAR_ZERO = np.outer([1e-7, 1e-6, 1e-5, 1e-4], np.arange(10, 100)).ravel()
 THRESHOLDS = np.r_[0, _NEAR_ZERO, np.arange(10, 991) / 1000, 1 - _NEAR_ZERO[::-1], 1].round(7)
 # A precision counts as reached only on this many flagged rows. On fewer it is mostly luck.
 FEWEST_FLAGGED = 10
+
+
+# The standard errors by which another threshold must be cheaper than that of the costs.
+_ERRORS_TO_RECALIBRATE = 3
+RECALIBRATED = "that cost least on held-out rows, since the method's probabilities are off"
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,24 @@ class DecisionRule:
         false_alarm = matrix[other, positive] - matrix[other, other]
         miss = matrix[positive, other] - matrix[positive, positive]
         return cls(float(false_alarm / (false_alarm + miss)), positive, costs, "for the least cost")
+
+    def recalibrated(self, cutoffs: "Cutoffs | None") -> "DecisionRule":
+        """Return a rule of least cost, with the threshold that held-out rows choose if need be.
+
+        The costs alone give the right threshold only if the probabilities are accurate. They are
+        not if another threshold is clearly cheaper, as it is for a model with class weights.
+        """
+        if cutoffs is None or self.threshold is None or self.costs is None or self.positive is None:
+            return self
+        threshold, costs, variances = cutoffs.cheapest(self)
+        at = int(np.searchsorted(cutoffs.thresholds, self.threshold))
+        excess, noise = (
+            costs[at] - costs.min(),
+            abs(variances[at] - variances[costs.argmin()]) ** 0.5,
+        )
+        if excess <= _ERRORS_TO_RECALIBRATE * noise:
+            return self
+        return replace(self, threshold=threshold, purpose=RECALIBRATED)
 
     @property
     def needs_probabilities(self) -> bool:
@@ -226,6 +249,21 @@ class Cutoffs:
         flagged, hits = counts[:, used][:, ::-1].cumsum(axis=1)[:, ::-1].tolist()
         return cls(tuple(THRESHOLDS[used].tolist()), tuple(flagged), tuple(hits), repeats)
 
+    def cheapest(self, rule: DecisionRule) -> tuple[float, Probabilities, Probabilities]:
+        """Return the threshold of least cost for a rule's costs, and every threshold's evidence.
+
+        That is what flagging adds to the cost of one repeat, and the sum of its squares over the
+        rows. Each has one more value at its end, for flagging no row.
+        """
+        assert rule.costs is not None
+        assert rule.positive is not None
+        matrix, positive, other = np.array(rule.costs), rule.positive, int(rule.positive == 0)
+        added = matrix[[positive, other], positive] - matrix[[positive, other], other]
+        hits = np.array([*self.hits, 0])
+        counts = np.column_stack([hits, np.array([*self.flagged, 0]) - hits]) / self.repeats
+        costs = counts @ added
+        return [*self.thresholds, 1.0][int(costs.argmin())], costs, counts @ added**2
+
     def choose(self, goal: Goal) -> tuple[float, float]:
         """Return the threshold for a goal, and the precision or recall that it has on these rows.
 
@@ -269,12 +307,13 @@ class RuleRequest:
     ) -> DecisionRule:
         """Return the rule for a method that gives probabilities, or ``default`` if none is asked.
 
-        ``cutoffs`` are the method's on this data set, which only a precision or a recall needs.
+        ``cutoffs`` are the method's on this data set. A precision or a recall needs them.
         """
         if self.option is None:
             return default
         if self.costs:
-            return DecisionRule.least_cost(self.costs.matrix(dataset, classes, positive), positive)
+            matrix = self.costs.matrix(dataset, classes, positive)
+            return DecisionRule.least_cost(matrix, positive).recalibrated(cutoffs)
         if positive is None:
             raise InputError(
                 f"{self.option} is about the positive class, but {printable(dataset)} has "

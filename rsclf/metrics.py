@@ -344,8 +344,8 @@ def metric_named(name: str) -> Metric:
     return METRICS[name]
 
 
-def usual_positive(class_counts: Sequence[int]) -> int | None:
-    """Return the default positive class: the rarer of two, the last on a tie, or None if more."""
+def rarer_of_two(class_counts: Sequence[int]) -> int | None:
+    """Return the position of the rarer of two classes, the last on a tie, or None if more."""
     return int(class_counts[1] <= class_counts[0]) if len(class_counts) == 2 else None
 
 

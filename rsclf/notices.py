@@ -18,21 +18,16 @@ class NoticeKind(StrEnum):
     ROWS_LEFT_OUT = "rows-left-out"
     LEVELS_LEFT_OUT = "levels-left-out"
     TEXT_OR_DATES = "text-or-dates"  # a column is used as text, or as dates
-    UNUSED_TEXT = "unused-text"  # this and the next are found only in runs of format 3
-    UNUSED_DATES = "unused-dates"
+    AUDIT = "audit"  # how the rows are split, and why
     NOTE = "note"  # any other, such as one given to Dataset or stored by an older release
 
     # Warnings say what could make the results mislead.
     DOUBTFUL_READING = "doubtful-reading"  # a choice made in reading that may well be wrong
     DATES_LEFT_OUT = "dates-left-out"
     ID_COLUMN = "id-column"
-    LEAK = "leak"  # a column gives away the target
     SIMILAR_LEVELS = "similar-levels"
-    DUPLICATE_ROWS = "duplicate-rows"
     CLASSES = "classes"  # a class is rare, or looks like a misspelling or a missing label
     IMBALANCE = "imbalance"  # one class is so common that accuracy says little
-    TIME_ORDER = "time-order"  # training rows are the test rows' neighbours in time
-    OUT_OF_TIME_ORDER = "out-of-time-order"  # forward splits train on rows that are newer
     SPLITS = "splits"  # the splits cannot support what is measured on them
     SOURCE = "source"  # the data's publisher doubts it, or it could not be verified
     WARNING = "warning"  # any other
@@ -44,8 +39,7 @@ _NOTES = {
     NoticeKind.ROWS_LEFT_OUT,
     NoticeKind.LEVELS_LEFT_OUT,
     NoticeKind.TEXT_OR_DATES,
-    NoticeKind.UNUSED_TEXT,
-    NoticeKind.UNUSED_DATES,
+    NoticeKind.AUDIT,
     NoticeKind.NOTE,
 }
 

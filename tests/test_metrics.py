@@ -12,7 +12,7 @@ from rsclf.metrics import (
     ScoredRows,
     Totals,
     metric_named,
-    usual_positive,
+    rarer_of_two,
 )
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -95,7 +95,7 @@ def test_a_fold_of_one_class_has_no_ranking_and_is_passed_over(name, n_classes):
 
 
 def test_the_positive_class_is_the_rarer_or_the_last():
-    assert [usual_positive(c) for c in ([3, 9], [9, 3], [5, 5], [1, 2, 3])] == [0, 1, 1, None]
+    assert [rarer_of_two(c) for c in ([3, 9], [9, 3], [5, 5], [1, 2, 3])] == [0, 1, 1, None]
 
 
 def test_an_unknown_metric_is_an_error():

@@ -115,6 +115,8 @@ def advise(findings: Findings, dataset: str) -> Advice | None:
 
 def _objection(findings: Findings, dataset: str) -> Objection | None:
     """Return why no method can be recommended, if that is so. Every such reason belongs here."""
+    if misleads := findings.run.datasets[dataset].misleads:
+        return Objection("the test as it was run misleads", misleads)
     leaders, guessing = findings.leaders[dataset], findings.guessing[dataset]
     if not any(map(guessing.is_passed_by, leaders.contenders)):
         details = " ".join(_against_guessing(findings, dataset, leaders.order[0]))

@@ -11,7 +11,7 @@ import scipy
 from rsclf.analysis.scores import Untestable
 from rsclf.analysis.significance import LEVEL
 from rsclf.analysis.within_dataset import deal_into_parts, related_rows
-from rsclf.decisions import Cutoffs, DecisionRule, Goal, best_single_class
+from rsclf.decisions import RECALIBRATED, Cutoffs, DecisionRule, Goal, best_single_class
 from rsclf.metrics import Confusion, Counts, Values
 from rsclf.runs.run import Run
 from rsclf.support.split import Rows
@@ -42,8 +42,8 @@ def outcome_of(
 ) -> RuleOutcome | None:
     """Return the outcome of a rule, or None if the run lacks the method's probabilities.
 
-    If the rule's threshold was chosen for a ``goal``, these same rows chose it, which would flatter
-    it. So each row is decided with a threshold that other rows chose for that goal.
+    If the rule's threshold was chosen for a ``goal`` or recalibrated, these same rows chose it,
+    which would flatter it. So each row is decided with a threshold that other rows chose.
     """
     record, folds = run.datasets[dataset], run.probabilities(dataset, method)
     if folds is None:
@@ -52,7 +52,7 @@ def outcome_of(
     groups = run.groups(dataset)
     for _, members in groupby(folds, lambda fold: fold[0].repeat):
         repeat = [(split.test, true, scores) for split, true, scores in members]
-        if goal is None:
+        if goal is None and rule.purpose != RECALIBRATED:
             parts += [(rows, true, rule.classes(scores)) for rows, true, scores in repeat]
         else:
             repeat = repeat if len(repeat) > 1 else _halves(*repeat[0], groups)
@@ -68,7 +68,9 @@ def outcome_of(
     saving = Saving(single, single_cost, float(savings.mean()), None)
     try:
         units = related_rows(run, record)
-        saving = replace(saving, margin=_margin(savings, rows if units is None else units[rows]))
+        saving = replace(
+            saving, margin=margin_of_mean(savings, rows if units is None else units[rows])
+        )
     except Untestable as reason:
         saving = replace(saving, why_no_margin=str(reason))
     return RuleOutcome(confusion, saving)
@@ -85,7 +87,7 @@ def _halves(rows: Rows, true: Rows, scores: Values, groups: Rows | None) -> list
 
 
 def _decided_by_others(
-    parts: list[_Part], rule: DecisionRule, goal: Goal, in_time_order: bool
+    parts: list[_Part], rule: DecisionRule, goal: Goal | None, in_time_order: bool
 ) -> Iterator[tuple[Rows, Rows, Rows]]:
     """Decide each part with the threshold that the other parts choose, or only the earlier ones."""
 
@@ -98,12 +100,13 @@ def _decided_by_others(
         own = count(part)
         others = earlier if in_time_order else total - own
         if others.any():
-            threshold, _ = Cutoffs.of(others).choose(goal)
+            cutoffs = Cutoffs.of(others)
+            threshold = (cutoffs.choose(goal) if goal else cutoffs.cheapest(rule))[0]
             yield rows, true, replace(rule, threshold=threshold).classes(scores)
         earlier = earlier + own
 
 
-def _margin(values: Values, units: Rows) -> float:
+def margin_of_mean(values: Values, units: Rows) -> float:
     """Return the margin of the values' mean, where values of one unit may resemble each other.
 
     A row that several repeats test is one unit, so repeats do not narrow the interval.

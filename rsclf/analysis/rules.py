@@ -124,10 +124,13 @@ def rule_for(run: Run, dataset: str, method: str, asked: RuleRequest) -> Decisio
             f"{asked.option} needs probabilities, and {run.path} has none for {printable(method)} "
             f"on {printable(dataset)}: {run.why_no_value((dataset, method), COST)}.\n{fix}"
         )
+    is_needed = asked.goal or asked.costs or record.costs
+    cutoffs = held_out_cutoffs(run, dataset, method) if is_needed else None
     if record.costs:
-        default = DecisionRule.least_cost(record.costs, record.positive_position)
-    cutoffs = held_out_cutoffs(run, dataset, method) if asked.goal else None
-    where = f"{dataset} with {method}" if cutoffs else dataset
+        default = DecisionRule.least_cost(record.costs, record.positive_position).recalibrated(
+            cutoffs
+        )
+    where = f"{dataset} with {method}" if cutoffs and asked.goal else dataset
     return asked.rule(where, record.classes, record.positive_position, default, cutoffs)
 
 

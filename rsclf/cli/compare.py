@@ -21,7 +21,7 @@ from rsclf.cli.options import file_options, method_option, run_options, source_o
     "--keep",
     multiple=True,
     metavar="COLUMNS",
-    help="Use these columns although they look like ids.",
+    help="Use these columns as ordinary features, whatever the audit makes of them.",
 )
 @run_options
 @source_options
@@ -40,6 +40,7 @@ def compare(
     DATASET is a file with a row for each case, such as CSV, Excel or Parquet. It can also be a name
     from `rsclf datasets list`, or openml:ID.
 
+    An audit first looks for copies, groups, drift in time and leaks, and chooses the splits.
     Methods are ranked by ROC AUC, or by cost if you give --costs. The repeats and folds follow the
     table's size. Free text and dates are used. Ids and e-mail addresses are left out, and so are
     methods that would take too long. -m replaces the list of methods.

@@ -93,6 +93,26 @@ def show(dataset: str, sources: dict[str, Any], file: dict[str, Any]) -> None:
     _echo_table(["class", "rows", "share"], classes)
     for warning in loaded.warnings:
         log.warning("%s", warning)
+    click.echo(f"\n{_audit_of(loaded)}")
+
+
+def _audit_of(dataset: "Dataset") -> str:
+    """Return how ``compare`` would split the data set."""
+    from rsclf.audit.choice import choose_test, in_time_order
+    from rsclf.data.feature_choice import with_text_and_dates, without_ids
+    from rsclf.notices import NoticeKind
+    from rsclf.report.formats.plain import wrap
+
+    if dataset.schema.is_file and not dataset.paper:
+        dataset = without_ids(with_text_and_dates(dataset), ())
+    dataset = dataset if dataset.time is None else in_time_order(dataset)
+    own_splits = (lambda data: data.splits) if dataset.splits else None
+    choice = choose_test(dataset, (), own_splits, stops_at_a_leak=False)
+    said = [one.text for one in choice.dataset.notices if one.kind is NoticeKind.AUDIT]
+    nothing = "It finds no copies, groups, drift in time or leak that would mislead."
+    return wrap(
+        printable(f"The audit of compare: {' '.join([*said, choice.misleads]).strip() or nothing}")
+    )
 
 
 def _echo_facts(dataset: "Dataset") -> None:

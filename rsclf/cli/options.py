@@ -61,18 +61,30 @@ file_options = _flag_group(
     nominal={"metavar": "COLUMNS", "multiple": True, "help": "Read these columns as categories."},
     text={"metavar": "COLUMNS", "multiple": True, "help": "Learn from the words in these columns."},
     dates={"metavar": "COLUMNS", "multiple": True, "help": "Learn from these dates or times."},
+    date_format={
+        "metavar": "FORMAT",
+        "multiple": True,
+        "help": "How dates are written, such as %d/%m/%Y, or COLUMN=FORMAT for one column.",
+    },
     drop={"metavar": "COLUMNS", "multiple": True, "help": "Leave these columns out."},
     groups={
         "metavar": "COLUMN",
         "help": "Never split rows with the same value in this column, such as one patient's, "
         "between training and testing.",
     },
+    time={
+        "metavar": "COLUMN",
+        "help": "Order the rows by this column, train on earlier rows and test on later ones.",
+    },
     sep={"metavar": "CHAR", "help": "The separator: a character, tab or space. [default: detect]"},
     decimal={"metavar": "CHAR", "help": "The decimal mark: '.' or ','. [default: detect]"},
     encoding={"metavar": "NAME", "help": "The file's text encoding. [default: detect]"},
     no_header={"is_flag": True, "help": "The first row is data. [default: detect]"},
     header={"is_flag": True, "help": "The first row names the columns. [default: detect]"},
-    sheet={"metavar": "NAME", "help": "The workbook's sheet. [default: the largest]"},
+    sheet={
+        "metavar": "NAME",
+        "help": "The workbook's sheet, or the SQLite table. [default: the largest]",
+    },
     skip_rows={
         "metavar": "LINES",
         "multiple": True,
@@ -106,8 +118,9 @@ run_options = _flag_group(
     },
     splits={
         "metavar": "KIND",
-        "help": "How to divide the rows: stratified (the default), grouped, holdout (one split), "
-        "subsample (random splits) or forward (train on earlier rows, and test on later ones).",
+        "help": "How to divide the rows: auto (compare's default: an audit of the table chooses), "
+        "stratified (bench's default), grouped, holdout (one split), subsample (random splits) or "
+        "forward (train on earlier rows, and test on later ones).",
     },
     sample={
         "type": click.IntRange(min=10),
@@ -127,7 +140,7 @@ run_options = _flag_group(
     positive={
         "metavar": "CLASS",
         "help": "The class that you want to find. Precision, recall, F1 and costs refer to it. "
-        "[default: the rarer of two]",
+        "[default: yes, true or 1, or else the rarer of two]",
     },
     costs=_COSTS,
     jobs={

@@ -9,19 +9,23 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.random import RandomState
 from numpy.typing import NDArray
 
 from rsclf.data.files.table import RawTable
 from rsclf.data.kinds import Date, Kind, Nominal, Text, kinds_of
 from rsclf.data.schema import Schema
 from rsclf.decisions import CostMatrix
-from rsclf.metrics import usual_positive
+from rsclf.metrics import rarer_of_two
 from rsclf.notices import Notice, note_texts, warning_texts
 from rsclf.numerics.arrays import Array
-from rsclf.support.folds import by_first_appearance
+from rsclf.support.folds import Moments, by_first_appearance
 from rsclf.support.paper_settings import PaperSettings
 from rsclf.support.split import Rows, Split
 
+_YES = {"yes", "y", "true", "t", "1", "positive", "pos", "+", "+ve"}
+_NO = {"no", "n", "false", "f", "0", "-1", "negative", "neg", "-", "-ve"}
+_ODD = np.uint64(0x9E3779B97F4A7C15)
 _NO_SCHEMA = Schema({})
 
 
@@ -192,11 +196,44 @@ class Dataset:
         )
 
     def position_of(self, positive: str | None) -> int | None:
-        """Return the position of the class with this name or, failing that, of the usual one."""
-        # Files spell true in many ways, and its class is always "true".
-        named = pd.Index(map(str, self.classes)).get_indexer([positive, str(positive).lower()])
-        found = [int(at) for at in named if at >= 0 and positive is not None]
-        return found[0] if found else usual_positive(np.bincount(self.codes).tolist())
+        """Return the position of the class with this name or, failing that, of the usual one.
+
+        Of yes and no, or 1 and 0, that is the first. Of two other classes, it is the rarer.
+        """
+        names = list(map(str, self.classes))
+        folded = [name.casefold() for name in names]
+        if positive in names:
+            return names.index(positive)
+        if positive is not None and folded.count(positive.casefold()) == 1:
+            return folded.index(positive.casefold())
+        # The numbers of the paper's classes are only codes.
+        says_yes = [name in _YES for name in folded]
+        if len(names) == 2 and any(says_yes) and _NO.intersection(folded) and not self.paper:
+            return says_yes.index(True)
+        return rarer_of_two(np.bincount(self.codes).tolist())
+
+    def row_hashes(
+        self, columns: Iterable[int], shuffle: RandomState | None = None
+    ) -> NDArray[np.uint64]:
+        """Return a hash of each row's values in these columns, which may each be shuffled first."""
+        hashes = np.zeros(len(self.y), np.uint64)
+        for at in columns:
+            column = self.values[:, at] + 0.0  # -0 is 0
+            cells = pd.util.hash_array(np.where(np.isnan(column), np.inf, column))
+            hashes = hashes * _ODD + (cells if shuffle is None else shuffle.permutation(cells))
+        return hashes
+
+    def moments_by(self, times: Array) -> Moments:
+        """Return the rows that have a time, oldest first. The order of the file plays no part."""
+        ties = self.row_hashes(range(self.X.shape[1])) + self.codes
+        rows = np.lexsort((ties, times))[: np.count_nonzero(~np.isnan(times))]
+        return Moments(rows, times[rows])
+
+    def rows_to_fit(self) -> Rows:
+        """Return all the rows: oldest first if they have times, after any that lack one."""
+        if self.time is None:
+            return np.arange(len(self.y))
+        return self.moments_by(self.time.fillna(-np.inf).to_numpy(np.float64)).rows
 
     def packed(self) -> "Dataset":
         """Return the data set in the form that methods are fitted on, which is cheap to send.

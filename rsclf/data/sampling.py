@@ -1,7 +1,7 @@
 """Drawing the sample of a large data set that ``--sample`` compares the methods on."""
 
 from dataclasses import replace
-from typing import Any
+from math import ceil
 
 import numpy as np
 from numpy.random import RandomState
@@ -12,21 +12,21 @@ from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind
 from rsclf.support.folds import by_first_appearance, shuffled_within_classes
 from rsclf.support.split import Rows
-from rsclf.support.text import listed, printable, quoted
+from rsclf.support.text import counted, printable, quoted
 
-# A class keeps this many rows if it has them, since fewer give a very rough score.
-_ROWS_OF_A_RARE_CLASS = 100
+# With fewer rows of a class than this, a sample gives no usable score.
+_FEWEST_OF_A_CLASS = 20
 # Enough groups to fill the folds, however large each one is.
 _FEWEST_GROUPS = 10
 # A class is over-represented if its share in the sample is this many times its true share.
 _OVER_REPRESENTED = 1.25
 
 
-def sampled(dataset: Dataset, size: int, seed: int) -> Dataset:
+def sampled(dataset: Dataset, size: int, seed: int, rows_of_a_rare_class: int = 1) -> Dataset:
     """Return about ``size`` rows of a data set, in their own order, with notices that say so.
 
-    The sample depends only on the data and the seed. It keeps each class's share, except that a
-    rare class gets more. With groups it takes whole ones. A data set that has no more rows than
+    The sample depends only on the data and the seed. It keeps each class's share, but at least
+    ``rows_of_a_rare_class``. With groups it takes whole ones. A data set that has no more rows than
     that is returned as it is.
     """
     if len(dataset.y) <= size:
@@ -34,7 +34,7 @@ def sampled(dataset: Dataset, size: int, seed: int) -> Dataset:
     labels, random = by_first_appearance(dataset.y), RandomState([seed, size])
     counts = np.bincount(labels)
     # The rare classes together never take more than half of the sample.
-    least = np.minimum(counts, min(_ROWS_OF_A_RARE_CLASS, max(size // (2 * len(counts)), 1)))
+    least = np.minimum(counts, min(rows_of_a_rare_class, max(size // (2 * len(counts)), 1)))
     if dataset.groups is None:
         rows = _by_class(labels, _quotas(counts, least, size), random)
     else:
@@ -42,7 +42,28 @@ def sampled(dataset: Dataset, size: int, seed: int) -> Dataset:
     if len(rows) == len(labels):
         return dataset
     sample = with_only_rows(dataset, rows)
-    return sample.with_notices([*dataset.notices, *_notices(dataset, sample)])
+    text = (
+        f"The methods are compared on a random sample of {len(rows):,} of its "
+        f"{len(labels):,} rows. With all the rows they may score better, and in another order."
+    )
+    return sample.with_notices([*dataset.notices, Notice(NoticeKind.ROWS_LEFT_OUT, text)])
+
+
+def require_enough(dataset: Dataset, size: int) -> None:
+    """Raise InputError if a sample of this size would have too few rows of some class."""
+    counts, n_rows = dataset.y.value_counts(), len(dataset.y)
+    if len(counts) > 2:
+        counts = counts[counts >= _FEWEST_OF_A_CLASS]  # No sample could help the others.
+    if size >= n_rows or counts.empty:
+        return
+    needed = ceil(_FEWEST_OF_A_CLASS * n_rows / counts.min())
+    if size < needed:
+        fix = f"Pass --sample {needed} or more." if needed < n_rows else "Leave out --sample."
+        raise InputError(
+            f"{printable(dataset.name)}: a sample of {size:,} would have about "
+            f"{counted(round(counts.min() * size / n_rows), 'row')} of {quoted(counts.idxmin())}, "
+            f"and a class needs {_FEWEST_OF_A_CLASS}.\n{fix}"
+        )
 
 
 def _quotas(counts: Rows, least: Rows, size: int) -> Rows:
@@ -95,27 +116,7 @@ def with_only_rows(dataset: Dataset, rows: Rows) -> Dataset:
     return replace(part, X=X, splits=splits, paper=None)
 
 
-def over_represented(whole: Dataset, sample: Dataset) -> dict[Any, tuple[float, float]]:
-    """Return each class that the sample has extra rows of, with its share there and in all rows."""
+def is_skewed(whole: Dataset, sample: Dataset) -> bool:
+    """Return whether some class has a much larger share of the sample than of all the rows."""
     true, drawn = (one.y.value_counts(normalize=True) for one in (whole, sample))
-    raised = (label for label in true.index if drawn[label] > _OVER_REPRESENTED * true[label])
-    return {label: (drawn[label], true[label]) for label in raised}
-
-
-def _notices(whole: Dataset, sample: Dataset) -> list[Notice]:
-    text = (
-        f"The methods are compared on a random sample of {len(sample.y):,} of its "
-        f"{len(whole.y):,} rows. With all the rows they may score better, and in another order."
-    )
-    notices = [Notice(NoticeKind.ROWS_LEFT_OUT, text)]
-    if raised := over_represented(whole, sample):
-        shares = listed(
-            f"{quoted(label)} is {100 * drawn:.2g}% of the sample and {100 * true:.2g}% of all rows"
-            for label, (drawn, true) in raised.items()
-        )
-        text = (
-            f"The sample keeps extra rows of a rare class: {shares}. ROC AUC allows for that, but "
-            "accuracy, precision, costs and thresholds do not. A larger --sample keeps the shares."
-        )
-        notices.append(Notice(NoticeKind.SPLITS, text))
-    return notices
+    return bool((drawn / true > _OVER_REPRESENTED).any())

@@ -59,7 +59,7 @@ def choose_on_all_rows(dataset: Dataset, method: Method) -> Candidate:
     """Return the candidate that tuning chooses when every row is a training row."""
     if len(method.candidates) == 1:
         return method.candidates[0]
-    rows = np.arange(len(dataset.codes))
+    rows = dataset.rows_to_fit()
     whole = replace(dataset, splits=[Split(len(rows), (rows[:1],), rows)])
     outcome = tune(whole, Task(method, range(1), tuple(range(len(method.candidates)))))
     if not outcome.predictions:

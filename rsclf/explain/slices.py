@@ -13,9 +13,11 @@ import numpy as np
 from numpy.random import RandomState
 from scipy.stats import norm
 
+from rsclf.analysis.outcomes import margin_of_mean
 from rsclf.analysis.scores import score_of
+from rsclf.decisions import DecisionRule, best_single_class
 from rsclf.explain.columns import ColumnValues
-from rsclf.metrics import Metric, Values
+from rsclf.metrics import COST, Metric, Values
 from rsclf.planning.plan import PlannedResult
 from rsclf.predictions import Predictions
 from rsclf.runs.explanations import Slice
@@ -93,6 +95,8 @@ class _Estimate(NamedTuple):
     score: float
     # The score of each resample, or NaN where it has none.
     draws: Values
+    # Which of the held-out predictions are the slice's.
+    positions: Rows
 
 
 def slices_by(held_out: HeldOut, column: ColumnValues) -> list[Slice]:
@@ -109,6 +113,8 @@ def slices_by(held_out: HeldOut, column: ColumnValues) -> list[Slice]:
             low, high = np.nanquantile(one.draws, [_ALPHA / 2, 1 - _ALPHA / 2]).tolist()
             scores = {"score": one.score, "low": min(low, one.score), "high": max(high, one.score)}
             verdict = _verdict(one, estimates, held_out.metric.direction)
+            if held_out.metric is COST:
+                scores["without_model"], verdict = _against_no_model(held_out, one.positions)
             described = described.model_copy(update={**scores, "verdict": verdict})
         slices.append(described)
     return slices
@@ -122,7 +128,7 @@ def _estimate(held_out: HeldOut, value: str, positions: Rows, random: RandomStat
     draws = np.full(_DRAWS, np.nan)
     if not np.isnan(point):
         draws = _resampled_scores(held_out, by_unit, sizes, point, random)
-    return _Estimate(value, len(np.unique(rows)), len(sizes), point, draws)
+    return _Estimate(value, len(np.unique(rows)), len(sizes), point, draws, positions)
 
 
 def _resampled_scores(
@@ -164,3 +170,26 @@ def _verdict(
     if abs(lead) <= norm.isf(_ALPHA / 2 / n_tests) * np.sqrt(variance):
         return None
     return "better" if lead > 0 else "worse"
+
+
+def _against_no_model(
+    held_out: HeldOut, positions: Rows
+) -> tuple[float, Literal["better", "worse"] | None]:
+    """Return a slice's cost if all its rows get one class, and how the model compares with that.
+
+    Costs differ between slices with their classes' shares, so another slice is no yardstick.
+    """
+    record, groups = held_out.result.record, held_out.result.dataset.group_numbers
+    true, rows, scores = held_out.true[positions], held_out.rows[positions], held_out.found.scores
+    assert record.costs is not None
+    assert scores is not None
+    counts = np.bincount(true, minlength=len(record.classes)).tolist()
+    single, cost = best_single_class(record.costs, counts)
+    decided = DecisionRule.least_cost(record.costs, record.positive_position).classes(
+        scores[:, positions]
+    )
+    savings = np.array(record.costs)[true, single] - np.array(record.costs)[true, decided]
+    units = by_first_appearance(rows if groups is None else groups[rows])
+    if units.max() < _UNITS_FOR_A_VERDICT or abs(savings.mean()) <= margin_of_mean(savings, units):
+        return cost, None
+    return cost, "better" if savings.mean() > 0 else "worse"

@@ -1,5 +1,6 @@
 """The catalogue: every method that has a name, with its estimator and its grid."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -37,19 +38,25 @@ class CatalogueEntry:
     # The optional install that it needs.
     extra: str | None = None
     # Changes a new estimator to suit its training table, or its library's version.
-    adapt: Callable[[Any, Any], None] | None = None
+    adapt: Callable[[Any, Any, Any], None] | None = None
 
 
-def _c_as_alpha(model: Any, X: Any) -> None:
+def _c_as_alpha(model: Any, X: Any, y: Any) -> None:
     """Give logistic regression its penalty as alpha = 1/C, where scikit-learn has deprecated C."""
     if hasattr(model, "alpha") and not isinstance(model.C, str):
         model.set_params(alpha=1 / model.C, C=type(model)().C)
 
 
-def _name_categories(model: Any, X: Any) -> None:
+def _name_categories(model: Any, X: Any, y: Any) -> None:
     """Tell CatBoost which columns are categories. It does not go by their type."""
     if hasattr(X, "select_dtypes") and "cat_features" not in model.get_params():
         model.set_params(cat_features=list(X.select_dtypes("category")))
+
+
+def _stop_early_if_able(model: Any, X: Any, y: Any) -> None:
+    """Turn off scikit-learn's automatic early stopping where a class has too few rows to split."""
+    if model.early_stopping == "auto" and min(Counter(y).values()) < 2:
+        model.set_params(early_stopping=False)
 
 
 _INVSIG = "rsclf:ReciprocalSigmoidClassifier"
@@ -230,6 +237,7 @@ CATALOGUE = {
         },
         baseline=True,
         is_randomised=True,
+        adapt=_stop_early_if_able,
     ),
     "knn": CatalogueEntry(
         "sklearn.neighbors:KNeighborsClassifier",

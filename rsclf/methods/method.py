@@ -285,7 +285,7 @@ class Method:
             steps.append((name, step))
         model = self.estimator_with({**dict.fromkeys(self._seeded, seed), **candidate})
         if self.entry and self.entry.adapt:
-            self.entry.adapt(model, X)
+            self.entry.adapt(model, X, y)
         if absent := set(dataset.classes) - set(pd.unique(y)):
             # scikit-learn refuses a weight for a class that the training rows lack.
             change_keyed_params(model, lambda old: {k: old[k] for k in old if k not in absent})

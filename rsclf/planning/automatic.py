@@ -25,7 +25,7 @@ def fold_count(dataset: Dataset, config: Config) -> int:
     """Return the config's folds. ``auto`` is five, or as many as the rows or groups can fill."""
     if isinstance(config.folds, int):
         return config.folds
-    if config.splits == "forward":
+    if dataset.in_time_order:
         most = len(dataset.X) - 1
     else:
         most = len(dataset.X) if dataset.groups is None else int(dataset.groups.nunique())

@@ -80,7 +80,9 @@ class Config(FileOptions):
 
     datasets: Annotated[list[DatasetSpec], Field(min_length=1)] | None = None
     methods: Annotated[dict[Text, MethodSpec], Field(min_length=1)] | None = None
-    splits: Literal["stratified", "grouped", "holdout", "subsample", "forward"] = "stratified"
+    splits: Literal["auto", "stratified", "grouped", "holdout", "subsample", "forward"] = (
+        "stratified"
+    )
     repeats: Annotated[Whole, Field(ge=1, le=100_000)] | Literal["auto"] = 10
     folds: Annotated[Whole, Field(ge=2)] | Literal["auto"] = 10
     inner_folds: Annotated[Whole, Field(ge=2)] | None = None

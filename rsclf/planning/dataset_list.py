@@ -150,7 +150,7 @@ def _origin(source: _Wanted | Dataset, request: Request) -> Origin | None:
 
 def _with_features_chosen(datasets: list[Loaded], config: Config) -> list[Loaded]:
     """Put text and dates to use and leave out ids, as far as the config asks."""
-    keep, chosen = _columns_to_keep(config.keep, [one for one, _ in datasets]), []
+    keep, chosen = columns_to_keep(config.keep, [one for one, _ in datasets]), []
     for dataset, origin in datasets:
         # A named data set takes no options, so nothing could be undone there.
         is_users_own = origin is None or origin.from_run is not None
@@ -164,7 +164,7 @@ def _with_features_chosen(datasets: list[Loaded], config: Config) -> list[Loaded
     return chosen
 
 
-def _columns_to_keep(given: Sequence[str], datasets: Sequence[Dataset]) -> set[str]:
+def columns_to_keep(given: Sequence[str], datasets: Sequence[Dataset]) -> set[str]:
     """Return the columns that --keep names. Of several data sets, one must have each."""
     names = list(dict.fromkeys(name for dataset in datasets for name in dataset.schema.roles))
     source = listed(printable(dataset.name) for dataset in datasets)

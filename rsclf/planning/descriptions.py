@@ -1,4 +1,4 @@
-"""Preparing each loaded data set for a run: its sample, its splits and its record."""
+"""Preparing each loaded data set for a run: its audit, its sample, its splits and its record."""
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,20 +6,20 @@ from dataclasses import replace
 
 import numpy as np
 
+from rsclf.audit.choice import Choice, choose_test, in_time_order
 from rsclf.data.dataset import Dataset
 from rsclf.data.files.raw import own_labels, raw_frame
-from rsclf.data.sampling import sampled
+from rsclf.data.sampling import require_enough, sampled
 from rsclf.errors import InputError, suggest
 from rsclf.methods.encoder import ROWS_TO_RECUR, id_like_columns
 from rsclf.methods.method import Method
 from rsclf.notices import Notice, NoticeKind, log_notices
 from rsclf.planning.config import AUTO, Config
-from rsclf.planning.dataset_list import Loaded
+from rsclf.planning.dataset_list import Loaded, columns_to_keep
 from rsclf.planning.pitfalls import (
     about_accuracy,
     about_one_class_folds,
     about_overlap,
-    about_time,
     copies,
 )
 from rsclf.planning.request import Request
@@ -40,11 +40,21 @@ def prepare_all(
     fitted = [method for method in methods if method.can_be_fitted]
     one_hot = any(method.preprocessing.encodes for method in fitted)
     records, datasets = [], {}
+    kept = columns_to_keep(request.config.keep, [dataset for dataset, _ in loaded])
     while loaded:
         dataset, origin = loaded.pop(0)
-        dataset, sample, positive = _sampled(dataset, request.config)
+        choice = _audited(dataset, kept, request)
+        dataset, sample, positive = _sampled(choice.dataset, request.config)
         record, dataset = _describe(dataset, origin, request, one_hot, positive)
-        records.append(record.model_copy(update={"sample": sample}))
+        records.append(
+            record.model_copy(
+                update={
+                    "sample": sample,
+                    "keeps_copies_together": choice.keeps_copies_together,
+                    "misleads": choice.misleads,
+                }
+            )
+        )
         needs_raw = any(m.preprocessing.needs_raw and m.applies_to(record.name) for m in fitted)
         datasets[record.name] = for_fitting(dataset, needs_raw=needs_raw)
     _check_positive(records, request.config.positive)
@@ -57,11 +67,44 @@ def for_fitting(dataset: Dataset, *, needs_raw: bool) -> Dataset:
     return replace(dataset, raw=raw, own_labels=own_labels(dataset)).packed()
 
 
+def _audited(dataset: Dataset, kept: set[str], request: Request) -> Choice:
+    """Return how to test a data set, and say so. Splits that the user asked for are obeyed."""
+    config, said = request.config, dataset.notices
+    if dataset.time is not None and config.splits in ("holdout", "subsample"):
+        raise InputError(
+            f"--time splits forward, and --splits asks for {config.splits}.\nKeep one."
+        )
+    if not dataset.splits and (config.splits == "forward" or dataset.time is not None):
+        dataset = in_time_order(dataset)
+    if dataset.paper and config.splits != AUTO:
+        choice = Choice(dataset)
+    else:
+        once = config.model_copy(update={"repeats": 1})
+        is_free = config.splits == AUTO and not dataset.splits
+        choice = choose_test(
+            dataset,
+            kept,
+            None if is_free else lambda data: make_splits(data, once)[1],
+            stops_at_a_leak=request.command == "compare",
+        )
+    name = printable(dataset.name)
+    log_notices(log, name, (one for one in choice.dataset.notices if one not in said))
+    if choice.misleads:
+        log.warning(
+            "%s: This test will mislead, so no method will be recommended. %s",
+            name,
+            choice.misleads,
+        )
+    return choice
+
+
 def _sampled(dataset: Dataset, config: Config) -> tuple[Dataset, Sample | None, str | None]:
     """Return the rows to compare on, what they are a sample of, and the positive class's name.
 
     The rarer class of a sample need not be that of all the rows, so all the rows decide.
     """
+    if config.sample is not None:
+        require_enough(dataset, config.sample)
     if config.sample is None or (sample := sampled(dataset, config.sample, config.seed)) is dataset:
         return dataset, None, config.positive
     log_notices(
@@ -81,13 +124,9 @@ def _describe(
     kind, splits = make_splits(dataset, config)
     classes, position = list(map(str, dataset.classes)), dataset.position_of(positive)
     costs = request.costs.matrix(dataset.name, classes, position) if request.costs else None
-    dataset = replace(
-        dataset, splits=splits, in_time_order=kind == "forward", positive=position, costs=costs
-    )
+    dataset = replace(dataset, splits=splits, positive=position, costs=costs)
     notices = list(_coding_notes(dataset)) if one_hot else []
-    if not dataset.paper:
-        notices += about_accuracy(dataset) if by_accuracy else []
-        notices += about_time(dataset, kind)
+    notices += about_accuracy(dataset) if by_accuracy and not dataset.paper else []
     notices += about_overlap(splits) if kind == "fixed" else []
     notices += about_one_class_folds(dataset) if shows_auc else []
     log_notices(log, printable(dataset.name), notices)

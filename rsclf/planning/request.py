@@ -52,7 +52,7 @@ class Request:
     datasets, methods
         Those given beside the config, which replace its lists. None if none were given.
     command
-        Stored in ``run.json`` as a record. Nothing depends on it.
+        Which command asked. Only ``compare`` stops at a column that gives away the label.
     """
 
     name: str

@@ -40,8 +40,14 @@ def inner_fold_count(dataset: Dataset, chosen: int | None) -> int:
 def inner_splits(part: Dataset, n_folds: int | None, seed: int) -> list[Split]:
     """Return the folds of a training part, for a split that does not tune on its sibling folds."""
     count = inner_fold_count(part, n_folds)
+    times = None if part.time is None else part.time.fillna(-np.inf).to_numpy(np.float64)
     splits = divide(
-        part.codes, count, part.group_numbers, in_time_order=part.in_time_order, seed=seed
+        part.codes,
+        count,
+        part.group_numbers,
+        in_time_order=part.in_time_order,
+        times=times,
+        seed=seed,
     )
     if not splits:
         raise ValueError("Inner folds need at least two rows or groups in the training part.")
@@ -59,8 +65,9 @@ def make_splits(dataset: Dataset, config: Config) -> tuple[SplitKind, list[Split
             return "fixed", list(fixed)
         if fixed:
             return "subsample", _subsamples(fixed[0], config, n_repeats)
-        if config.splits == "forward":
-            return "forward", forward_splits(len(labels), groups, n_folds)
+        if dataset.in_time_order:
+            time = None if dataset.time is None else dataset.moments_by(dataset.time.to_numpy())
+            return "forward", forward_splits(len(labels), groups, n_folds, time)
         if config.splits in ("holdout", "subsample"):
             repeats = 1 if config.splits == "holdout" else n_repeats
             return config.splits, [_holdout(labels, groups, config, r) for r in range(repeats)]

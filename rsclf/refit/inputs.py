@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from rsclf.audit.candidates import with_copies_together
 from rsclf.data.dataset import Dataset
 from rsclf.data.files.assembly import as_stored
 from rsclf.data.in_memory import normalised
@@ -43,7 +44,9 @@ def training_data(
 
 def compared_rows(run: Run, record: DatasetRecord, whole: Dataset) -> Dataset:
     """Return the sample that the run drew from this data, or the data itself if it drew none."""
-    return sampled(whole, record.sample.size, run.manifest.seed) if record.sample else whole
+    if (sample := record.sample) is None:
+        return whole
+    return sampled(whole, sample.size, run.manifest.seed, sample.rows_of_a_rare_class)
 
 
 def whole_data(
@@ -71,6 +74,8 @@ def _matching(
         except InputError as error:
             faults.append(error)
             continue
+        if record.keeps_copies_together:
+            dataset = with_copies_together(dataset)
         if dataset.fingerprint() == (record.sample or record).fingerprint:
             return record, replace(dataset, name=record.name)
     if len(faults) == len(records):

@@ -10,7 +10,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from pandas.api import types
 from sklearn.pipeline import Pipeline
@@ -20,7 +19,7 @@ from rsclf.analysis.rules import method_and_rule
 from rsclf.data.costs import read_rule
 from rsclf.data.dataset import Dataset
 from rsclf.data.files.raw import own_labels
-from rsclf.data.sampling import over_represented
+from rsclf.data.sampling import is_skewed
 from rsclf.decisions import RuleRequest
 from rsclf.errors import RsclfError
 from rsclf.evaluation.tuning import choose_on_all_rows
@@ -69,7 +68,8 @@ class Refit:
     ) -> None:
         record, self._whole = whole_data(run, dataset, sources or {})
         self.dataset = compared_rows(run, record, self._whole)
-        self._is_skewed = bool(record.sample and over_represented(self._whole, self.dataset))
+        was_topped_up = record.sample is not None and record.sample.rows_of_a_rare_class > 1
+        self._is_skewed = was_topped_up and is_skewed(self._whole, self.dataset)
         asked = asked or RuleRequest()
         if self._is_skewed:
             refuse_goal_on_skewed_sample(asked, record.name)
@@ -171,7 +171,7 @@ class Refit:
         if candidate:
             log.info("Tuning chose %s.", ", ".join(f"{n}={v}" for n, v in candidate.items()))
         table, conversion = method.preprocessing.for_new_rows(dataset, method.table(coded))
-        fitted = method.fit(coded, table, np.arange(len(dataset.codes)), candidate)
+        fitted = method.fit(coded, table, dataset.rows_to_fit(), candidate)
         gets_categories = coded.levels and dataset.raw is None and not method.preprocessing.encodes
         if gets_categories and _refuses_new_levels(fitted, table.head(1)):
             conversion.append(("levels", NewLevelsAsGaps(self.first_step.schema)))

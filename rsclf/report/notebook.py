@@ -58,7 +58,8 @@ def _overview(findings: Findings) -> str:
         blocks = [results.main_table(findings), Bullets(conclusion.sentences(findings, ()))]
     else:
         blocks = leaderboard.blocks(findings)
-        if caveats := problems.about_the_results(run) + problems.about_the_data(run):
+        caveats = problems.about_the_test(run, with_objections=False)
+        if caveats := caveats + problems.about_the_results(run) + problems.about_the_data(run):
             blocks.append(Bullets(caveats))
         blocks += recommendation.blocks(findings)
         blocks += [block for block in curves.blocks(findings) if isinstance(block, Figure)]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from rsclf.analysis.findings import Findings
-from rsclf.report.document import Block, Bold, Bullets, Document, Figure, Section, Table
+from rsclf.report.document import Block, Bold, Bullets, Document, Figure, Paragraph, Section, Table
 from rsclf.report.sections import (
     conclusion,
     curves,
@@ -63,7 +63,8 @@ def compose(findings: Findings, study: Study = no_study, bold: Bold | None = Non
     """Return a run's whole report. A section with nothing to show is left out."""
     run, added = findings.run, study(findings)
     main, sweep_blocks = results.blocks(findings, bold), sweeps.blocks(findings)
-    opening: dict[str, Sequence[Block]] = {}
+    of_the_test = problems.about_the_test(run, with_objections=not findings.has_leaderboard)
+    opening: dict[str, Sequence[Block]] = {"How it was tested": list(map(Paragraph, of_the_test))}
     if findings.has_leaderboard:
         opening["Recommendation"] = recommendation.blocks(findings)
         opening["Leaderboard"] = leaderboard.blocks(findings, bold) + problems.blocks(run)

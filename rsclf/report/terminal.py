@@ -24,7 +24,8 @@ def terminal_summary(findings: Findings, study: Study = no_study) -> str:
     """Return the summary as plain text that fits the window, without a final line break."""
     run, added = findings.run, study(findings)
     has_boards = findings.has_leaderboard and len(run.datasets) <= leaderboard.MOST_DATASETS
-    remarks = problems.about_the_results(run)
+    remarks = problems.about_the_test(run, with_objections=not has_boards)
+    remarks += problems.about_the_results(run)
     if has_boards:
         tables = [_leaderboard(findings, name) for name in run.datasets]
         remarks += problems.about_the_data(run)

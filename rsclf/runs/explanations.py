@@ -45,7 +45,9 @@ class Slice(Record):
     score: float | None = None
     low: float | None = None
     high: float | None = None
-    # How it compares with the column's other slices, if chance does not explain the difference.
+    # If the metric is the cost: what the slice would cost if all its rows got one class.
+    without_model: float | None = None
+    # How it compares with that or else with the other slices, if chance does not explain it.
     verdict: Literal["better", "worse"] | None = None
 
 

@@ -5,8 +5,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, computed_field
 
 from rsclf.decisions import CostMatrix
-from rsclf.metrics import MetricName, OutputKind, usual_positive
-from rsclf.notices import Notice, note_texts, warning_texts
+from rsclf.metrics import MetricName, OutputKind, rarer_of_two
+from rsclf.notices import Notice, NoticeKind, note_texts, warning_texts
 from rsclf.support.paper_settings import PaperSettings
 from rsclf.support.roles import StoredSchema
 
@@ -45,6 +45,8 @@ class Sample(Record):
     size: int
     all_rows: int
     fingerprint: str
+    # The rows that each class was topped up to. Above 1, the classes' shares are not the true ones.
+    rows_of_a_rare_class: int = 1
 
 
 class DatasetRecord(Record):
@@ -72,6 +74,10 @@ class DatasetRecord(Record):
     unlike_paper: str = ""
     caveats: list[str] = []
     notices: list[Notice] = []
+    # From the audit: whether a row's copies are in its group, and why the test as it was run would
+    # mislead, if it would. The groups and the time that it chose are in ``columns``.
+    keeps_copies_together: bool = False
+    misleads: str = ""
     positive: str | None = None
     # With --costs: a row for each true class, and a column for each predicted one.
     costs: CostMatrix | None = None
@@ -97,11 +103,17 @@ class DatasetRecord(Record):
         return list(warning_texts(self.notices))
 
     @property
+    def about_the_test(self) -> list[str]:
+        """What the audit chose and why, followed by the reason if the test misleads."""
+        chosen = [notice.text for notice in self.notices if notice.kind is NoticeKind.AUDIT]
+        return [*chosen, self.misleads] if self.misleads else chosen
+
+    @property
     def positive_position(self) -> int | None:
         """The position of the positive class in ``classes``, if there is one."""
         if self.positive in self.classes:
             return self.classes.index(self.positive)
-        return usual_positive(self.class_counts)
+        return rarer_of_two(self.class_counts)
 
 
 class MissingDataset(Record):
@@ -179,8 +191,6 @@ class Result(Record):
     is_randomised: bool = False
     # Why it has no scores, if the cause is not the method.
     why_no_scores: str = ""
-    # Whether the estimator was given a seed that can change its result. False if that is unknown.
-    is_randomised: bool = False
 
 
 class Environment(Record):

@@ -29,6 +29,14 @@ _LEFT_OUT = {
 }
 
 
+_FORMER_KINDS = {
+    **dict.fromkeys(["unused-text", "unused-dates"], NoticeKind.READING),
+    **dict.fromkeys(
+        ["leak", "duplicate-rows", "time-order", "out-of-time-order"], NoticeKind.WARNING
+    ),
+}
+
+
 def upgraded(manifest: Json) -> Json:
     """Return a stored manifest, changed in place to what today's format would hold."""
     steps = (_from_version_1, _from_version_2, _from_version_3)
@@ -72,9 +80,13 @@ def _from_version_2(manifest: Json) -> None:
 
 
 def _from_version_3(manifest: Json) -> None:
-    """Version 3 marks the results that were merged from version 1, and has no schemas."""
+    """Version 3 has no schemas, other kinds of notice, and samples that top up a rare class."""
     for dataset in manifest["datasets"]:
         dataset["columns"] = {"roles": _roles_of_columns_left_out(dataset)}
+        if dataset.get("sample"):
+            dataset["sample"]["rows_of_a_rare_class"] = 100
+        for notice in dataset.get("notices", []):
+            notice["kind"] = _FORMER_KINDS.get(notice["kind"], notice["kind"])
     for result in manifest["cells"]:
         if result.get("predates_scores"):
             result["why_no_scores"] = "the run is in format version 1, which holds no scores"

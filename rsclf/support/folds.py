@@ -5,14 +5,27 @@ so their spelling plays no part, and ``RandomState``'s stream is the same in eve
 """
 
 from dataclasses import replace
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.random import RandomState
+from numpy.typing import NDArray
 
 from rsclf.errors import InputError
 from rsclf.support.split import Rows, Split
+
+# If more than this share of the earlier rows are of groups in a forward split's block, it tests one
+# in this many of the block's groups.
+_MOST_RECURRING, _PARTS_OF_GROUPS = 0.75, 3
+
+
+class Moments(NamedTuple):
+    """The rows that have a time, oldest first, and the time of each."""
+
+    rows: Rows
+    times: NDArray[np.float64]
 
 
 def by_first_appearance(values: Any) -> Rows:
@@ -26,6 +39,7 @@ def divide(
     groups: Rows | None = None,
     *,
     in_time_order: bool = False,
+    times: NDArray[np.float64] | None = None,
     seed: int = 0,
 ) -> list[Split]:
     """Return up to ``n_folds`` splits of some training rows, for tuning or stacking inside them.
@@ -40,7 +54,8 @@ def divide(
         return []
     if in_time_order:
         # The first folds are short, and often lie within a single group such as a day.
-        return _usable_forward_splits(n_rows, groups, min(n_folds, n_rows - 1))
+        time = None if times is None else Moments(np.arange(n_rows), times)
+        return usable_forward_splits(n_rows, groups, min(n_folds, n_rows - 1), time)
     n_folds = min(n_folds, units)
     folds = draw_folds(labels, groups, n_folds, RandomState([seed, 0]))
     return [Split(n_rows, (test,)) for test in fold_members(folds, n_folds)]
@@ -106,30 +121,49 @@ def fold_members(folds: Rows, n_folds: int) -> list[Rows]:
     return np.split(order, np.cumsum(np.bincount(folds, minlength=n_folds))[:-1])
 
 
-def forward_splits(n_rows: int, groups: Rows | None, n_folds: int) -> list[Split]:
-    """Return scikit-learn's TimeSeriesSplit, less the training rows of a group that is tested."""
+def forward_splits(
+    n_rows: int, groups: Rows | None, n_folds: int, time: Moments | None = None
+) -> list[Split]:
+    """Return splits that each test a block of rows, and train on those that came before it.
+
+    Without ``time``, the rows are in order, and these are scikit-learn's TimeSeriesSplit. A group
+    that is tested is left out of the training rows.
+    """
     if n_rows <= n_folds:
         fix = f"Pass --folds {n_rows - 1} or fewer." if n_rows > 2 else "Give it more rows."
         raise InputError(f"{n_rows} rows cannot fill {n_folds} forward folds.\n{fix}")
-    splits = _usable_forward_splits(n_rows, groups, n_folds)
-    if len(splits) < n_folds:
+    splits = usable_forward_splits(n_rows, groups, n_folds, time)
+    n_blocks = len(usable_forward_splits(n_rows, None, n_folds, time))
+    if not n_blocks:
+        raise InputError("nearly all its rows have one time.\nName another column with --time.")
+    if len(splits) < n_blocks:
         raise InputError(
-            "every group in the earlier rows recurs in a later fold, and a group is never on "
-            "both sides.\nLeave out --groups or --splits forward."
+            "it has too few groups to keep each on one side of every forward split.\n"
+            "Leave out --groups, or the order of time."
         )
     return splits
 
 
-def _usable_forward_splits(n_rows: int, groups: Rows | None, n_folds: int) -> list[Split]:
-    """Return the forward splits that have training rows left once the tested groups are out."""
-    size = n_rows // (n_folds + 1)
-    rows, splits = np.arange(n_rows, dtype=np.int32), []
-    for fold, start in enumerate(range(n_rows - n_folds * size, n_rows, size)):
-        train, test = rows[:start], rows[start : start + size]
+def usable_forward_splits(
+    n_rows: int, groups: Rows | None, n_folds: int, time: Moments | None = None
+) -> list[Split]:
+    """Return the forward splits that have rows on both sides. No moment is on both."""
+    rows = np.arange(n_rows, dtype=np.int32) if time is None else time.rows.astype(np.int32)
+    size = len(rows) // (n_folds + 1)
+    starts = len(rows) - size * np.arange(n_folds, 0, -1) if size else np.empty(0, int)
+    if time is not None:
+        starts = np.unique(np.searchsorted(time.times, time.times[starts]))
+    splits: list[Split] = []
+    for start, stop in pairwise([*starts.tolist(), len(rows)]):
+        train, test = rows[:start], rows[start:stop]
         if groups is not None:
+            if np.isin(groups[train], groups[test]).sum() > _MOST_RECURRING * start:
+                # The same groups come back throughout, so only some of them can be tested.
+                tested = by_first_appearance(groups[test]) % _PARTS_OF_GROUPS == 0
+                test = test[tested]
             train = train[~np.isin(groups[train], groups[test])]
         if len(train):
-            splits.append(Split(n_rows, (test,), train, fold=fold))
+            splits.append(Split(n_rows, (test,), train, fold=len(splits)))
     return splits
 
 

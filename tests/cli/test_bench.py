@@ -130,12 +130,7 @@ def test_a_cell_too_large_for_memory_is_skipped_with_its_size(cli, tmp_path):
     methods = {"rm2": {"params": {"order": 20_000}}}
     write_config(tmp_path / "big.yaml", datasets=["big.parquet"], methods=methods)
     assert cli("bench", "big.yaml", *QUICK).exit_code == 0
-<<<<<<< ours
-    kernel, wide = (cell["reason"] for cell in cells_of(Path("results/big")).values())
-    assert kernel.startswith("A fit on 300,000 rows, 30 columns and 2 classes would need 7")
-=======
     (wide,) = (cell["reason"] for cell in cells_of(Path("results/big")).values())
->>>>>>> theirs
     assert wide.startswith("A model of 1,199,971 terms would need")
     assert cli("bench", "big.yaml", *QUICK, "--strict").exit_code == 1
 

@@ -3,11 +3,11 @@ import gc
 import numpy as np
 import pandas as pd
 import pytest
+from rsclf.data.leaks import give_away
 from scipy import sparse
 
 from rsclf.data.dataset import Dataset
 from rsclf.data.in_memory import normalised
-from rsclf.data.leaks import give_away
 from rsclf.data.load import load_dataset
 from rsclf.errors import InputError
 from rsclf.support.split import Split

@@ -1,6 +1,7 @@
 """What ``rsclf explain`` found: the columns that matter, their effects, and the slices."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -200,13 +201,33 @@ def _slices_table(record: ExplanationRecord, slices: Sequence[Slice], suffix: st
         for one in slices
     ]
     heading = f"{capital(metric)} of {record.method} by {name}"
+    if any(one.without_model is not None for one in slices):
+        columns.append(Column("With no model"))
+        rows = [
+            [*row, entries.number(one.without_model)] for row, one in zip(rows, slices, strict=True)
+        ]
     return Table(f"by-column{suffix}", heading, columns, rows, caption=_verdicts(record, slices))
+
+
+def _against_no_model(slices: Sequence[Slice]) -> Iterator[str]:
+    """Yield where the model costs less than giving the whole slice one class, and where not."""
+    by_verdict: dict[str, list[str]] = defaultdict(list)
+    for one in slices:
+        is_dearer = (one.score or 0) > (one.without_model or 0)
+        unsure = "costs more, though that may be chance," if is_dearer else "is not clearly cheaper"
+        verdict = {"better": "costs less", "worse": "costs more"}.get(one.verdict or "", unsure)
+        by_verdict[verdict].append(quoted(one.value))
+    for verdict, values in by_verdict.items():
+        where = f"{printable(slices[0].column)} is {listed(values, word='or')}"
+        yield f"Against using no model, it {verdict} where {where}."
 
 
 def _verdicts(record: ExplanationRecord, slices: Sequence[Slice]) -> str:
     """Return a caption that names only the slices which differ by more than chance."""
     metric = METRICS[record.metric].title
     sentences = ["Low and High bound a 95% interval."]
+    if any(one.without_model is not None for one in slices):
+        return " ".join([*sentences, *_against_no_model(slices)])
     n_scored = sum(one.score is not None for one in slices)
     # Of two slices, it is enough to say which is worse.
     for verdict in ("worse", "better") if n_scored > 2 else ("worse",):

@@ -14,8 +14,6 @@ from rsclf.support.text import capital, listed, sentence
 ROUTINE = {
     NoticeKind.READING,
     NoticeKind.TEXT_OR_DATES,
-    NoticeKind.UNUSED_TEXT,
-    NoticeKind.UNUSED_DATES,
 }
 
 
@@ -40,6 +38,18 @@ def blocks(run: Run) -> list[Block]:
     return found
 
 
+def about_the_test(run: Run, *, with_objections: bool) -> list[str]:
+    """Return what the audit chose for each data set. A recommendation gives its own objections."""
+    return [
+        f"{name}: " * (len(run.datasets) > 1)
+        + "The test misleads. " * (text == record.misleads)
+        + text
+        for name, record in run.datasets.items()
+        for text in record.about_the_test
+        if with_objections or text != record.misleads
+    ]
+
+
 def about_the_data(run: Run) -> list[str]:
     """Return the warnings about each data set, and then the notes on what was left out of it.
 
@@ -50,7 +60,7 @@ def about_the_data(run: Run) -> list[str]:
         for notice in sorted(record.notices, key=lambda notice: not notice.is_warning):
             if notice.is_warning:
                 items.append(f"Warning on {name}: {sentence(notice.text)}")
-            elif notice.kind not in ROUTINE:
+            elif notice.kind not in (*ROUTINE, NoticeKind.AUDIT):
                 items.append(f"{f'{name}: ' * (len(run.datasets) > 1)}{sentence(notice.text)}")
     return items
 

@@ -10,7 +10,6 @@ from rsclf.analysis.significance import LEVEL
 from rsclf.analysis.tuning import value_text
 from rsclf.analysis.within_dataset import BLOCK_T, CORRECTED_T, JACKKNIFE, MCNEMAR
 from rsclf.metrics import METRICS, OutputKind
-from rsclf.notices import NoticeKind
 from rsclf.report import entries
 from rsclf.report.document import Block, Bullets, Column, Entry, Paragraph, Table
 from rsclf.report.sections import leaderboard, problems
@@ -66,7 +65,7 @@ def protocol(record: DatasetRecord) -> str:
         return counted(record.repeats, "hold-out split")
     if record.split_kind == "forward":
         splits = counted(record.folds, "forward split")
-        if any(notice.kind is NoticeKind.OUT_OF_TIME_ORDER for notice in record.notices):
+        if record.columns.time is None:
             return f"{splits}, each testing on a block of the file after training on the rows above"
         return f"{splits}, each training on the earlier rows and testing on the next block"
     if record.split_kind == "fixed":

@@ -15,10 +15,6 @@ from rsclf.support.text import counted, decimal, listed, quoted, sentence, shell
 
 # Each kind of warning in a few words. A kind that is not here is given in full.
 _RISKS = {
-    NoticeKind.LEAK: "A column may give the answer away, so the scores may be far too good",
-    NoticeKind.DUPLICATE_ROWS: "Some rows are duplicates, which can flatter the scores",
-    NoticeKind.TIME_ORDER: "The methods saw rows close in time to those they were tested on",
-    NoticeKind.OUT_OF_TIME_ORDER: "The rows are out of time order, so the methods saw the future",
     NoticeKind.ID_COLUMN: "A column looks like an id, which a method can only memorise",
     NoticeKind.IMBALANCE: "One class is so common that accuracy says little",
     NoticeKind.DOUBTFUL_READING: "Part of the file may have been misread",
@@ -105,7 +101,17 @@ def _on_new_rows(findings: Findings, dataset: str, advice: Advice) -> Iterator[s
         )
         return
     run = findings.run
-    rows = "new rows" if run.groups(dataset) is None else "new groups"
+    record = run.datasets[dataset]
+    has_groups = record.columns.groups or (
+        run.groups(dataset) is not None and not record.keeps_copies_together
+    )
+    rows = (
+        "new groups"
+        if has_groups
+        else "later rows"
+        if record.split_kind == "forward"
+        else "new rows"
+    )
     text = (
         f"On {rows}, expect about {decimal(expected.score, 3)} (95% interval "
         f"{decimal(expected.low, 3)} to {decimal(expected.high, 3)})"
