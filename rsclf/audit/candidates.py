@@ -42,7 +42,7 @@ _ID = "id|ids|uid|uuid|guid|key|no|nr|num|number|code"
 _NAMES_A_PERSON = re.compile(rf"(^| )({_PERSON}) ?({_ID}|name|#)?$")
 _NAMES_A_GROUP = re.compile(rf"(^| )({_PERSON}|{_OTHER_UNIT}) ?({_ID}|name|#)?$|(^| )({_ID})$|^id ")
 # The start of an id such as S01_3: without its last part, or its first part alone.
-_STARTS = (r"^(?P<start>.+)[-_./:# ][^-_./:# ]+$", r"^(?P<start>[^-_./:# ]+)[-_./:# ]")
+_STARTS = (r"^(.+)[-_./:# ][^-_./:# ]+$", r"^([^-_./:# ]+)[-_./:# ]")
 # These dates describe a row, and do not say when it happened.
 _NOT_WHEN = re.compile(r"birth|\bborn\b|\bdob\b|expir|\bends?\b|\bdue\b|\buntil\b|deadline")
 _MOST_UNDATED = 0.1
@@ -141,7 +141,8 @@ def _cells(dataset: Dataset, name: str, pattern: str | None = None) -> Any:
     if pattern:
         if text.head(1000).str.match(pattern).mean() < 0.9:
             return np.empty(0)
-        starts = pc.struct_field(pc.extract_regex(pa.array(text), pattern), "start")
+        named = pattern.replace("(", "(?P<start>")  # Arrow wants a name, and is far quicker
+        starts = pc.struct_field(pc.extract_regex(pa.array(text), named), "start")
         text = pd.Series(starts, dtype="str").fillna(text)
     return text.mask(text.str.lower().isin(MISSING)).array
 
