@@ -1,70 +1,86 @@
-"""blend, boosted-trees and adaptive-kernel beside CatBoost with its default settings.
+"""Our classifiers beside release 0.3.0's blend, and beside tuned LightGBM.
 
---suite is a folder of CSV files, compressed or not, whose labels are in the column "target".
--d names data sets or files to use in its place. CatBoost needs the extra "boosting".
+--tables is a folder with the folders suite and suite-b. Each has CSV files, compressed or not,
+whose labels are in the column "target". LightGBM is not run, since tuning it takes over half an
+hour: its errors are read from suite-b/reference.csv. -d names data sets or files to use instead.
+--release is the Python of an environment that has rsclf 0.3.0.
 
 A table is split into three stratified folds. All three are scored if it has under 3,000 rows, and
 otherwise the first. Its error is 1 − AUC for two classes, and log loss for more. Times are CPU
-seconds to fit and predict, on one thread.
+seconds to fit and predict, on one thread. A blend's time includes its members'.
 """
 
+import os
+import pickle
+import subprocess
 import sys
 import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from catboost import CatBoostClassifier
 from common import start
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
-from rsclf import AdaptiveKernelClassifier, BlendClassifier, BoostedTreesClassifier, load_dataset
+import rsclf
+from rsclf.estimators.members import MemberStore
 
-PEER = "CatBoost"
+RELEASE, PEER = "0.3.0's blend", "tuned lightgbm"
 OURS = {
-    "blend": BlendClassifier,
-    "boosted-trees": BoostedTreesClassifier,
-    "adaptive-kernel": AdaptiveKernelClassifier,
+    "blend": rsclf.BlendClassifier(),
+    "compact-blend": rsclf.BlendClassifier(members=("boosted-trees", "neural-net", "logistic")),
+    "boosted-trees": rsclf.BoostedTreesClassifier(),
+    "neural-net": rsclf.NeuralNetClassifier(),
+    "adaptive-kernel": rsclf.AdaptiveKernelClassifier(),
 }
 FLOOR = 1e-4
 MOST_ROWS_FOR_ALL_FOLDS = 2999
+RELEASE_PROGRAM = """
+import pickle, sys, time
+from rsclf import BlendClassifier
+from threadpoolctl import threadpool_limits
+threadpool_limits(limits=1)
+answers = []
+for X, y, new in pickle.load(sys.stdin.buffer):
+    started = time.process_time()
+    found = BlendClassifier().fit(X, y).predict_proba(new)
+    answers.append((found, time.process_time() - started))
+pickle.dump(answers, sys.stdout.buffer)
+"""
 
 
 def tables(options):
-    """Yield each table's name, features and labels."""
+    """Yield each table's suite, name, features and labels."""
     if options.datasets:
-        for dataset in map(load_dataset, options.datasets.split(",")):
-            yield dataset.name, dataset.X, dataset.y
+        for dataset in map(rsclf.load_dataset, options.datasets.split(",")):
+            yield "named", dataset.name, dataset.X, dataset.y
         return
-    paths = [path for path in sorted(Path(options.suite).glob("*.csv*")) if has_target(path)]
+    paths = sorted(Path(options.tables).glob("suite*/*.csv*"))
+    paths = [path for path in paths if "target" in pd.read_csv(path, nrows=0)]
     if not paths:
-        sys.exit("Name a folder of tables with --suite, or data sets with -d.")
+        sys.exit("Name the folder of the suites with --tables, or data sets with -d.")
     for path in paths:
-        table = pd.read_csv(path)
-        yield path.name.partition(".")[0], table.drop(columns="target"), table["target"]
+        X = pd.read_csv(path)
+        labels = X.pop("target")
+        yield path.parent.name, path.name.partition(".")[0], X, labels
 
 
-def has_target(path):
-    return "target" in pd.read_csv(path, nrows=0)
+def our_answers(X, y, new):
+    """Return each method's probabilities and time. Each member is fitted once."""
+    store, answers = MemberStore(), {}
+    for method, model in OURS.items():
+        started = time.process_time() + store.saved_seconds
+        found = model.fit(X, y, store=store).predict_proba(new)
+        answers[method] = found, time.process_time() + store.saved_seconds - started
+    return answers
 
 
-def probabilities(method, X, y, train, test):
-    """Return the test rows' probabilities, and the time taken."""
-    if method == PEER:
-        # It takes categories natively, but not their gaps.
-        nominal = list(X.select_dtypes(exclude="number"))
-        X = X.assign(**{name: X[name].astype(object).fillna("").astype(str) for name in nominal})
-        settings = {"thread_count": 1, "verbose": 0, "allow_writing_files": False}
-        model, on_one_thread = (
-            CatBoostClassifier(cat_features=nominal, **settings),
-            {"thread_count": 1},
-        )
-    else:
-        model, on_one_thread = OURS[method](), {}
-    started = time.process_time()
-    found = model.fit(X.iloc[train], y[train]).predict_proba(X.iloc[test], **on_one_thread)
-    return found, time.process_time() - started
+def release_answers(python, folds):
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    command, given = [python, "-P", "-c", RELEASE_PROGRAM], pickle.dumps(folds)
+    done = subprocess.run(command, input=given, stdout=subprocess.PIPE, env=environment, check=True)
+    return pickle.loads(done.stdout)
 
 
 def error(y, found):
@@ -74,39 +90,55 @@ def error(y, found):
     return log_loss(y, floored / floored.sum(axis=1, keepdims=True), labels=range(found.shape[1]))
 
 
-def score(X, labels):
+def score(X, labels, release):
     """Return each method's mean error and total time on one table."""
     y = pd.factorize(labels, sort=True)[0]
-    folds = list(StratifiedKFold(3, shuffle=True, random_state=0).split(X, y))
-    results = {}
-    for method in (PEER, *OURS):
-        errors, seconds = [], 0.0
-        for train, test in folds if len(y) <= MOST_ROWS_FOR_ALL_FOLDS else folds[:1]:
-            found, taken = probabilities(method, X, y, train, test)
-            errors.append(error(y[test], found))
-            seconds += taken
-        results[method] = {"error": np.mean(errors), "seconds": seconds}
-    return pd.DataFrame(results).T
+    splits = list(StratifiedKFold(3, shuffle=True, random_state=0).split(X, y))
+    splits = splits if len(y) <= MOST_ROWS_FOR_ALL_FOLDS else splits[:1]
+    folds = [(X.iloc[train], y[train], X.iloc[test]) for train, test in splits]
+    answers = [our_answers(*fold) for fold in folds]
+    if release:
+        for ours, theirs in zip(answers, release_answers(release, folds), strict=True):
+            ours[RELEASE] = theirs
+    rows = pd.DataFrame(
+        {"method": method, "error": error(y[test], found), "seconds": seconds}
+        for (_, test), by_method in zip(splits, answers, strict=True)
+        for method, (found, seconds) in by_method.items()
+    )
+    return rows.groupby("method", sort=False).agg({"error": "mean", "seconds": "sum"})
+
+
+def against(errors, rival):
+    """Return each method's wins over a rival, and how far its error is above the rival's."""
+    ratios = errors.div(rival, axis=0).dropna()
+    return pd.DataFrame(
+        {
+            f"wins of {len(ratios)}": (ratios < 1).sum(),
+            "median, %": 100 * (ratios.median() - 1),
+            "geometric mean, %": 100 * np.expm1(np.log(ratios).mean()),
+        }
+    )
+
+
+def show(title, table, digits):
+    print(f"{title}\n\n{table.to_markdown(floatfmt=digits)}\n")
 
 
 def main():
-    options = start(__doc__, suite=".")
-    results = pd.concat({name: score(X, y) for name, X, y in tables(options)})
-    errors, seconds = (results[column].unstack(sort=False) for column in ("error", "seconds"))
-    excess = 100 * (errors[list(OURS)].div(errors[PEER], axis=0) - 1)
-    summary = {
-        f"wins of {len(errors)}": (excess < 0).sum(),
-        "median error, % above CatBoost's": excess.median(),
-        "total time, of CatBoost's": seconds[list(OURS)].sum() / seconds[PEER].sum(),
-        "median time, of CatBoost's": seconds[list(OURS)].div(seconds[PEER], axis=0).median(),
-    }
-    for title, table, digits in [
-        ("Error", errors, ".5f"),
-        ("Error, % above CatBoost's", excess, "+.1f"),
-        ("CPU seconds", seconds, ".2f"),
-        ("Summary", pd.DataFrame(summary), ".3g"),
-    ]:
-        print(f"{title}\n\n{table.to_markdown(floatfmt=digits)}\n")
+    options = start(__doc__, tables=".", release="")
+    results = {(suite, name): score(X, y, options.release) for suite, name, X, y in tables(options)}
+    by_table = pd.concat({name: result for (_, name), result in results.items()})
+    errors, seconds = (by_table[column].unstack(sort=False) for column in ("error", "seconds"))
+    show("Error", errors, ".5f")
+    show("CPU seconds", pd.concat([seconds, seconds.sum().to_frame("all").T]), ".2f")
+    if options.release:
+        summary = against(errors[list(OURS)], errors[RELEASE])
+        summary["time, as a multiple"] = seconds.sum() / seconds[RELEASE].sum()
+        show(f"Against {RELEASE}", summary, ".3g")
+    if held_back := [name for suite, name in results if suite == "suite-b"]:
+        reference = pd.read_csv(Path(options.tables, "suite-b/reference.csv"), index_col="table")
+        rival = reference.error[reference.method == PEER][held_back]
+        show(f"Against {PEER}, on suite-b", against(errors, rival), ".3g")
 
 
 if __name__ == "__main__":

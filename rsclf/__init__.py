@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from rsclf.estimators.boosted_trees import BoostedTreesClassifier
     from rsclf.estimators.kernel import ReciprocalSigmoidKernelClassifier
     from rsclf.estimators.logistic import LogisticGLMClassifier
+    from rsclf.estimators.neural_net import NeuralNetClassifier
     from rsclf.estimators.polynomial import PolynomialClassifier, ReciprocalSigmoidClassifier
     from rsclf.estimators.polynomial_cv import ReciprocalSigmoidClassifierCV
     from rsclf.estimators.stretchy import StretchyClassifier
@@ -30,6 +31,7 @@ __all__ = [
     "BoostedTreesClassifier",
     "Dataset",
     "LogisticGLMClassifier",
+    "NeuralNetClassifier",
     "PolynomialClassifier",
     "ReciprocalSigmoidClassifier",
     "ReciprocalSigmoidClassifierCV",
@@ -51,6 +53,7 @@ _HOMES = {
     "BoostedTreesClassifier": "estimators.boosted_trees",
     "Dataset": "data.dataset",
     "LogisticGLMClassifier": "estimators.logistic",
+    "NeuralNetClassifier": "estimators.neural_net",
     "PolynomialClassifier": "estimators.polynomial",
     "ReciprocalSigmoidClassifier": "estimators.polynomial",
     "ReciprocalSigmoidClassifierCV": "estimators.polynomial_cv",

@@ -1,39 +1,48 @@
-"""A weighted blend of the adaptive kernel, boosted trees and logistic regression."""
+"""A weighted blend of the adaptive kernel, boosted trees, a network and logistic regression."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import OneHotEncoder
 
-from rsclf.estimators.boosted_trees import fit_trees
-from rsclf.estimators.costs import Shape, require_room
+from rsclf.estimators.adaptive import KERNEL, judge_kernel
+from rsclf.estimators.boosted_trees import TREES
 from rsclf.estimators.inner_folds import Labels
-from rsclf.estimators.table_classifier import TableClassifier, TableModel
+from rsclf.estimators.members import FittedMember, Member, TableModel
+from rsclf.estimators.neural_net import NETWORK
+from rsclf.estimators.table_classifier import TableClassifier
 from rsclf.numerics.adaptive.encoding import FeatureMap
-from rsclf.numerics.adaptive.model import SAMPLE_ROWS, fit_adaptive, stratified_sample
-from rsclf.numerics.arrays import Array
+from rsclf.numerics.adaptive.model import stratified_sample
+from rsclf.numerics.arrays import Array, block_slices
 from rsclf.numerics.pooling import pool, pooling_weights
-from rsclf.support.split import Rows, Split
-from rsclf.support.threads import single_blas_thread
+from rsclf.support.split import Rows
 
-MEMBERS = ("adaptive-kernel", "boosted-trees", "logistic")
-# The trees are judged one model at a time, but predict as the mean of four, which is better. So
-# the held-out rows undervalue them, and this share of the kernel's weight goes to them.
+# The trees and the network are judged one model at a time, but predict as the mean of four. The
+# mean is better, so the trees get this share of the kernel's weight. It is also less confident,
+# so all the weights grow by this factor.
 _TO_THE_TREES = 0.25
-# Up to this many rows the kernel is refitted on each fold. Its own leave-one-out flatters it on
-# the sample that chose its column weights, and too few other rows would be left.
-_MOST_ROWS_TO_REFIT = 2 * SAMPLE_ROWS
+_SHARPENING = 1.04
+# More rows than these would cost time and memory, and change little.
+_MOST_ROWS_TO_WEIGH = 100_000
+_MOST_LOGISTIC_ROWS = 100_000
 
 
 class BlendClassifier(TableClassifier):
-    """The adaptive kernel, boosted trees and logistic regression, weighed on held-out rows.
+    """A vote of several classifiers, each weighed on training rows that it did not see.
 
-    It has no parameters, and gives the same answer on every run. ``X`` is an array or a data
+    It needs no settings, and gives the same answer on every run. ``X`` is an array or a data
     frame, taken as it is: text and categorical columns are nominal, and NaN or None is a gap.
+
+    Parameters
+    ----------
+    members
+        Any of "adaptive-kernel", "boosted-trees", "neural-net" and "logistic". Without the
+        kernel, the fitted blend holds no training rows.
 
     Attributes
     ----------
@@ -52,43 +61,57 @@ class BlendClassifier(TableClassifier):
     >>> model.predict(pd.DataFrame({"plan": ["monthly", "yearly"], "calls": [6, 0]})).tolist()
     ['left', 'stayed']
     >>> list(model.weights_)
-    ['adaptive-kernel', 'boosted-trees', 'logistic']
+    ['adaptive-kernel', 'boosted-trees', 'neural-net', 'logistic']
     """
 
-    # Its inner folds need these, so it asks for them through scikit-learn's metadata routing.
-    __metadata_request__fit: ClassVar = {"groups": True, "in_time_order": True}
-
-    def fit(
+    def __init__(
         self,
-        X: ArrayLike,
-        y: ArrayLike,
-        *,
-        groups: ArrayLike | None = None,
-        in_time_order: bool = False,
-    ) -> Self:
-        """Fit the model, or raise ``MemoryError`` beforehand if there is no room for it.
+        members: Sequence[str] = ("adaptive-kernel", "boosted-trees", "neural-net", "logistic"),
+    ) -> None:
+        self.members = members
 
-        Rows with the same value in ``groups`` stay in one inner fold. If the rows are
-        ``in_time_order``, oldest first, the members are judged only on later rows.
-        """
-        table, nominal, codes = self._read_training(X, y)
-        labels = Labels.of(codes, groups, in_time_order)
-        features = FeatureMap.learn(table, nominal)
-        width = len(nominal) + len(features.indicators.columns)
-        require_room(self, Shape(len(table), len(nominal), width, labels.n_classes))
-        folds = labels.inner_folds()
-        with single_blas_thread():
-            kernel, of_kernel = _fit_kernel(table, nominal, features, labels, folds)
-            trees, of_trees = fit_trees(table, nominal, labels, folds)
-            logistic, of_logistic = _fit_logistic(table, features, labels, folds)
-            held_out = np.array([of_kernel, of_trees, of_logistic])
-            is_judged = ~np.isnan(held_out).any(axis=(0, 2))
-            weights = pooling_weights(held_out[:, is_judged], codes[is_judged])
-        if len(trees.boosters) > 1:
-            weights += _TO_THE_TREES * weights[0] * np.array([-1, 1, 0])
-        self._model = Pool([kernel, trees, logistic], weights)
-        self.weights_ = dict(zip(MEMBERS, weights.tolist(), strict=True))
-        return self
+    def _members(self) -> list[Member]:
+        known = {member.name: member for member in (KERNEL, TREES, NETWORK, LOGISTIC)}
+        names = list(self.members) if isinstance(self.members, list | tuple | np.ndarray) else []
+        if not names or len(known.keys() & map(str, names)) < len(names):
+            raise ValueError(
+                f"members must be a list of different names from {list(known)}, "
+                f"but it is {self.members!r}."
+            )
+        return [known[name] for name in names]
+
+    def _combine(
+        self,
+        fitted: dict[str, FittedMember],
+        table: Array,
+        nominal: NDArray[np.bool_],
+        labels: Labels,
+    ) -> TableModel:
+        held_out = {name: member.held_out for name, member in fitted.items()}
+        if KERNEL.name in held_out:
+            held_out[KERNEL.name] = judge_kernel(held_out[KERNEL.name], table, nominal, labels)
+        is_judged = np.all([~np.isnan(each[:, 0]) for each in held_out.values()], axis=0)
+        rows = np.flatnonzero(is_judged)
+        rows = rows[stratified_sample(labels.codes[rows], _MOST_ROWS_TO_WEIGH)]
+        judged = np.array([each[rows] for each in held_out.values()])
+        weights = dict(
+            zip(fitted, pooling_weights(judged, labels.codes[rows]).tolist(), strict=True)
+        )
+        if labels.can_keep(labels.inner_folds()):
+            weights = _allowing_for_means(weights)
+        self.weights_ = weights
+        return Pool([member.model for member in fitted.values()], np.array([*weights.values()]))
+
+
+def _allowing_for_means(weights: dict[str, float]) -> dict[str, float]:
+    """Return the weights for members that predict as the mean of their folds' models."""
+    factor = _SHARPENING if TREES.name in weights or NETWORK.name in weights else 1
+    weights = {name: factor * weight for name, weight in weights.items()}
+    if KERNEL.name in weights and TREES.name in weights:
+        moved = _TO_THE_TREES * weights[KERNEL.name]
+        weights[KERNEL.name] -= moved
+        weights[TREES.name] += moved
+    return weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,32 +122,10 @@ class Pool:
     weights: Array
 
     def probabilities(self, table: Array) -> Array:
-        each = np.array([member.probabilities(table) for member in self.members])
-        return pool(each, self.weights)
-
-
-def _fit_kernel(
-    table: Array,
-    nominal: NDArray[np.bool_],
-    features: FeatureMap,
-    labels: Labels,
-    folds: list[Split],
-) -> tuple[TableModel, Array]:
-    """Return the kernel, and each row's held-out probabilities, or NaN where it has none."""
-    held_out = np.full((len(table), labels.n_classes), np.nan)
-    fit = fit_adaptive(features, table, labels.codes)
-    # Leaving out one row would leave in the rest of its group, and the rows that came after it.
-    if labels.are_independent and len(table) > _MOST_ROWS_TO_REFIT:
-        held_out[fit.judged] = fit.left_out
-        held_out[stratified_sample(labels.codes, SAMPLE_ROWS)] = np.nan
-        return fit.model, held_out
-    for fold in folds:
-        train = table[fold.train]
-        present, codes = np.unique(labels.codes[fold.train], return_inverse=True)
-        model = fit_adaptive(FeatureMap.learn(train, nominal), train, codes).model
-        held_out[fold.test] = 0
-        held_out[np.ix_(fold.test, present)] = model.probabilities(table[fold.test])
-    return fit.model, held_out
+        # A member with no weight need not be asked, unless none has any.
+        asked = np.flatnonzero(self.weights) if self.weights.any() else np.arange(1)
+        each = np.array([self.members[at].probabilities(table) for at in asked])
+        return pool(each, self.weights[asked])
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,8 +154,20 @@ class LinearInputs:
         )
         if not len(self.with_levels):
             return dense
-        levels = self.one_hot.transform(_levels(table, self.features, self.with_levels))
-        return sparse.hstack([sparse.csr_array(dense), levels], format="csr")
+        return sparse.hstack([sparse.csr_array(dense), self._indicators(table)], format="csr")
+
+    def _indicators(self, table: Array) -> Any:
+        """Return what ``one_hot.transform`` does, without its slow checks."""
+        cells = _levels(table, self.features, self.with_levels)
+        places, found, width = np.empty(cells.shape, np.int32), np.empty(cells.shape), 0
+        for at, levels in enumerate(self.one_hot.categories_):
+            nearest = np.minimum(levels.searchsorted(cells[:, at]), len(levels) - 1)
+            places[:, at], found[:, at] = width + nearest, levels[nearest]
+            width += len(levels)
+        is_known = (found == cells) | (np.isnan(found) & np.isnan(cells))
+        starts = np.append(0, is_known.sum(axis=1).cumsum()).astype(np.int32)
+        values = np.ones(starts[-1])
+        return sparse.csr_array((values, places[is_known], starts), shape=(len(table), width))
 
 
 def _levels(table: Array, features: FeatureMap, columns: Rows) -> Array:
@@ -173,22 +186,35 @@ class Logistic:
     def probabilities(self, table: Array) -> Array:
         if self.classifier is None:
             return np.ones((len(table), 1))
-        return np.asarray(self.classifier.predict_proba(self.inputs(table)))
+        blocks = block_slices(*table.shape)
+        return np.vstack([self.classifier.predict_proba(self.inputs(table[at])) for at in blocks])
 
 
-def _fit_logistic(
-    table: Array, features: FeatureMap, labels: Labels, folds: list[Split]
-) -> tuple[TableModel, Array]:
+def fit_logistic(
+    table: Array, nominal: NDArray[np.bool_], labels: Labels
+) -> tuple[Logistic, Array]:
     """Return logistic regression, and each row's held-out probabilities, or NaN where none."""
-    inputs = LinearInputs.learn(table, features)
-    design = inputs(table)
 
-    def fitted(rows: Rows | slice) -> Any:
-        return LogisticRegression(max_iter=1000, tol=1e-3).fit(design[rows], labels.codes[rows])
+    def few_enough(rows: Rows) -> Rows:
+        codes = labels.codes[rows]
+        one_of_each_class = np.unique(codes, return_index=True)[1]
+        kept = np.union1d(stratified_sample(codes, _MOST_LOGISTIC_ROWS), one_of_each_class)
+        return np.take(rows, kept)
 
+    def fitted(rows: Rows) -> Logistic:
+        regression = LogisticRegression(max_iter=1000, tol=1e-3)
+        return Logistic(inputs, regression.fit(inputs(table[rows]), labels.codes[rows]))
+
+    sample = few_enough(np.arange(len(table)))
+    inputs = LinearInputs.learn(table[sample], FeatureMap.learn(table[sample], nominal))
     held_out = np.full((len(table), labels.n_classes), np.nan)
-    for fold in folds:
-        model = fitted(fold.train)
+    for fold in labels.inner_folds():
+        model = fitted(few_enough(fold.train))
         held_out[fold.test] = 0
-        held_out[np.ix_(fold.test, model.classes_)] = model.predict_proba(design[fold.test])
-    return Logistic(inputs, fitted(slice(None)) if labels.n_classes > 1 else None), held_out
+        held_out[np.ix_(fold.test, model.classifier.classes_)] = model.probabilities(
+            table[fold.test]
+        )
+    return fitted(sample) if labels.n_classes > 1 else Logistic(inputs, None), held_out
+
+
+LOGISTIC = Member("logistic", fit_logistic)

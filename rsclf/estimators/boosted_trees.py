@@ -2,19 +2,20 @@
 
 from dataclasses import dataclass
 from math import sqrt
-from typing import Any, ClassVar, Self
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy.special import entr
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from rsclf.estimators.inner_folds import N_FOLDS, Labels
+from rsclf.estimators.inner_folds import Labels
+from rsclf.estimators.members import Member
 from rsclf.estimators.table_classifier import TableClassifier
 from rsclf.estimators.tree_inputs import TreeInputs
-from rsclf.numerics.arrays import Array
+from rsclf.numerics.arrays import Array, block_slices
 from rsclf.support.split import Split
-from rsclf.support.threads import openmp_threads_for, single_blas_thread
+from rsclf.support.threads import openmp_threads_for
 
 _LEARNING_RATE = 0.08
 _MOST_ROUNDS = 1500
@@ -24,6 +25,7 @@ _LEAST_GAIN = 3e-4
 # Each fold's trees are resized so that the next fold would need about this many rounds.
 _USUAL_ROUNDS = 80
 _FEWEST_LEAVES, _MOST_LEAVES = 4, 32
+_VALUES_AT_ONCE = 2**21
 
 
 class BoostedTreesClassifier(TableClassifier):
@@ -47,27 +49,8 @@ class BoostedTreesClassifier(TableClassifier):
     ['left', 'stayed']
     """
 
-    # Its inner folds need these, so it asks for them through scikit-learn's metadata routing.
-    __metadata_request__fit: ClassVar = {"groups": True, "in_time_order": True}
-
-    def fit(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        *,
-        groups: ArrayLike | None = None,
-        in_time_order: bool = False,
-    ) -> Self:
-        """Fit the model.
-
-        Rows with the same value in ``groups`` stay in one inner fold. If the rows are
-        ``in_time_order``, oldest first, each inner model is judged only on later rows.
-        """
-        table, nominal, codes = self._read_training(X, y)
-        labels = Labels.of(codes, groups, in_time_order)
-        with single_blas_thread():
-            self._model, _ = fit_trees(table, nominal, labels, labels.inner_folds())
-        return self
+    def _members(self) -> list[Member]:
+        return [TREES]
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,17 +81,18 @@ class BoostedTrees:
             return np.ones((len(table), 1))
         total = np.zeros((len(table), self.n_classes))
         with openmp_threads_for(table.size):
-            for booster in self.boosters:
-                inputs = self.inputs.for_new_rows(table, booster.orders, self.shares)
-                total += booster.probabilities(inputs, self.n_classes)
+            for rows in block_slices(len(table), table.shape[1], _VALUES_AT_ONCE):
+                for booster in self.boosters:
+                    inputs = self.inputs.for_new_rows(table[rows], booster.orders, self.shares)
+                    total[rows] += booster.probabilities(inputs, self.n_classes)
         return total / len(self.boosters)
 
 
 def fit_trees(
-    table: Array, nominal: NDArray[np.bool_], labels: Labels, folds: list[Split]
+    table: Array, nominal: NDArray[np.bool_], labels: Labels
 ) -> tuple[BoostedTrees, Array]:
     """Return the model, and each row's held-out probabilities, or NaN where no fold tests it."""
-    inputs = TreeInputs.learn(table, nominal)
+    inputs, folds = TreeInputs.learn(table, nominal), labels.inner_folds()
     held_out = np.full((len(table), labels.n_classes), np.nan)
     boosters: list[Booster] = []
     settings = _first_settings(labels)
@@ -116,19 +100,9 @@ def fit_trees(
         for seed, fold in enumerate(folds):
             if boosters:
                 settings["max_leaf_nodes"] = _next_leaves(boosters[-1].classifier)
-            train, own_labels = table[fold.train], labels.take(fold.train)
-            orders = inputs.orders(train, own_labels)
-            test = inputs.for_held_out(table[fold.test], orders, inputs.shares(train, own_labels))
-            classifier = HistGradientBoostingClassifier(**settings, random_state=seed).fit(
-                inputs.for_training(train, own_labels, orders, seed),
-                own_labels.codes,
-                X_val=test,
-                y_val=labels.codes[fold.test],
-            )
-            boosters.append(Booster(classifier, orders))
-            held_out[fold.test] = boosters[-1].probabilities(test, labels.n_classes)
-        if labels.in_time_order or len(folds) < N_FOLDS:
-            # These folds' models missed the newest rows, or too many. They only set the rounds.
+            booster, held_out[fold.test] = _fit_fold(table, labels, inputs, fold, settings, seed)
+            boosters.append(booster)
+        if not labels.can_keep(folds):
             rounds = boosters[-1].classifier.n_iter_ if boosters else _USUAL_ROUNDS
             settings |= {"max_iter": rounds, "early_stopping": False, "random_state": 0}
             orders = inputs.orders(table, labels)
@@ -137,6 +111,28 @@ def fit_trees(
             )
             boosters = [Booster(classifier, orders)]
     return BoostedTrees(inputs, inputs.shares(table, labels), boosters, labels.n_classes), held_out
+
+
+TREES = Member("boosted-trees", fit_trees)
+
+
+def _fit_fold(
+    table: Array,
+    labels: Labels,
+    inputs: TreeInputs,
+    fold: Split,
+    settings: dict[str, Any],
+    seed: int,
+) -> tuple[Booster, Array]:
+    """Return a model that stopped early on a fold's test rows, and its probabilities for them."""
+    train, own_labels = table[fold.train], labels.take(fold.train)
+    orders = inputs.orders(train, own_labels)
+    test = inputs.for_held_out(table[fold.test], orders, inputs.shares(train, own_labels))
+    train = inputs.for_training(train, own_labels, orders, seed)
+    classifier = HistGradientBoostingClassifier(**settings, random_state=seed)
+    classifier.fit(train, own_labels.codes, X_val=test, y_val=labels.codes[fold.test])
+    booster = Booster(classifier, orders)
+    return booster, booster.probabilities(test, labels.n_classes)
 
 
 def _first_settings(labels: Labels) -> dict[str, Any]:

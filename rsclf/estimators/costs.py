@@ -13,6 +13,7 @@ from rsclf.numerics.adaptive.tree import leaf_layout
 from rsclf.numerics.arrays import Array
 from rsclf.numerics.basis import MAX_STORED_VALUES
 from rsclf.numerics.kernel_ridge import HUGE_BYTES
+from rsclf.numerics.network.training import batch_size, most_steps
 from rsclf.numerics.ridge_problem import is_wide
 from rsclf.numerics.scaling import scaling_space
 from rsclf.support.memory import available_memory, require_memory
@@ -148,15 +149,43 @@ def _adaptive_kernel(model: Any, table: Shape) -> Cost:
 def _boosted_trees(model: Any, table: Shape) -> Cost:
     n_trees = 4 * table.outputs * min(max(1.6 * sqrt(table.rows / table.outputs), 80), 200)
     per_tree = 1.5e-3 + 4e-5 * table.columns + table.rows * (6e-8 + 4e-9 * table.columns)
-    size = table.rows * (48 * (table.columns + 32) + 64 * table.classes)
-    return Cost(n_trees * per_tree, size + 1.6e5 * table.columns + 6e3 * n_trees)
+    size = table.rows * (32 * table.columns + 100 + 64 * table.classes)
+    return Cost(n_trees * per_tree, size + 1.6e5 * table.columns + 6e3 * n_trees + 5e7)
+
+
+def _neural_net(model: Any, table: Shape) -> Cost:
+    # A column gives the first layer 3 inputs if it is a measurement, and otherwise up to 16.
+    inputs = min(2 * table.columns + table.width, 16 * table.columns)
+    steps = 4 * min(100 + table.rows / 15, 0.8 * most_steps(table.rows))
+    per_row = 1e-6 + 1.2e-8 * (inputs + table.classes)
+    seconds = steps * (2e-4 + per_row * batch_size(table.rows)) + 3 * table.rows * per_row
+    size = table.rows * (32 * table.columns + 100 + 24 * table.classes)
+    size += 100 * min(table.rows, 50_000) * table.columns
+    return Cost(seconds, size + 1.5e4 * inputs + 5e7)
+
+
+def _blends_logistic(model: Any, table: Shape) -> Cost:
+    fitted = min(table.rows, 100_000) * table.columns
+    seconds = 0.03 + 6e-7 * fitted * sqrt(table.outputs) + 5e-8 * table.rows * table.columns
+    return Cost(seconds, table.rows * (12 * table.columns + 100) + 100.0 * fitted)
 
 
 def _blend(model: Any, table: Shape) -> Cost:
-    kernel, trees = _adaptive_kernel(model, table), _boosted_trees(model, table)
-    # A small table's kernel is fitted again on each inner fold.
-    seconds = (4 if table.rows <= 2000 else 1) * kernel.seconds + trees.seconds
-    return Cost(seconds + 5e-8 * table.rows * table.columns, kernel.bytes + trees.bytes)
+    formulas = {
+        "adaptive-kernel": _adaptive_kernel,
+        "boosted-trees": _boosted_trees,
+        "neural-net": _neural_net,
+        "logistic": _blends_logistic,
+    }
+    each = {name: formulas[name](model, table) for name in model.member_names}
+    seconds = sum(cost.seconds for cost in each.values())
+    size = max(cost.bytes for cost in each.values()) + 16 * len(each) * table.rows * table.classes
+    if kernel := each.get("adaptive-kernel"):
+        # A small table's kernel is fitted again on each inner fold.
+        seconds += 3 * kernel.seconds * (table.rows <= 2000)
+        # Its encoded rows stay in memory while the others are fitted.
+        size += 4 * table.rows * (table.width + (SIGMOIDS - 1) * table.columns)
+    return Cost(seconds, size)
 
 
 def _boosting_library(table: Shape) -> float:
@@ -173,6 +202,7 @@ _OURS: dict[str, Callable[[Any, Shape], Cost]] = {
     "_CountedTerms": _stretchy,
     "AdaptiveKernelClassifier": _adaptive_kernel,
     "BoostedTreesClassifier": _boosted_trees,
+    "NeuralNetClassifier": _neural_net,
     "BlendClassifier": _blend,
 }
 _SECONDS_OF_OTHERS: dict[str, Callable[[Shape], float]] = {

@@ -55,3 +55,10 @@ class Labels:
             if len(known) > 1 and len(test):
                 folds.append(Split(len(self.codes), (test,), split.train))
         return folds
+
+    def can_keep(self, folds: list[Split]) -> bool:
+        """Return whether the models of these folds may predict, as their mean.
+
+        Otherwise they missed the newest rows, or too many, and only show how long to train.
+        """
+        return not self.in_time_order and len(folds) == N_FOLDS

@@ -4,6 +4,7 @@ A tree can only compare one number with a threshold. So a category becomes numbe
 its level goes with the classes, and two correlated measurements get a column that compares them.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,12 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rsclf.estimators.inner_folds import Labels
-from rsclf.numerics.arrays import Array
+from rsclf.numerics.arrays import Array, block_slices
 from rsclf.support.split import Rows
 
 # A category with more levels than this is coded by its class shares, and not by an order.
 FEW_LEVELS = 32
-MOST_PAIRS = 32
 # A level's class shares are drawn towards those of all rows, as if it had this many more rows.
 _PRIOR_ROWS = 10
 _SHARE_FOLDS = 5
@@ -43,22 +43,32 @@ class Pairs:
     is_ratio: NDArray[np.bool_]
 
     @classmethod
-    def learn(cls, values: Array) -> Self:
-        sample = values[:: len(values) // _ROWS_FOR_CORRELATIONS + 1]
+    def learn(cls, table: Array, measurements: Rows) -> Self:
+        """Choose the pairs. They are positions among the ``measurements``."""
+        sample = _bounded(table[:: len(table) // _ROWS_FOR_CORRELATIONS + 1], measurements)
         n_values = np.array([len(np.unique(column)) for column in sample.T])
         columns = np.flatnonzero(n_values >= _FEWEST_VALUES_TO_PAIR)[:_MOST_COLUMNS_TO_PAIR]
         correlations, spreads = _robust_correlations(sample[:, columns])
-        first, second = _strongest_pairs(correlations, np.clip(values.shape[1] // 3, 4, MOST_PAIRS))
+        first, second = _strongest_pairs(correlations, most_pairs(len(measurements)))
         signs = np.sign(correlations[first, second])
         scale = signs * spreads[first] / spreads[second]
         first, second = columns[first], columns[second]
-        is_signed = np.asarray((values < 0).any(axis=0))
+        is_signed = np.asarray((table < 0).any(axis=0))[measurements]
         return cls(first, second, scale, (signs > 0) & ~is_signed[first] & ~is_signed[second])
 
-    def __call__(self, values: Array) -> Array:
-        first, second = values[:, self.first], values[:, self.second]
+    def __call__(self, table: Array, measurements: Rows) -> Array:
+        first = _bounded(table, measurements[self.first])
+        second = _bounded(table, measurements[self.second])
         # The angle sorts rows as the ratio does, and needs no division by zero.
         return np.where(self.is_ratio, np.arctan2(first, second), first - self.scale * second)
+
+
+def most_pairs(n_measurements: int) -> int:
+    return min(max(n_measurements // 3, 4), 32)
+
+
+def _bounded(table: Array, columns: Rows) -> Array:
+    return table[:, columns].clip(-_LARGEST, _LARGEST)
 
 
 def _robust_correlations(values: Array) -> tuple[Array, Array]:
@@ -148,7 +158,7 @@ class TreeInputs:
         many_levels = [category for category in categories if category.n_levels > FEW_LEVELS]
         return cls(
             measurements,
-            Pairs.learn(table[:, measurements].clip(-_LARGEST, _LARGEST)),
+            Pairs.learn(table, measurements),
             [category for category in categories if category.n_levels <= FEW_LEVELS],
             many_levels,
             [category.sizes(table) for category in many_levels],
@@ -176,7 +186,7 @@ class TreeInputs:
         A rare level's class shares would give away the labels of its own rows. So each row gets
         the shares of the other folds, and a row that is in no fold gets those of a new level.
         """
-        coded = np.zeros_like(_coded(self.many_levels, table, self.shares(table, labels)))
+        coded = np.zeros((len(table), sum(one.shape[1] for one in self.shares(table, labels))))
         for split in labels.divided(_SHARE_FOLDS, seed) if self.many_levels else []:
             shares = self.shares(table[split.train], labels.take(split.train))
             coded[split.test] = _coded(self.many_levels, table[split.test], shares)
@@ -186,12 +196,29 @@ class TreeInputs:
         return inputs
 
     def _joined(self, table: Array, orders: list[Array], shares: Array, own_rows: int) -> Array:
-        values = table[:, self.measurements].clip(-_LARGEST, _LARGEST)
-        ranks = _coded(self.few_levels, table, orders)
-        # A training row does not count itself, so that a level of one row looks like a new one.
-        sizes = _coded(self.many_levels, table, self.sizes) - own_rows
-        inputs = np.hstack([values, self.pairs(values), ranks, shares, sizes])
-        return inputs if inputs.shape[1] else np.zeros((len(table), 1))
+        def columns(rows: slice) -> Array:
+            values = _bounded(table[rows], self.measurements)
+            pairs = self.pairs(table[rows], self.measurements)
+            ranks = _coded(self.few_levels, table[rows], orders)
+            # A training row does not count itself, so that a level of one row looks like a new one.
+            sizes = _coded(self.many_levels, table[rows], self.sizes) - own_rows
+            inputs = np.hstack([values, pairs, ranks, shares[rows], sizes])
+            return inputs if inputs.shape[1] else np.zeros((len(inputs), 1))
+
+        return by_blocks(columns, table)
+
+
+def by_blocks(columns: Callable[[slice], Array], table: Array) -> Array:
+    """Return the columns made from each block of a table's rows, with no temporary of its size."""
+    first, *others = block_slices(*table.shape)
+    start = columns(first)
+    if not others:
+        return start
+    joined = np.empty((len(table), start.shape[1]))
+    joined[first] = start
+    for rows in others:
+        joined[rows] = columns(rows)
+    return joined
 
 
 def _coded(categories: list[Category], table: Array, coding: list[Array]) -> Array:

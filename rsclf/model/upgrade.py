@@ -13,7 +13,9 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 
 from rsclf.data.schema import Schema
+from rsclf.estimators.blend import BlendClassifier
 from rsclf.methods.encoder import Encoder
+from rsclf.methods.relabelled import Relabelled
 
 # From each stored name to today's class.
 MOVED = {
@@ -48,6 +50,9 @@ def upgrade_steps(pipeline: Pipeline) -> None:
     for _, step in pipeline.steps:
         if isinstance(step, Encoder) and not hasattr(step, "may_be_sparse"):
             step.may_be_sparse = False
+        for part in [step.estimator, step.estimator_] if isinstance(step, Relabelled) else [step]:
+            if isinstance(part, BlendClassifier) and not hasattr(part, "members"):
+                part.members = ("adaptive-kernel", "boosted-trees", "logistic")
         if isinstance(getattr(step, "reading", None), Schema):
             step.schema = _schema_of_format_1(vars(step).pop("reading").__dict__)
 

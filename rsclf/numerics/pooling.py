@@ -10,7 +10,7 @@ from rsclf.support.split import Rows
 # No one member can rule a class out.
 FLOOR = 1e-4
 # How strongly the weights are drawn towards equal shares. It matters only with few rows.
-PENALTY = 5.0
+PENALTY = 15.0
 
 
 def pool(probabilities: Array, weights: Array) -> Array:

@@ -1,4 +1,5 @@
 import doctest
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -12,23 +13,29 @@ from rsclf import (
     BlendClassifier,
     BoostedTreesClassifier,
     Dataset,
+    NeuralNetClassifier,
     run_benchmark,
 )
-from rsclf.estimators import blend, boosted_trees
+from rsclf.estimators import blend, boosted_trees, neural_net, tree_inputs
 from rsclf.estimators.inner_folds import Labels
+from rsclf.estimators.members import MemberStore
+from rsclf.numerics.adaptive.encoding import FeatureMap
+from rsclf.numerics.network import training
 from tests.estimators.test_adaptive import customers
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
-BOTH = pytest.mark.parametrize("Model", [BoostedTreesClassifier, BlendClassifier])
+MODELS = [BoostedTreesClassifier, NeuralNetClassifier, BlendClassifier]
+EACH = pytest.mark.parametrize("Model", MODELS)
 
 
 @pytest.fixture
 def few_rounds(monkeypatch):
     monkeypatch.setattr(boosted_trees, "_MOST_ROUNDS", 8)
+    monkeypatch.setattr(training, "_USUAL_STEPS", 30)
 
 
-@BOTH
+@EACH
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.usefixtures("few_rounds")
 def test_scikit_learns_checks(Model):
@@ -37,7 +44,7 @@ def test_scikit_learns_checks(Model):
     assert len(results) > 50
 
 
-@pytest.mark.parametrize("module", [blend, boosted_trees])
+@pytest.mark.parametrize("module", [blend, boosted_trees, neural_net])
 def test_the_docstring_example(module):
     results = doctest.testmod(module)
     assert (results.failed, results.attempted > 0) == (0, True)
@@ -89,14 +96,14 @@ def awkward_tables():
 @pytest.mark.parametrize("case", list(awkward_tables()), ids=lambda case: case[0])
 def test_an_awkward_table_gives_every_class_a_probability(case):
     _, X, y, options = case
-    for Model in (BoostedTreesClassifier, BlendClassifier):
+    for Model in MODELS:
         found = Model().fit(X, y, **options).predict_proba(X)
         assert found.shape == (len(X), len(set(y)))
         assert found.min() > 0
         np.testing.assert_allclose(found.sum(axis=1), 1)
 
 
-@BOTH
+@EACH
 def test_thirty_rows_are_enough_for_a_simple_rule(Model):
     X, y = customers(230)
     assert Model().fit(X[:30], y[:30]).score(X[30:], y[30:]) > 0.8
@@ -113,21 +120,79 @@ def test_a_hundred_classes(monkeypatch):
     monkeypatch.setattr(boosted_trees, "_MOST_ROUNDS", 2)
     y = np.arange(600) % 100
     X = np.column_stack([y // 10, y % 10]) + 0.05 * np.random.RandomState(0).randn(600, 2)
-    assert BlendClassifier().fit(X[:400], y[:400]).score(X[400:], y[400:]) > 0.8
+    store = MemberStore()
+    for model in (NeuralNetClassifier(), BlendClassifier()):
+        assert model.fit(X[:400], y[:400], store=store).score(X[400:], y[400:]) > 0.8
 
 
-def test_thousands_of_levels_teach_what_they_hold_and_no_more():
+@pytest.mark.parametrize("Model", [BoostedTreesClassifier, NeuralNetClassifier])
+def test_thousands_of_levels_teach_what_they_hold_and_no_more(Model):
     random = np.random.RandomState(0)
     useful, noise = random.randint(1000, size=6000), random.randint(2000, size=6000)
     y = (useful % 2 == 0) ^ (random.rand(6000) < 0.1)
     X = pd.DataFrame({"useful": useful, "noise": noise, "id": range(6000)}).astype(str)
 
     def held_out(columns):
-        model = BoostedTreesClassifier().fit(X[columns][:5000], y[:5000])
+        model = Model().fit(X[columns][:5000], y[:5000])
         return model.predict_proba(X[columns][5000:])[:, 1]
 
     assert roc_auc_score(y[5000:], held_out(list(X))) > 0.85
     assert log_loss(y[5000:], held_out(["noise", "id"])) < np.log(2) + 0.01
+
+
+def test_the_network_finds_the_useful_columns_among_thousands():
+    X = np.random.RandomState(0).randn(260, 2000)
+    y = np.arange(260) % 2
+    X[:, :40] += y[:, None]
+    assert NeuralNetClassifier().fit(X[:160], y[:160]).score(X[160:], y[160:]) > 0.85
+
+
+def test_the_network_learns_a_product_and_stays_finite_far_outside_its_training_rows():
+    X = np.random.RandomState(0).randn(700, 3)
+    y = X[:, 0] * X[:, 1] > 0
+    model = NeuralNetClassifier().fit(X[:400], y[:400])
+    assert model.score(X[400:], y[400:]) > 0.92
+    assert model.predict([[1e308, 1e308, 0], [1e308, -1e308, np.nan]]).tolist() == [True, False]
+
+
+@pytest.mark.usefixtures("few_rounds")
+def test_a_fitted_network_does_not_grow_with_the_rows():
+    X, y = customers(3000)
+    few, many = (pickle.dumps(NeuralNetClassifier().fit(X[:n], y[:n])) for n in (300, 3000))
+    assert len(many) == pytest.approx(len(few), abs=1000)
+
+
+@pytest.mark.usefixtures("few_rounds")
+def test_working_in_blocks_changes_nothing(monkeypatch):
+    X, y = customers(200)
+    X["town"] = [f"t{row % 40}" for row in range(200)]
+    whole = BlendClassifier().fit(X, y).predict_proba(X)
+
+    def short_blocks(n_rows, *_):
+        return [slice(start, start + 70) for start in range(0, n_rows, 70)]
+
+    for module in (blend, boosted_trees, neural_net, tree_inputs):
+        monkeypatch.setattr(module, "block_slices", short_blocks)
+    np.testing.assert_allclose(BlendClassifier().fit(X, y).predict_proba(X), whole, atol=1e-9)
+
+
+def test_a_sample_of_a_large_table_gives_nearly_the_same_logistic_member(monkeypatch):
+    random = np.random.RandomState(0)
+    X = random.randn(6000, 3)
+    y = np.append(2, X[1:, 0] + random.logistic(size=5999) > 0)
+    whole = BlendClassifier(["logistic"]).fit(X, y).predict_proba(X)
+    monkeypatch.setattr(blend, "_MOST_LOGISTIC_ROWS", 2000)
+    monkeypatch.setattr(blend, "_MOST_ROWS_TO_WEIGH", 2000)
+    assert (
+        0 < np.abs(BlendClassifier(["logistic"]).fit(X, y).predict_proba(X) - whole).mean() < 0.02
+    )
+
+
+def test_the_logistic_members_indicators_are_scikit_learns():
+    table = np.array([[0, 1, 2, np.nan, 1], [0, 0, 1, 1, 3]]).T
+    inputs = blend.LinearInputs.learn(table, FeatureMap.learn(table, np.ones(2, bool)))
+    new = np.vstack([table, [[-1, np.nan], [5, 2], [np.nan, 7]]])
+    np.testing.assert_array_equal(inputs(new).toarray(), inputs.one_hot.transform(new).toarray())
 
 
 def test_trees_find_the_ratio_of_two_correlated_columns():
@@ -153,7 +218,7 @@ def test_the_blend_is_not_confident_on_wide_noise():
     assert log_loss(y[100:], found) < 0.8
 
 
-@BOTH
+@EACH
 def test_a_model_that_is_told_of_groups_or_time_does_not_trust_its_memory(Model, monkeypatch):
     """Each patient has six like rows in a row, and a label that says nothing about the next."""
     random = np.random.RandomState(0)
@@ -176,11 +241,12 @@ def test_inner_folds_keep_groups_whole_and_never_train_on_later_rows():
     assert [f.train.max() < f.test.min() for f in forward] == [True] * 4
 
 
-def test_in_time_order_the_newest_rows_are_learnt_too():
+@pytest.mark.parametrize("Model", [BoostedTreesClassifier, NeuralNetClassifier])
+def test_in_time_order_the_newest_rows_are_learnt_too(Model):
     x = np.random.RandomState(0).rand(200)
     x[180:] += 2
     y = np.where(x > 2, 2, x > 0.5)
-    model = BoostedTreesClassifier().fit(x[:, None], y, in_time_order=True)
+    model = Model().fit(x[:, None], y, in_time_order=True)
     assert model.predict([[0.2], [0.8], [2.5]]).tolist() == [0, 1, 2]
 
 

@@ -24,7 +24,7 @@ def test_the_weights_equal_a_search_by_finite_differences():
 
     def loss(weights):
         of_truth = pool(held_out, weights)[np.arange(60), codes]
-        return 5 * np.square(weights - 1 / 3).sum() - np.log(of_truth).sum()
+        return 15 * np.square(weights - 1 / 3).sum() - np.log(of_truth).sum()
 
     plain = minimize(loss, np.ones(3), bounds=[(0, 5)] * 3, tol=1e-10).x
     np.testing.assert_allclose(pooling_weights(held_out, codes), plain, atol=2e-3)
