@@ -200,9 +200,20 @@ CATALOGUE = {
         "many small decision trees, each correcting the last, stopped before they overfit",
         baseline=True,
     ),
+    "neural-net": CatalogueEntry(
+        "rsclf:NeuralNetClassifier",
+        "the mean of four small neural networks, each stopped before it overfits",
+        baseline=True,
+    ),
     "blend": CatalogueEntry(
         "rsclf:BlendClassifier",
-        "a weighted vote of adaptive-kernel, boosted-trees and logistic regression",
+        "a weighted vote of adaptive-kernel, boosted-trees, neural-net and logistic regression",
+        baseline=True,
+    ),
+    "compact-blend": CatalogueEntry(
+        "rsclf:BlendClassifier",
+        "blend without adaptive-kernel, so that it holds no training rows",
+        params={"members": ["boosted-trees", "neural-net", "logistic"]},
         baseline=True,
     ),
     "random-forest": CatalogueEntry(

@@ -23,6 +23,7 @@ _BY_MODULE = {
     "rsclf.estimators.boosted_trees": "BoostedTrees BoostedTreesClassifier Booster",
     "rsclf.estimators.kernel": "ReciprocalSigmoidKernelClassifier",
     "rsclf.estimators.logistic": "LogisticGLMClassifier",
+    "rsclf.estimators.neural_net": "NeuralNet NeuralNetClassifier",
     "rsclf.estimators.polynomial": (
         "BaggedPolynomialClassifier PolynomialClassifier ReciprocalSigmoidClassifier"
     ),
@@ -36,6 +37,8 @@ _BY_MODULE = {
     "rsclf.numerics.adaptive.model": "AdaptiveModel Blend LocalFit",
     "rsclf.numerics.adaptive.tree": "Fork Leaf",
     "rsclf.numerics.kernel_ridge": "KernelModel Points",
+    "rsclf.numerics.network.inputs": "Bins Inputs Levels",
+    "rsclf.numerics.network.layers": "Network Weights",
     "rsclf.numerics.scaling": "Scaling",
     # Parts of other libraries' classifiers. skops' files name them by their inner modules.
     "catboost.core": "CatBoostClassifier",
