@@ -17,5 +17,7 @@ methods:
   svm-rbf: {}
   adaptive-kernel: {}
   boosted-trees: {}
+  neural-net: {}
   blend: {}
+  compact-blend: {}
   rm-invsig-tuned: {}

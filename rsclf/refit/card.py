@@ -12,10 +12,8 @@ from rsclf.planning.plan import PlannedResult
 from rsclf.runs.fingerprints import environment
 from rsclf.runs.run import Run
 
-# The catalogue's classifiers that keep some or all of their training rows, scaled or coded.
+# Besides the adaptive kernel, the catalogue's classifiers that keep training rows, scaled or coded.
 _KEEP_ROWS = {
-    "AdaptiveKernelClassifier",
-    "BlendClassifier",
     "KNeighborsClassifier",
     "RVC",
     "ReciprocalSigmoidKernelClassifier",
@@ -74,7 +72,11 @@ def _holds_training_rows(result: PlannedResult, schema: Schema) -> bool | None:
     """Return whether the model keeps training rows or their texts, or None if rsclf cannot tell."""
     if any(isinstance(kind, Text) and kind.levels for kind in schema.features.values()):
         return True
-    return type(result.method.estimator).__name__ in _KEEP_ROWS if result.method.entry else None
+    if not result.method.entry:
+        return None
+    estimator = result.method.estimator
+    has_kernel = "adaptive-kernel" in getattr(estimator, "member_names", ())
+    return has_kernel or type(estimator).__name__ in _KEEP_ROWS
 
 
 def _expected(

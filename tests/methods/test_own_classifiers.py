@@ -141,7 +141,8 @@ def test_a_parameter_that_takes_the_word_none_keeps_it():
 @pytest.mark.parametrize("name", CATALOGUE)
 def test_every_default_grid_is_small_and_valid(name):
     (cell,) = plan_of("iris", {name: {"grid": "default"}}).results
-    has_settings = name not in ("majority", "adaptive-kernel", "boosted-trees", "blend")
+    ours = ("adaptive-kernel", "boosted-trees", "neural-net", "blend", "compact-blend")
+    has_settings = name not in ("majority", *ours)
     assert (1 < len(cell.method.candidates) <= 30) == has_settings
     for candidate in cell.method.candidates:
         model = cell.method.estimator.set_params(**candidate)

@@ -164,14 +164,16 @@ def _tests_table(findings: Findings) -> Table:
 
 def _weights_table(run: Run) -> Table:
     blends = [result for result in run.results.values() if result.member_weights]
-    members = list(blends[0].member_weights)
+    members = list(dict.fromkeys(name for blend in blends for name in blend.member_weights))
 
-    def weight(by_split: list[float]) -> Entry:
+    def weight(by_split: list[float] | None) -> Entry:
+        if by_split is None:
+            return entries.number(None)
         deviation = pstdev(by_split) if len(by_split) > 1 else None
         return replace(entries.number(fmean(by_split), 2), deviation=deviation)
 
     rows = [
-        [Entry(c.dataset), Entry(c.method), *(weight(c.member_weights[m]) for m in members)]
+        [Entry(c.dataset), Entry(c.method), *(weight(c.member_weights.get(m)) for m in members)]
         for c in blends
     ]
     caption = (
