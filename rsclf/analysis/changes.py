@@ -9,6 +9,7 @@ from typing import Any
 from rsclf.analysis.tuning import value_text
 from rsclf.runs.records import Result
 from rsclf.runs.run import Run
+from rsclf.support.paths import file_digest
 
 
 def changed_dataset_names(run: Run, baseline: Run) -> list[str]:
@@ -91,3 +92,16 @@ def _differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterato
         )
         if old != new:
             yield f"{name} was {old}, and is {new}"
+
+
+def edited_inputs(run: Run) -> list[str]:
+    """Return the run's config and local modules that now differ from what it ran.
+
+    A file that is not there proves nothing, since a run can be checked away from its code.
+    """
+    found = {run.path / name: digest for name, digest in run.manifest.inputs.items()}
+    return [
+        path.name
+        for path, digest in found.items()
+        if path.is_file() and file_digest(path) != digest
+    ]

@@ -8,7 +8,12 @@ from functools import cache, partial
 from itertools import islice
 from statistics import fmean
 
-from rsclf.analysis.changes import changed_dataset_names, changed_parameters, changed_software
+from rsclf.analysis.changes import (
+    changed_dataset_names,
+    changed_parameters,
+    changed_software,
+    edited_inputs,
+)
 from rsclf.analysis.integrity import (
     FoldCounts,
     SplitId,
@@ -180,6 +185,10 @@ def check_run(
         f"The files of the {name} disagree: {problem}."
         for name, side in [("run", new), ("baseline", old)]
         for problem in side.problems
+    ]
+    obstacles += [
+        f"The run is older than {name}, which has been edited since. Run the benchmark again."
+        for name in edited_inputs(run)
     ]
     if not metrics and run.manifest.metric != baseline.manifest.metric:
         obstacles.append(

@@ -5,7 +5,6 @@ member, or a blend of several.
 """
 
 import hashlib
-import time
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
@@ -14,6 +13,7 @@ from numpy.typing import NDArray
 
 from rsclf.estimators.inner_folds import Labels
 from rsclf.numerics.arrays import Array
+from rsclf.support.stopwatch import processor_time
 from rsclf.support.threads import single_blas_thread
 
 
@@ -78,10 +78,10 @@ def fit_member(
     member: Member, table: Array, nominal: NDArray[np.bool_], labels: Labels
 ) -> FittedMember:
     """Fit a member, on one BLAS thread so that it repeats exactly."""
-    started = time.process_time()
+    started = processor_time()
     with single_blas_thread():
         model, held_out = member.fit(table, nominal, labels)
-    return FittedMember(model, held_out, time.process_time() - started)
+    return FittedMember(model, held_out, processor_time() - started)
 
 
 def _digest(arrays: list[NDArray[np.generic]]) -> bytes:

@@ -12,11 +12,12 @@ from sklearn.exceptions import ConvergenceWarning
 
 from rsclf.data.dataset import Dataset
 from rsclf.errors import RsclfError
+from rsclf.estimators.members import MemberStore
 from rsclf.estimators.selection import best_candidate
 from rsclf.evaluation.fold_metrics import with_metrics
 from rsclf.evaluation.notes import left_out_notes
 from rsclf.evaluation.predictor import predict_splits
-from rsclf.evaluation.task import Outcome, Task
+from rsclf.evaluation.task import Job, Outcome, Task
 from rsclf.evaluation.tuning import tune
 from rsclf.methods.expansion import expand_training_rows
 from rsclf.methods.method import Method
@@ -24,6 +25,23 @@ from rsclf.predictions import Predictions
 from rsclf.runs.fingerprints import plain
 from rsclf.support.failures import describe_exception, describe_warning
 from rsclf.support.stopwatch import Stopwatch
+
+
+def evaluate_job(dataset: Dataset, job: Job) -> list[Outcome]:
+    """Return the outcome of each of a job's tasks. A member that several have is fitted once.
+
+    Each method's time includes all its members, whichever method fitted them.
+    """
+    if len(job) == 1:
+        return [evaluate(dataset, job[0])]
+    store, outcomes = MemberStore(), []
+    for task in job:
+        before = store.saved_seconds
+        outcome = evaluate(dataset, replace(task, method=replace(task.method, store=store)))
+        spared = store.saved_seconds - before
+        seconds, fit_seconds = outcome.seconds + spared, outcome.fit_seconds + spared
+        outcomes.append(replace(outcome, seconds=seconds, fit_seconds=fit_seconds))
+    return outcomes
 
 
 def evaluate(dataset: Dataset, task: Task) -> Outcome:

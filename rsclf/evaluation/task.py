@@ -10,7 +10,7 @@ from rsclf.runs.records import Status
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """A worker's unit of work: some splits with some candidates, and their estimated cost."""
+    """Some splits of one method with some candidates, and their estimated cost."""
 
     method: Method
     splits: range
@@ -18,6 +18,10 @@ class Task:
     seconds: float = 0.0
     bytes: float = 0.0
     keeps_scores: bool = True
+
+
+# A worker's unit of work: one task, or those of several methods that share members on their splits.
+Job = tuple[Task, ...]
 
 
 @dataclass(frozen=True, eq=False)

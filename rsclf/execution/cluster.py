@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from rsclf.data.dataset import Dataset
 from rsclf.errors import InputError, RsclfError
-from rsclf.evaluation.task import Outcome, Task
+from rsclf.evaluation.task import Job, Outcome
 from rsclf.execution.worker_process import evaluate_pickled
 from rsclf.execution.workers import Workers, submit_pickled
 from rsclf.methods.provenance import local_modules
@@ -62,9 +62,9 @@ class Cluster(Workers):
         self._told_of_no_workers = False
         # A task in hand for each thread hides the round trip, but its wait would count as its time.
         self._tasks_per_thread = 2 if timeout is None else 1
-        self._given_at: dict[Future[Outcome], float] = {}
+        self._given_at: dict[Future[list[Outcome]], float] = {}
         # Dask cannot interrupt a thread, so a task that is given up keeps its own busy.
-        self._abandoned: dict[Future[Outcome], float] = {}
+        self._abandoned: dict[Future[list[Outcome]], float] = {}
         try:
             self._survey()
         except BaseException:
@@ -112,10 +112,10 @@ class Cluster(Workers):
             )
         return threads
 
-    def elapsed(self, future: Future[Outcome]) -> float:
+    def elapsed(self, future: Future[list[Outcome]]) -> float:
         return 0.0 if future.done() else time.monotonic() - self._given_at[future]
 
-    def stop(self, future: Future[Outcome]) -> None:
+    def stop(self, future: Future[list[Outcome]]) -> None:
         self._abandoned[future] = time.monotonic()
         self._count_slots()
 
@@ -133,7 +133,7 @@ class Cluster(Workers):
             "Start it and run the same command again. The finished results are kept."
         )
 
-    def submit(self, dataset: Dataset, task: Task) -> Future[Outcome]:
+    def submit(self, dataset: Dataset, job: Job) -> Future[list[Outcome]]:
         if self._client.status != "running":
             raise self.lost()
         if dataset not in self._sent:
@@ -145,7 +145,7 @@ class Cluster(Workers):
         data = self._sent[dataset]
         with _own_modules_by_value():
             future = submit_pickled(
-                task, lambda pickled: self._executor.submit(_Call(pickled, _install()), data)
+                job, lambda pickled: self._executor.submit(_Call(pickled, _install()), data)
             )
         self._given_at = {f: at for f, at in self._given_at.items() if not f.done()}
         self._given_at[future] = time.monotonic()
@@ -161,17 +161,17 @@ class Cluster(Workers):
 
 
 class _Call:
-    """A task as one opaque callable, because Dask would search plain arguments for more tasks."""
+    """A job as one opaque callable, because Dask would search plain arguments for more tasks."""
 
-    def __init__(self, task: bytes, install: dict[str, str]) -> None:
-        self._task, self._install = task, install
+    def __init__(self, job: bytes, install: dict[str, str]) -> None:
+        self._job, self._install = job, install
 
-    def __call__(self, dataset: Dataset) -> Outcome:
+    def __call__(self, dataset: Dataset) -> list[Outcome]:
         # A worker may have joined since the survey.
         _require_same(_install(), self._install, "A worker")
         # Never restored: the worker's other threads may be in the middle of a task.
         threadpool_limits(limits=1)
-        return evaluate_pickled(dataset, self._task)
+        return evaluate_pickled(dataset, self._job)
 
 
 def _install() -> dict[str, str]:

@@ -13,7 +13,7 @@ from rsclf.evaluation.notes import warnings_of
 from rsclf.evaluation.task import Outcome, Task
 from rsclf.execution.cluster import Cluster
 from rsclf.execution.progress import Reporter
-from rsclf.execution.scheduler import Scheduler
+from rsclf.execution.scheduler import Scheduler, jobs_of, seconds_of
 from rsclf.execution.workers import InProcess, LocalPool, Workers
 from rsclf.execution.workload import Workload
 from rsclf.planning.plan import Plan, PlannedResult
@@ -72,7 +72,9 @@ def _local_workers(work: Workload) -> Workers:
                 "concurrent.futures.ProcessPoolExecutor in place of the Pool."
             )
         return InProcess()
-    seconds = [task.seconds for tasks in work.tasks.values() for task in tasks]
+    seconds = list(
+        map(seconds_of, jobs_of(work.tasks, shares_members=request.config.timeout is None))
+    )
     # A user's class could crash this process, so it never runs here.
     is_safe = request.config.timeout is None and not any(c.method.is_users_code for c in work.tasks)
     if is_safe and max(sum(seconds) - work.wall_seconds, *seconds) < _IN_PROCESS_SECONDS:

@@ -18,6 +18,7 @@ from rsclf.evaluation.task import Task
 from rsclf.methods.encoder import Codable, coded_width, is_better_sparse
 from rsclf.methods.expansion import expanded_outline
 from rsclf.methods.method import Method
+from rsclf.metrics import METRICS, OutputKind
 from rsclf.numerics.scaling import learn_scaling
 from rsclf.planning.method_list import select_control
 from rsclf.planning.plan import Plan
@@ -193,7 +194,7 @@ def within_budget(plan: Plan) -> Plan:
         estimates, left_out = Estimates(plan.datasets[record.name]), {}
         planned = [result for result in plan.results if result.record is record]
         for method in (result.method for result in planned if result.method.can_be_fitted):
-            if reason := estimates.why_too_costly(method):
+            if reason := _why_pointless(method, record.rows) or estimates.why_too_costly(method):
                 left_out[method.label] = reason
                 advice = f"{reason} To run it anyway, name it with -m."
                 log.info("%s: Left out %s. %s", printable(record.name), method.label, advice)
@@ -208,6 +209,16 @@ def within_budget(plan: Plan) -> Plan:
     methods = [method for method in plan.methods if method.label in labels]
     control = select_control(plan.request, methods)
     return replace(plan, records=records, methods=methods, control=control, results=results)
+
+
+def _why_pointless(method: Method, n_rows: int) -> str:
+    """Return the reason that a default method could not be the one to use, or an empty string."""
+    metric, entry = METRICS[method.metric], method.entry
+    if metric.needs is OutputKind.PROBABILITIES and not hasattr(method.estimator, "predict_proba"):
+        return f"It gives no probabilities, so it has no {metric.title}."
+    if entry and entry.most_rows_unasked and n_rows > entry.most_rows_unasked:
+        return f"Above {entry.most_rows_unasked:,} rows it is slow, and seldom the best."
+    return ""
 
 
 def why_not_on_all_rows(dataset: Dataset, method: Method) -> str:

@@ -1,12 +1,13 @@
-"""The one scheduling loop: longest task first, within the workers and the memory there is."""
+"""The one scheduling loop: longest job first, within the workers and the memory there is."""
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
+from itertools import cycle
 
 from rsclf.errors import RsclfError
-from rsclf.evaluation.task import Outcome, Task
+from rsclf.evaluation.task import Job, Outcome, Task
 from rsclf.execution.progress import Progress, Reporter
 from rsclf.execution.workers import Workers
 from rsclf.planning.plan import PlannedResult
@@ -15,32 +16,48 @@ from rsclf.support.failures import describe_exception
 _POLL_SECONDS = 0.25
 _CRASHED = "Its worker process died each time: the method crashed it, or the system killed it."
 
+Tasks = Mapping[PlannedResult, Sequence[Task]]
+Ended = Iterator[tuple[PlannedResult, Task, Outcome]]
+
+
+def jobs_of(tasks: Tasks, *, shares_members: bool = True) -> list[Job]:
+    """Return a job for each task, but one for all that have members to share on the same splits."""
+    jobs: dict[Hashable, list[Task]] = {}
+    for result, own in tasks.items():
+        shares = shares_members and result.method.members
+        for task in own:
+            jobs.setdefault((result.dataset, task.splits) if shares else task, []).append(task)
+    return sorted(map(tuple, jobs.values()), key=seconds_of, reverse=True)
+
+
+def seconds_of(job: Job) -> float:
+    """Return a job's estimated time. Its largest method has most of the others' members."""
+    return max(task.seconds for task in job)
+
+
+def _bytes_of(job: Job) -> float:
+    return max(task.bytes for task in job)
+
 
 class Scheduler:
-    """Gives tasks to workers, and yields their outcomes.
+    """Gives jobs to workers, and yields the outcomes of their tasks.
 
-    It retries a task whose worker died. ``timeout`` limits the sum of the seconds of a result's
-    tasks.
+    It retries a job whose worker died. ``timeout`` limits the sum of the seconds of a result's
+    tasks. Methods then share no member, so that stopping one cannot stop another.
     """
 
-    def __init__(
-        self,
-        tasks: Mapping[PlannedResult, Sequence[Task]],
-        workers: Workers,
-        timeout: float | None = None,
-    ) -> None:
+    def __init__(self, tasks: Tasks, workers: Workers, timeout: float | None = None) -> None:
         self._tasks, self._workers, self._timeout = tasks, workers, timeout
         self._result_of = {task: result for result in tasks for task in tasks[result]}
-        self._pending = sorted(self._result_of, key=lambda task: -task.seconds)
-        self._running: dict[Future[Outcome], Task] = {}
-        self._deaths = Counter[Task]()
+        self._pending = jobs_of(tasks, shares_members=timeout is None)
+        self._running: dict[Future[list[Outcome]], Job] = {}
+        self._deaths = Counter[Job]()
         # The tasks left to each unfinished result, and the seconds that its others took.
         self._left = {result: len(tasks[result]) for result in tasks}
         self._spent = dict.fromkeys(tasks, 0.0)
-        # The estimated seconds of all the tasks, against which progress is measured.
-        self._all_seconds = sum(task.seconds for task in self._pending)
+        self._all_seconds = sum(map(seconds_of, self._pending))
 
-    def run(self, report: Reporter) -> Iterator[tuple[PlannedResult, Task, Outcome]]:
+    def run(self, report: Reporter) -> Ended:
         """Yield each task's outcome as it ends. Once a task fails, its result yields no more."""
         while self._left:
             self._start_what_fits()
@@ -49,81 +66,83 @@ class Scheduler:
             if not finished:
                 time.sleep(0 if self._running else _POLL_SECONDS)
                 self._workers.waiting()
-            for future in finished & self._running.keys():
-                yield from self._collect(future)
+            for future in finished:
+                if future in self._running:
+                    yield from self._collect(future)
             yield from self._time_out()
         report(Progress(len(self._tasks), len(self._tasks), 1.0))
 
     def _progress(self) -> Progress:
-        left = sum(task.seconds for task in [*self._pending, *self._running.values()])
-        share = max(1 - left / self._all_seconds, 0.0)
-        running = dict.fromkeys(self._result_of[task].title for task in self._running.values())
+        seconds_left = sum(map(seconds_of, [*self._pending, *self._running.values()]))
+        share = max(1 - seconds_left / self._all_seconds, 0.0)
+        titles = (self._result_of[task].title for job in self._running.values() for task in job)
         n_results = len(self._tasks)
-        return Progress(n_results - len(self._left), n_results, share, list(running))
+        return Progress(n_results - len(self._left), n_results, share, list(dict.fromkeys(titles)))
 
     def _start_what_fits(self) -> None:
         while len(self._running) < self._workers.slots:
-            room = self._workers.memory - sum(task.bytes for task in self._running.values())
-            fitting = (task for task in self._pending if task.bytes <= room or not self._running)
-            task = next(fitting, None)
-            if task is None:
+            room = self._workers.memory - sum(map(_bytes_of, self._running.values()))
+            fitting = (job for job in self._pending if _bytes_of(job) <= room or not self._running)
+            job = next(fitting, None)
+            if job is None:
                 return
-            self._pending.remove(task)
-            self._running[self._workers.submit(self._result_of[task].dataset, task)] = task
+            self._pending.remove(job)
+            self._running[self._workers.submit(self._result_of[job[0]].dataset, job)] = job
 
-    def _collect(self, future: Future[Outcome]) -> Iterator[tuple[PlannedResult, Task, Outcome]]:
-        """Yield a finished task's outcome, unless the task is to be tried again."""
-        task = self._running.pop(future, None)
-        if task is None or (result := self._result_of[task]) not in self._left:
+    def _collect(self, future: Future[list[Outcome]]) -> Ended:
+        """Yield the outcomes of a finished job, unless it is to be tried again."""
+        job, outcomes = self._running.pop(future), self._outcomes_of(future)
+        if outcomes is None and self._deaths[job] < self._workers.retries:
+            # The worker may have been killed from outside, through no fault of the method. Each
+            # task is tried alone, so that one which does crash it fails alone.
+            self._deaths.update((task,) for task in job)
+            self._pending[:0] = [(task,) for task in job if self._result_of[task] in self._left]
             return
-        outcome = self._outcome_of(future)
-        if outcome is None and self._deaths[task] < self._workers.retries:
-            # The worker may have been killed from outside, through no fault of the method.
-            self._deaths[task] += 1
-            self._pending.insert(0, task)
-            return
-        outcome = outcome or Outcome(status="failed", reason=_CRASHED)
-        self._spent[result] += outcome.seconds
-        self._left[result] -= 1
-        if outcome.status != "ok":
-            self._give_up(result)
-        elif not self._left[result]:
-            del self._left[result]
-        yield result, task, outcome
+        # A job that never reached its tasks has one failure, which stands for all of them.
+        outcomes = outcomes or [Outcome(status="failed", reason=_CRASHED)]
+        for task, outcome in zip(job, cycle(outcomes)):
+            if (result := self._result_of[task]) not in self._left:
+                continue
+            self._spent[result] += outcome.seconds
+            self._left[result] -= 1
+            if outcome.status != "ok":
+                self._give_up(result)
+            elif not self._left[result]:
+                del self._left[result]
+            yield result, task, outcome
 
-    def _time_out(self) -> Iterator[tuple[PlannedResult, Task, Outcome]]:
+    def _time_out(self) -> Ended:
         """Stop each result that has used up its time, and yield its failure."""
         if self._timeout is None:
             return
         running = dict.fromkeys(self._left, 0.0)
-        for future, task in self._running.items():
-            if self._result_of[task] in running:
-                running[self._result_of[task]] += self._workers.elapsed(future)
+        for future, (task,) in self._running.items():
+            running[self._result_of[task]] += self._workers.elapsed(future)
         for result, seconds in running.items():
             if self._spent[result] + seconds > self._timeout:
                 self._give_up(result)
                 reason = f"It timed out: it computed for over {self._timeout:g} s (--timeout)."
-                yield (
-                    result,
-                    self._tasks[result][0],
-                    Outcome(seconds=seconds, status="failed", reason=reason),
-                )
+                failure = Outcome(seconds=seconds, status="failed", reason=reason)
+                yield result, self._tasks[result][0], failure
 
     def _give_up(self, result: PlannedResult) -> None:
         del self._left[result]
-        self._pending = [task for task in self._pending if self._result_of[task] is not result]
-        for future in [f for f, task in self._running.items() if self._result_of[task] is result]:
+        self._pending = [rest for job in self._pending if (rest := self._still_wanted(job))]
+        for future in [f for f, job in self._running.items() if not self._still_wanted(job)]:
             del self._running[future]
             self._workers.stop(future)
 
-    def _outcome_of(self, future: Future[Outcome]) -> Outcome | None:
-        """Return a finished task's outcome, or None if its worker died."""
+    def _still_wanted(self, job: Job) -> Job:
+        return tuple(task for task in job if self._result_of[task] in self._left)
+
+    def _outcomes_of(self, future: Future[list[Outcome]]) -> list[Outcome] | None:
+        """Return a finished job's outcomes, or None if its worker died."""
         try:
-            return self._workers.outcome(future)
+            return self._workers.outcomes(future)
         except RsclfError:
             raise
         except (Exception, CancelledError) as error:
             if self._workers.died(error):
                 return None
             self._workers.waiting()
-            return Outcome(status="failed", reason=describe_exception(error))
+            return [Outcome(status="failed", reason=describe_exception(error))]

@@ -53,31 +53,31 @@ def import_libraries() -> float:
     return time.time()
 
 
-def run(data: "Dataset | Path", task: bytes, scratch: Path) -> "Outcome | Path":
-    """Return a task's outcome or, if it is large, the file in ``scratch`` that holds it."""
+def run(data: "Dataset | Path", job: bytes, scratch: Path) -> "list[Outcome] | Path":
+    """Return a job's outcomes or, if they are large, the file in ``scratch`` that holds them."""
     _cap_memory()
     dataset = joblib.load(data, mmap_mode="r") if isinstance(data, Path) else data
-    outcome = evaluate_pickled(dataset, task)
-    size = sum(one.scores.nbytes for one in outcome.predictions.values() if one.scores is not None)
-    if size <= INLINE_BYTES:
-        return outcome
+    outcomes = evaluate_pickled(dataset, job)
+    scores = (one.scores for outcome in outcomes for one in outcome.predictions.values())
+    if sum(one.nbytes for one in scores if one is not None) <= INLINE_BYTES:
+        return outcomes
     path = scratch / f"outcome-{uuid.uuid4().hex}.joblib"
     scratch.mkdir(parents=True, exist_ok=True)
-    joblib.dump(outcome, path)
+    joblib.dump(outcomes, path)
     return path
 
 
-def evaluate_pickled(dataset: "Dataset", task: bytes) -> "Outcome":
-    """Return the outcome of a task. It comes as bytes, so a method that cannot load fails alone."""
-    from rsclf.evaluation.evaluate import evaluate
+def evaluate_pickled(dataset: "Dataset", job: bytes) -> "list[Outcome]":
+    """Return a job's outcomes. It comes as bytes, so a method that cannot load fails alone."""
+    from rsclf.evaluation.evaluate import evaluate_job
     from rsclf.evaluation.task import Outcome
 
     try:
-        loaded = cloudpickle.loads(task)
+        loaded = cloudpickle.loads(job)
     except Exception as error:
         reason = f"A worker could not load the method. {describe_exception(error)}"
-        return Outcome(status="failed", reason=reason)
-    return evaluate(dataset, loaded)
+        return [Outcome(status="failed", reason=reason)]
+    return evaluate_job(dataset, loaded)
 
 
 def _cap_memory() -> None:

@@ -15,8 +15,8 @@ from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
 from rsclf.data.dataset import Dataset
-from rsclf.evaluation.evaluate import evaluate
-from rsclf.evaluation.task import Outcome, Task
+from rsclf.evaluation.evaluate import evaluate_job
+from rsclf.evaluation.task import Job, Outcome
 from rsclf.execution.worker_process import INLINE_BYTES, import_libraries, prepare, run
 from rsclf.support.atomic import atomic_file
 from rsclf.support.failures import describe_exception
@@ -43,14 +43,14 @@ class Workers:
     task_memory: int
     retries = 0
 
-    def submit(self, dataset: Dataset, task: Task) -> Future[Any]:
-        """Start a task, and return the future that the other methods know it by."""
+    def submit(self, dataset: Dataset, job: Job) -> Future[Any]:
+        """Start a job, and return the future that the other methods know it by."""
         raise NotImplementedError
 
-    def outcome(self, future: Future[Any]) -> Outcome:
-        """Return the outcome of a finished task, or raise the error that ended it."""
-        outcome: Outcome = future.result()
-        return outcome
+    def outcomes(self, future: Future[Any]) -> list[Outcome]:
+        """Return the outcomes of a finished job, or raise the error that ended it."""
+        outcomes: list[Outcome] = future.result()
+        return outcomes
 
     def elapsed(self, future: Future[Any]) -> float:
         """Return the seconds for which a running task has computed."""
@@ -70,18 +70,18 @@ class Workers:
         """Stop whatever is still running."""
 
 
-def submit_pickled(task: Task, submit: Callable[[bytes], Future[Any]]) -> Future[Any]:
-    """Submit a task as bytes. One that cannot be pickled fails at once, with the cause."""
+def submit_pickled(job: Job, submit: Callable[[bytes], Future[Any]]) -> Future[Any]:
+    """Submit a job as bytes. One that cannot be pickled fails at once, with the cause."""
     try:
-        pickled = cloudpickle.dumps(task)
+        pickled = cloudpickle.dumps(job)
     except Exception as error:
         reason = f"The method cannot be sent to a worker. {describe_exception(error)}"
-        return _finished(Outcome(status="failed", reason=reason))
+        return _finished([Outcome(status="failed", reason=reason)])
     return submit(pickled)
 
 
-def _finished(result: Outcome) -> Future[Outcome]:
-    future: Future[Outcome] = Future()
+def _finished(result: list[Outcome]) -> Future[list[Outcome]]:
+    future: Future[list[Outcome]] = Future()
     future.set_result(result)
     return future
 
@@ -95,8 +95,8 @@ class InProcess(Workers):
         self.memory = self.task_memory = available_memory()
         self._limits = threadpool_limits(limits=1)
 
-    def submit(self, dataset: Dataset, task: Task) -> Future[Outcome]:
-        return _finished(evaluate(dataset, task))
+    def submit(self, dataset: Dataset, job: Job) -> Future[list[Outcome]]:
+        return _finished(evaluate_job(dataset, job))
 
     def close(self) -> None:
         self._limits.restore_original_limits()
@@ -115,8 +115,8 @@ class _Worker:
         self.latest: Future[Any] = self._ready_at
         self._given_at = 0.0
 
-    def submit(self, data: Dataset | Path, task: bytes, scratch: Path) -> Future[Any]:
-        self.latest, self._given_at = self._executor.submit(run, data, task, scratch), time.time()
+    def submit(self, data: Dataset | Path, job: bytes, scratch: Path) -> Future[Any]:
+        self.latest, self._given_at = self._executor.submit(run, data, job, scratch), time.time()
         return self.latest
 
     def elapsed(self) -> float:
@@ -144,7 +144,7 @@ class LocalPool(Workers):
         self._workers: list[_Worker] = []
         shutil.rmtree(scratch, ignore_errors=True)
 
-    def submit(self, dataset: Dataset, task: Task) -> Future[Any]:
+    def submit(self, dataset: Dataset, job: Job) -> Future[Any]:
         may_be_large = 8 * dataset.X.size > INLINE_BYTES or dataset.text_and_dates
         data = self._file_of(dataset) if may_be_large else dataset
 
@@ -156,15 +156,15 @@ class LocalPool(Workers):
                 except BrokenProcessPool:
                     self._end(worker)
 
-        return submit_pickled(task, to_an_idle_worker)
+        return submit_pickled(job, to_an_idle_worker)
 
-    def outcome(self, future: Future[Any]) -> Outcome:
-        result: Outcome | Path = future.result()
+    def outcomes(self, future: Future[Any]) -> list[Outcome]:
+        result: list[Outcome] | Path = future.result()
         if not isinstance(result, Path):
             return result
-        outcome: Outcome = joblib.load(result)
+        outcomes: list[Outcome] = joblib.load(result)
         result.unlink()
-        return outcome
+        return outcomes
 
     def elapsed(self, future: Future[Any]) -> float:
         return next((worker.elapsed() for worker in self._workers if worker.latest is future), 0.0)

@@ -9,6 +9,7 @@ from rsclf.evaluation.fold_metrics import with_metrics
 from rsclf.evaluation.task import Outcome, Task
 from rsclf.execution.estimates import Estimates
 from rsclf.execution.saved import SavedOutcomes
+from rsclf.execution.scheduler import jobs_of, seconds_of
 from rsclf.planning.plan import Plan, PlannedResult
 from rsclf.planning.prediction_files import contradictions
 from rsclf.support.memory import require_memory
@@ -41,7 +42,7 @@ class Workload:
     @property
     def wall_seconds(self) -> float:
         """The estimated time until all the tasks are done, on all the slots."""
-        seconds = [task.seconds for tasks in self.tasks.values() for task in tasks]
+        seconds = list(map(seconds_of, jobs_of(self.tasks)))
         return max(sum(seconds) / self.slots, *seconds, 0.0)
 
     def may_reuse(self, result: PlannedResult) -> bool:

@@ -33,6 +33,8 @@ class CatalogueEntry:
     native_categories: bool = False
     # Whether a sparse matrix gives it the same model as an array does, up to round-off.
     takes_sparse: bool = False
+    # The rows above which ``compare`` runs it only if it is named.
+    most_rows_unasked: int | None = None
     # Whether its seed can change its answers.
     is_randomised: bool = False
     # The optional install that it needs.
@@ -234,6 +236,7 @@ CATALOGUE = {
         grid={"C": [0.1, 1, 10, 100], "gamma": ["scale", 0.01]},
         space={"C": log(0.03, 1e3), "gamma": log(1e-4, 3.0)},
         baseline=True,
+        most_rows_unasked=3000,
     ),
     "gradient-boosting": CatalogueEntry(
         "sklearn.ensemble:HistGradientBoostingClassifier",

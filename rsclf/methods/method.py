@@ -16,6 +16,7 @@ from sklearn.pipeline import Pipeline
 from rsclf.data.dataset import Dataset
 from rsclf.errors import InputError
 from rsclf.estimators.base import ScoringClassifier
+from rsclf.estimators.members import MemberStore
 from rsclf.estimators.selection import grid_candidates
 from rsclf.methods.building import (
     build_estimator,
@@ -68,6 +69,8 @@ class Method:
     # From the data set: the paper's settings for it, and each label as its owner would write it.
     paper: PaperSettings | None = None
     own_labels: Mapping[Any, Any] = field(default_factory=dict)
+    # In a worker: the fitted members that it shares with the methods that run beside it.
+    store: MemberStore | None = None
 
     @property
     def is_object(self) -> bool:
@@ -95,6 +98,12 @@ class Method:
     def can_be_fitted(self) -> bool:
         """Whether it has an estimator: its library is installed, and it is no file of answers."""
         return self.spec.predictions is None and not self.missing_extra
+
+    @property
+    def members(self) -> set[str]:
+        """The members whose fits it can share with other methods, as a blend does its trees."""
+        can_share = self.entry and not (self.grid or self.train_size)
+        return set(getattr(self.estimator, "member_names", ())) if can_share else set()
 
     def applies_to(self, dataset: str) -> bool:
         return self.spec.datasets is None or dataset in self.spec.datasets
@@ -290,6 +299,7 @@ class Method:
             # scikit-learn refuses a weight for a class that the training rows lack.
             change_keyed_params(model, lambda old: {k: old[k] for k in old if k not in absent})
         metadata = requested_metadata(model, dataset, rows)
+        metadata |= {} if self.store is None else {"store": self.store}
         if self.entry and not self.entry.native_categories:
             with stopwatch.timing("fit"):
                 model.fit(X, y, **metadata)

@@ -1,15 +1,20 @@
 from concurrent.futures import Future
+from contextlib import closing
 
+import numpy as np
 import pytest
 
+import rsclf
+from rsclf.estimators import members
 from rsclf.evaluation.evaluate import evaluate
 from rsclf.evaluation.task import Task
 from rsclf.execution.estimates import Estimates
-from rsclf.execution.scheduler import Scheduler
-from rsclf.execution.workers import Workers
+from rsclf.execution.scheduler import Scheduler, jobs_of
+from rsclf.execution.workers import InProcess, Workers
 from rsclf.planning.plan import make_plan
 from rsclf.planning.request import make_request
 from rsclf.support.memory import available_memory
+from tests.helpers import blobs, plan_of
 
 
 def cells(methods):
@@ -22,10 +27,11 @@ def test_longest_first_within_the_memory():
     class Recording(Workers):
         slots, memory = 2, 10
 
-        def submit(self, problem, task):
+        def submit(self, problem, job):
+            (task,) = job
             rounds[-1].append(task.seconds)
             future = Future()
-            future.set_result(evaluate(problem, task))
+            future.set_result([evaluate(problem, task)])
             return future
 
     sizes = {1: 1, 2: 1, 3: 6, 4: 6}
@@ -70,3 +76,27 @@ def test_the_tightest_limit_of_nested_groups_counts(tmp_path, line, root, limit,
         (folder / "memory.stat").write_text("anon 700\n")
     (tmp_path / "cgroup").write_text(f"7:cpu,cpuacct:/\n{line}\n")
     assert available_memory(tmp_path, tmp_path / "cgroup") == 300
+
+
+def test_methods_fit_a_shared_member_once_with_the_same_results(monkeypatch):
+    fits = []
+
+    def counting(member, *arguments):
+        fits.append(member.name)
+        return fit_member(member, *arguments)._replace(seconds=100.0)
+
+    fit_member = members.fit_member
+    monkeypatch.setattr(members, "fit_member", counting)
+    data = rsclf.Dataset("d", *blobs(60, 3, 2))
+    planned = plan_of(data, "boosted-trees,compact-blend,neural-net,knn", folds=2).results
+    tasks = {one: Estimates(one.dataset).tasks(one.method) for one in planned}
+    with closing(InProcess()) as workers:
+        ended = list(Scheduler(tasks, workers).run(lambda _: None))
+    assert sorted(fits) == sorted(2 * ["boosted-trees", "logistic", "neural-net"])
+    assert len(ended) == 8
+    for result, task, shared in ended:
+        (alone,) = evaluate(result.dataset, task).predictions.values()
+        (found,) = shared.predictions.values()
+        np.testing.assert_array_equal(found.scores, alone.scores)
+        assert shared.fit_seconds // 100 == (result.method.label in ("compact-blend", "neural-net"))
+    assert len(jobs_of(tasks, shares_members=False)) == 8
