@@ -117,7 +117,8 @@ def on_real(reference):
     choice = choose_test(dataset, (), None, stops_at_a_leak=False)
     seconds, said = time.process_time() - started, [*said_by(choice), choice.misleads]
     print(
-        f"{dataset.name} ({len(dataset.y):,} rows, {seconds:.1f} s): {' '.join(said).strip() or '-'}",
+        f"{dataset.name} ({len(dataset.y):,} rows, {seconds:.1f} s):",
+        " ".join(said).strip() or "-",
         flush=True,
     )
 

@@ -15,6 +15,7 @@ from rsclf.analysis.within_dataset import PairTest, WithinTests, compare_within
 from rsclf.decisions import RuleRequest
 from rsclf.errors import InputError, suggest
 from rsclf.metrics import COST, METRICS
+from rsclf.runs.records import TRAIN_SIZE
 from rsclf.runs.recosted import with_costs
 from rsclf.runs.run import Run
 
@@ -127,4 +128,5 @@ class Findings:
     def is_only_sweeps(self) -> bool:
         """Whether the run only sweeps parameters. A ranking of its points would then say little."""
         all_swept = all(method.swept for method in self.run.methods.values())
-        return all_swept and not self.run.manifest.significance
+        are_curves = all(TRAIN_SIZE in method.swept for method in self.run.methods.values())
+        return are_curves or (all_swept and not self.run.manifest.significance)

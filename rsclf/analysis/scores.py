@@ -219,10 +219,21 @@ class Scores:
         return self.mean(dataset, method) == self.mean(dataset, order[0])
 
     def seconds(self, datasets: Iterable[str], method: str) -> float | None:
-        """Return a method's total compute time, or None if its predictions came from a file."""
+        """Return a method's own processor time, or None if its predictions came from a file.
+
+        A run that did not record that gives the time on the clock.
+        """
         if self.run.methods[method].predictions is not None:
             return None
-        return sum(self.run.results[dataset, method].seconds for dataset in datasets)
+        results = (self.run.results[dataset, method] for dataset in datasets)
+        return sum(
+            one.seconds if one.fit_seconds is None else one.fit_seconds + (one.predict_seconds or 0)
+            for one in results
+        )
+
+    def shares_work(self, datasets: Iterable[str], method: str) -> bool:
+        """Return whether a method's folds shared a factorisation, which plain fits could not."""
+        return any(self.run.results[dataset, method].folds_shared_work for dataset in datasets)
 
     @property
     def file_of_folds(self) -> str:

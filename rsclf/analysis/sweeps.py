@@ -4,19 +4,24 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
+from statistics import fmean, stdev
 from typing import Any
 
 from rsclf.analysis.across_datasets import complete_block
 from rsclf.analysis.scores import Scores, average
 from rsclf.analysis.tuning import value_text
-from rsclf.runs.records import MethodRecord
+from rsclf.runs.records import TRAIN_SIZE, MethodRecord
+
+# Up to this many data sets each get a learning curve. More get one of their mean.
+_MOST_LEARNING_CURVES = 8
 
 
 @dataclass(frozen=True)
 class Point:
     """The score at one value of the parameter.
 
-    ``mean`` is None if the method lacks a result. ``std`` is given only for a single data set.
+    ``mean`` is None if the method lacks a result. ``std`` is over the repeats of a single data
+    set or, in a learning curve, over the splits.
     """
 
     method: str
@@ -69,14 +74,29 @@ def find_sweeps(scores: Scores) -> list[Sweep]:
     by_parameter = defaultdict(list)
     for method in methods:
         by_parameter[alias.get(axes[method.label], axes[method.label])].append(method)
-    return [
+    curves, datasets = by_parameter.pop(TRAIN_SIZE, []), list(scores.run.datasets)
+    found = [
         _sweep(scores, f"sweep{at + 1}" if at else "sweep", parameter, members)
         for at, (parameter, members) in enumerate(by_parameter.items())
     ]
+    if not curves:
+        return found
+    if not 1 < len(datasets) <= _MOST_LEARNING_CURVES:
+        return [_sweep(scores, "learning-curve", TRAIN_SIZE, curves), *found]
+    return [
+        _sweep(scores, f"learning-curve{at}", TRAIN_SIZE, own, dataset)
+        for at, dataset in enumerate(datasets, 1)
+        if (own := [one for one in curves if (dataset, one.label) in scores.run.results])
+    ] + found
 
 
-def _sweep(scores: Scores, stem: str, parameter: str, methods: list[MethodRecord]) -> Sweep:
-    datasets, kept = complete_block(scores, [method.label for method in methods])
+def _sweep(
+    scores: Scores, stem: str, parameter: str, methods: list[MethodRecord], only: str | None = None
+) -> Sweep:
+    labels = [method.label for method in methods]
+    datasets, kept = complete_block(scores, labels)
+    if only is not None:
+        datasets, kept = [only], [label for label in labels if (only, label) in scores.spreads]
     curves: dict[str, Curve] = {}
     values: dict[str, Any] = {}
     pick = max if scores.direction > 0 else min
@@ -89,8 +109,17 @@ def _sweep(scores: Scores, stem: str, parameter: str, methods: list[MethodRecord
         if method.label in kept:
             spread = average([scores.spreads[dataset, method.label] for dataset in datasets])
             std = spread.std if len(datasets) == 1 else None
+            if parameter == TRAIN_SIZE:
+                std = _spread_over_splits(scores, datasets, method.label)
             point = Point(method.label, spread.mean, std, scores.seconds(datasets, method.label))
         curves.setdefault(name, Curve(name, method, {}, pick)).points[value_text(value)] = point
     is_numeric = all(isinstance(value, int | float) for value in values.values())
     ordered = sorted(values, key=values.__getitem__) if is_numeric else list(values)
     return Sweep(stem, scores.metric, parameter, ordered, datasets, list(curves.values()))
+
+
+def _spread_over_splits(scores: Scores, datasets: list[str], method: str) -> float | None:
+    """Return the standard deviation of the splits' scores, as a mean over the data sets."""
+    by_dataset = [scores.by_fold(dataset, method) or {} for dataset in datasets]
+    spreads = [stdev(folds.values()) for folds in by_dataset if len(folds) > 1]
+    return fmean(spreads) if spreads else None

@@ -137,6 +137,7 @@ def _stored_result(
             f"Its scores could take over {format_bytes(MOST_SCORE_BYTES)}, so only their metrics "
             "are kept."
         )
+    took_shortcut = is_fitted and has_shortcut(method.estimator)
     is_timed = is_fitted and outcome.status == "ok"
     active = [p.active_terms for p in outcome.predictions.values() if p.active_terms is not None]
     weights = [p.member_weights for p in outcome.predictions.values() if p.member_weights]
@@ -159,8 +160,13 @@ def _stored_result(
         },
         seconds=outcome.seconds,
         fit_seconds=round(outcome.fit_seconds, 6) if is_timed else None,
-        predict_seconds=round(outcome.predict_seconds, 6) if is_timed else None,
-        took_shortcut=is_fitted and has_shortcut(method.estimator),
+        predict_seconds=round(outcome.predict_seconds, 6)
+        if is_timed and not took_shortcut
+        else None,
+        folds_shared_work=took_shortcut
+        and result.record.folds > 1
+        and not result.dataset.in_time_order
+        and not method.train_size,
         is_randomised=outcome.is_randomised,
         flags=flags,
         notes=notes,

@@ -3,7 +3,7 @@
 A value of None gives an empty entry.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -18,6 +18,9 @@ from rsclf.support import text
 
 DATASET = Column("Data set", is_text=True)
 METHOD = Column("Method", is_text=True)
+SHARED_WORK = Note(
+    "shared", "Its folds shared one factorisation, so it is quicker than plain fits."
+)
 INTERVAL = ("Difference", "low", "high")
 # What a CSV file says of a score that is the best, or statistically tied with it.
 TIED = "best or not shown worse"
@@ -95,8 +98,14 @@ def seconds(value: float | None) -> Entry:
     """Return a time with about three digits, or "n/a" for predictions that came from a file."""
     if value is None:
         return Entry("n/a", notes=(_NOT_FITTED,))
-    digits = sum(value < limit for limit in (100, 10, 0.1))
+    digits = sum(value < limit for limit in (100, 10, 0.1, 0.01))
     return number(value, digits)
+
+
+def time_of(scores: Scores, datasets: Sequence[str], method: str) -> Entry:
+    """Return a method's time on these data sets, with a note if it is not that of plain fits."""
+    entry = seconds(scores.seconds(datasets, method))
+    return replace(entry, notes=(SHARED_WORK,)) if scores.shares_work(datasets, method) else entry
 
 
 def interval(verdict: Verdict) -> list[Entry]:

@@ -36,10 +36,14 @@ def leaderboard_frame(run: Run) -> pd.DataFrame:
                 "tied": method in (*leaders.order[:1], *leaders.tied),
                 **{name: means[name].get(method) for name in names},
                 "seconds": findings.scores.seconds([dataset], method),
+                "fit_seconds": run.results[dataset, method].fit_seconds,
+                "predict_seconds": run.results[dataset, method].predict_seconds,
                 "status": run.results[dataset, method].status,
             }
             rows.append(row)
-    return pd.DataFrame(rows).astype(dict.fromkeys([*names, "seconds"], float))
+    return pd.DataFrame(rows).astype(
+        dict.fromkeys([*names, "seconds", "fit_seconds", "predict_seconds"], float)
+    )
 
 
 def as_html(run: Run) -> str:

@@ -178,8 +178,8 @@ class Result(Record):
     seconds: float = 0.0
     fit_seconds: float | None = None
     predict_seconds: float | None = None
-    # Whether its folds shared their work, so that its times are not those of plain fits.
-    took_shortcut: bool = False
+    # Whether its folds shared a factorisation, so that its times are not those of plain fits.
+    folds_shared_work: bool = False
     flags: list[str] = []
     notes: list[str] = []
     # What it gave in every fold, and whether scores.npz holds that.

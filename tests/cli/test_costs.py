@@ -14,6 +14,7 @@ from sklearn.metrics import confusion_matrix, precision_score, recall_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 
+import rsclf
 from rsclf import load_run, run_benchmark
 from rsclf.metrics import OutputKind
 from tests.report.synthetic import make_run
@@ -269,3 +270,37 @@ def test_the_slider_agrees_with_the_table_in_a_browser(cli, runs, browser):
     for step in seen["steps"][::10]:
         counts = confusion_matrix(rows.y, rows.p >= float(step[0]))[::-1, ::-1]
         assert step[-4:] == [f"{n:,}" for n in counts.ravel()]
+
+
+def test_a_threshold_follows_held_out_rows_where_the_probabilities_are_off(cli):
+    random = np.random.RandomState(0)
+    x = random.normal(size=1500)
+    labels = np.where(1.5 * x - 3 + random.logistic(size=1500) > 0, "yes", "no")
+    methods = {
+        "plain": "logistic",
+        "weighted": {"use": "logistic", "params": {"class_weight": "balanced"}},
+    }
+    options = {"costs": "miss=10,false-alarm=1", "repeats": 1, "format": "csv"}
+    run = rsclf.compare(pd.DataFrame({"x": x, "y": labels}), methods=methods, **options)
+    plain, weighted = (run.save(f"{name}.rsclf", method=name).card for name in methods)
+    assert plain.rule.threshold == pytest.approx(1 / 11)
+    assert 0.3 < weighted.rule.threshold < 0.7
+    assert weighted.expected["cost"] == pytest.approx(plain.expected["cost"], rel=0.1)
+
+
+def test_a_slices_cost_is_judged_against_using_no_model_there(no_report):
+    """Most monthly customers leave, so they cost most, but only there does the model help."""
+    random = np.random.RandomState(0)
+    x, is_monthly = random.normal(size=2000), np.arange(2000) % 2 == 0
+    has_left = np.where(
+        is_monthly, 4 * x + random.logistic(size=2000) > 0, random.rand(2000) < 0.02
+    )
+    plan = np.where(is_monthly, "monthly", "yearly")
+    table = pd.DataFrame({"plan": plan, "x": x, "y": np.where(has_left, "yes", "no")})
+    options = {"costs": "miss=200,false-alarm=20,hit=20", "repeats": 1, "format": "csv"}
+    run = rsclf.compare(table, methods="logistic", **options)
+    monthly, yearly = run.explain(by="plan")._record.slices
+    assert monthly.score > yearly.score
+    assert (monthly.verdict, monthly.without_model) == ("better", pytest.approx(20))
+    assert yearly.without_model == pytest.approx(200 * has_left[~is_monthly].mean())
+    assert yearly.verdict != "better"

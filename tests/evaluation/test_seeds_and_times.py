@@ -1,11 +1,14 @@
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import ExtraTreeClassifier
 
 import rsclf
 from rsclf.support import stopwatch
-from tests.helpers import outcome_of, plan_of
+from tests.helpers import outcome_of, plan_of, write_config
 from tests.models import Centroid
 
 
@@ -84,3 +87,46 @@ def test_a_learning_curve_has_nested_training_rows_and_the_same_test_rows(splits
 def test_a_learning_curve_refuses_more_rows_than_a_split_has():
     with pytest.raises(rsclf.RsclfError, match="iris allows from 3 to 100"):
         plan_of("iris", "glm", train_size=[50, 120])
+
+
+def test_a_report_has_the_curves_and_the_times(cli):
+    keys = {"datasets": ["iris", "wine"], "repeats": 1, "folds": 3, "methods": ["knn", "rm-invsig"]}
+    write_config(Path("curves.yaml"), **keys, train_size=[20, 60])
+    cli("bench", "curves.yaml", "--out", "curves", "--format", "md,csv")
+    curve = pd.read_csv("curves/tables/learning-curve1.csv")
+    folds = rsclf.load_run("curves").folds.query(
+        "dataset == 'iris' and method == 'knn[train_size=20]'"
+    )
+    scores = folds.correct / folds.total
+    assert curve.iloc[0, 1:3].tolist() == pytest.approx([scores.mean(), scores.std()], abs=1e-4)
+    assert Path("curves/figures/learning-curve2.png").exists()
+
+    run = rsclf.run_benchmark(keys, out="run", format="csv")
+    times = pd.read_csv("run/tables/times.csv").set_index("Method")
+    assert "shared" in times.Remarks["rm-invsig"]
+    assert pd.isna(times.Remarks["knn"])
+    knn = run.leaderboard.query("method == 'knn'")
+    assert knn.seconds.tolist() == (knn.fit_seconds + knn.predict_seconds).tolist()
+
+
+def test_the_gate_fails_a_run_that_is_older_than_its_code_or_its_config(cli, mylab):
+    config = write_config(
+        Path("c.yaml"), datasets=["iris"], methods=["mylab:Centroid"], repeats=1, folds=2
+    )
+    cli("bench", config, "--out", "run", "--format", "csv")
+    cli("check", "run", "--baseline", "before", "--accept")
+    for path in (config, Path("mylab.py")):
+        assert cli("check", "run", "--baseline", "before").exit_code == 0
+        text = path.read_text()
+        path.write_text(f"{text}# edited\n")
+        stale = cli("check", "run", "--baseline", "before")
+        assert (stale.exit_code, f"older than {path.name}" in stale.stdout) == (1, True)
+        path.write_text(text)
+
+
+def test_gradient_boosting_takes_a_large_table_with_a_class_of_one_row():
+    X = np.random.RandomState(0).rand(21_000, 1)
+    y = np.append((X[1:, 0] > 0.5).astype(int), 2)
+    method = {"gradient-boosting": {"params": {"max_iter": 2}}}
+    (result,) = plan_of(rsclf.Dataset("d", X, y), method, folds=2).results
+    assert outcome_of(result).status == "ok"

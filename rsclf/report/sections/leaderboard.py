@@ -60,7 +60,7 @@ def table(
                 is_absent = method not in values
                 value = entries.number(values.get(method))
                 row.append(entries.no_value(run, result, metric) if is_absent else value)
-            row.append(entries.seconds(findings.scores.seconds([dataset], method)))
+            row.append(entries.time_of(findings.scores, [dataset], method))
         rows.append(row + [Entry()] * (len(columns) - len(row)))
     return Table(
         f"leaderboard{suffix(run, dataset)}",
@@ -130,7 +130,7 @@ def _caption(
     record, leaders = findings.run.datasets[dataset], findings.leaders[dataset]
     yield "The best method comes first."
     if record.repeats * record.folds > 1:
-        yield "± is the standard deviation over the folds, and the time is for all folds together."
+        yield "± is the standard deviation over the folds. The time is for all of them."
     shown = [METRICS[findings.scores.metric], *others]
     if lower := [metric.title for metric in shown if metric.lower_is_better]:
         yield f"For {listed(lower)}, lower is better."

@@ -29,15 +29,19 @@ def blocks(findings: Findings) -> list[Block]:
     if tests is not None:
         found.append(_diagram(ranking, tests))
     if sum(standing.seconds is not None for standing in ranking.standings.values()) > 1:
-        metric = findings.metric_name
+        found += _times(findings)
+        metric, names = findings.metric_name, ranking.standings
+        shared = {name for name in names if findings.scores.shares_work(ranking.datasets, name)}
         better = "Higher" if ranking.direction > 0 else "Lower"
         found.append(
             Figure(
                 "score-against-time",
                 f"{capital(metric)} against time",
                 f"Each point is a method, on {counted(len(ranking.datasets), 'data set')}. "
-                f"{better} and further left is better. The legend is in order of score.",
-                partial(score_against_time, ranking, f"Mean {metric}"),
+                f"{better} and further left is better. The legend is in order of score."
+                + " A filled mark is not the time of plain fits: its folds shared a factorisation."
+                * bool(shared),
+                partial(score_against_time, ranking, shared, f"Mean {metric}"),
             )
         )
     return found
@@ -71,7 +75,7 @@ def _table(findings: Findings) -> Table:
     rows = []
     for method, standing in ranking.standings.items():
         row = [Entry(method), entries.number(standing.mean), entries.number(standing.rank, 2)]
-        row.append(entries.seconds(standing.seconds))
+        row.append(entries.time_of(findings.scores, findings.ranking.datasets, method))
         if standing.against_control:
             row += entries.tally(standing.against_control)
         if verdict := verdicts.get(method):
@@ -81,7 +85,7 @@ def _table(findings: Findings) -> Table:
         rows.append(row + [Entry()] * (len(columns) - len(row)))
     caption = (
         f"Over {counted(len(ranking.datasets), 'data set')}. Rank 1 is best, and a tie is an "
-        "exactly equal score. The time is the compute time for all splits."
+        "exactly equal score. The time is the method's own, for all splits."
     )
     if tests and tests.friedman_p is not None:
         caption += f" Friedman's test gives p = {p_value(tests.friedman_p)}."
@@ -162,8 +166,30 @@ def critical_difference(ranking: Ranking, tests: AcrossTests, figure: Canvas) ->
         axes.plot(places, height, "o-", color=canvas.BLUE, linewidth=3, solid_capstyle="butt")
 
 
-def score_against_time(ranking: Ranking, metric: str, figure: Canvas) -> None:
-    """Draw each method's mean score against its compute time."""
+def _times(findings: Findings) -> list[Table]:
+    """Return the table of each method's time to fit and to predict, if the run recorded them."""
+    ranking, rows = findings.ranking, []
+    for method in ranking.standings:
+        results = [findings.run.results[dataset, method] for dataset in ranking.datasets]
+        fitting = [one.fit_seconds for one in results if one.fit_seconds is not None]
+        predicting = [one.predict_seconds for one in results if one.predict_seconds is not None]
+        if len(fitting) == len(results):
+            notes = (entries.SHARED_WORK,) * findings.scores.shares_work(ranking.datasets, method)
+            fit = replace(entries.seconds(sum(fitting)), notes=notes)
+            predict = entries.seconds(sum(predicting)) if predicting else Entry("with the fit")
+            rows.append([Entry(method), fit, predict])
+    caption = (
+        "Each method's own processor time, on all splits. Fitting includes tuning, and a blend's "
+        "members. Reading and preparing the data are left out."
+    )
+    columns = [entries.METHOD, Column("Fit (s)"), Column("Predict (s)")]
+    return [Table("times", "Time to fit and to predict", columns, rows, caption=caption)] * bool(
+        rows
+    )
+
+
+def score_against_time(ranking: Ranking, shared: set[str], metric: str, figure: Canvas) -> None:
+    """Draw each method's mean score against its time. Those that ``shared`` work are marked."""
     figure.set_size_inches(canvas.WIDTH, 3.6)
     axes = figure.subplots()
     standings = ranking.standings
@@ -174,14 +200,15 @@ def score_against_time(ranking: Ranking, metric: str, figure: Canvas) -> None:
             float(standings[name].mean),
             linestyle="",
             markersize=8,
-            markerfacecolor="none",  # Points often overlap.
+            markerfacecolor="auto" if name in shared else "none",  # Points often overlap.
             markeredgewidth=1.4,
             **canvas.marker(at),
         )[0]
         for at, name in enumerate(names)
     ]
     canvas.log_axis(axes, "x")
-    axes.set(xlabel="Compute time (s)", ylabel=metric)
+    axes.set(xlabel="Processor time (s)", ylabel=metric)
     axes.margins(y=0.1)
     axes.grid()
-    canvas.legend(figure, handles, [canvas.label(name) for name in names], beside=True)
+    labels = [canvas.label(name) + " (shared)" * (name in shared) for name in names]
+    canvas.legend(figure, handles, labels, beside=True)

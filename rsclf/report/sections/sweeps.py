@@ -14,8 +14,9 @@ from rsclf.metrics import METRICS
 from rsclf.report import canvas, entries
 from rsclf.report.canvas import Canvas
 from rsclf.report.document import Block, Column, Entry, Figure, Note, Table
+from rsclf.runs.records import TRAIN_SIZE
 from rsclf.runs.run import Run
-from rsclf.support.text import datasets_among
+from rsclf.support.text import datasets_among, listed
 
 _BEST = Note("best", "The best value for that method. It is not tested against the others.")
 
@@ -32,14 +33,21 @@ def blocks(findings: Findings) -> list[Block]:
             metric = f"Mean {findings.metric_name}"
             draw = partial(sweep_curves, sweep, drawn, lambda point: point.mean, metric)
             caption = "The values are spaced evenly. A gap is a value that lacks a result."
-            found.append(Figure(sweep.name, f"{metric} against {sweep.parameter}", caption, draw))
+            title = f"{metric} against {sweep.parameter}"
+            if sweep.parameter == TRAIN_SIZE:
+                title = f"Learning curves on {listed(sweep.datasets, 3)}"
+                draw = partial(draw, band=lambda point: point.std)
+                caption = f"A band is one standard deviation over the splits. {caption}"
+            found.append(Figure(sweep.name, title, caption, draw))
     return found
 
 
 def table(run: Run, sweep: Sweep, quantity: str, digits: int | None = None) -> Table:
     """Return a sweep with a row for each curve. ``quantity`` names what its numbers are."""
     metric = METRICS[sweep.metric]
-    with_std = len(sweep.datasets) == 1 and run.datasets[sweep.datasets[0]].repeats > 1
+    is_learning_curve = sweep.parameter == TRAIN_SIZE
+    has_repeats = len(sweep.datasets) == 1 and run.datasets[sweep.datasets[0]].repeats > 1
+    with_std = has_repeats or is_learning_curve
 
     def entry(curve: Curve, value: str) -> Entry:
         point = curve.points.get(value)
@@ -61,7 +69,7 @@ def table(run: Run, sweep: Sweep, quantity: str, digits: int | None = None) -> T
 
     over = datasets_among(len(sweep.datasets), len(run.datasets))
     if len(sweep.datasets) == 1:
-        over = f"the repeats on {sweep.datasets[0]}"
+        over = f"the {'splits' if is_learning_curve else 'repeats'} on {sweep.datasets[0]}"
     shown = "Mean ± standard deviation" if with_std else "Mean"
     return Table(
         sweep.name,
