@@ -35,7 +35,16 @@ def expand_specs(
             swept = dict(zip(spec.sweep, values, strict=True))
             suffix = "[" + ",".join(f"{n}={v}" for n, v in swept.items()) + "]" if swept else ""
             methods.append(
-                Method(label + suffix, label, use, spec, swept, folders, where, request.config.seed)
+                Method(
+                    label + suffix,
+                    label,
+                    use,
+                    spec,
+                    swept,
+                    folders,
+                    where,
+                    seed=request.config.seed,
+                )
             )
     return methods
 

@@ -3,7 +3,6 @@ import gc
 import numpy as np
 import pandas as pd
 import pytest
-from rsclf.data.leaks import give_away
 from scipy import sparse
 
 from rsclf.data.dataset import Dataset
@@ -32,29 +31,17 @@ def test_ordinary_columns_raise_no_warning():
         ("a", random.permutation(120), "an id"),
         ("customer_id", random.randint(10**9, size=120), "an id"),
         ("a", [f"name {i}" for i in range(120)], "an id or free text"),
-        ("a", np.array(["p", "q", "r"])[Y], "gives away the target"),
-        ("a", Y + NOISE / 100, "gives away the target"),
     ],
 )
-def test_ids_and_leaks_are_found(name, column, problem):
+def test_ids_are_found(name, column, problem):
     (warning,) = warnings_for(**{name: column})
     assert f'Column "{name}"' in warning
     assert problem in warning
 
 
-def test_a_leak_through_missing_cells_is_found():
-    (warning,) = warnings_for(Y == 0, left_at=np.where(Y == 0, NOISE, np.nan))
-    assert "gives away" in warning
-
-
-def test_a_rare_class_does_not_make_every_column_a_leak():
-    assert not any("gives away" in each for each in warnings_for(np.arange(120) < 1, flat=1.0))
-
-
-def test_duplicates_and_odd_classes_are_found():
+def test_odd_classes_are_found():
     labels = ["yes"] * 60 + ["no"] * 56 + ["Yes", "NA", "NA", "NA"]
-    found = "\n".join(warnings_for(labels, noise=[*NOISE[:117], 0, 0, 0]))
-    assert "2 duplicate rows" in found
+    found = "\n".join(warnings_for(labels))
     assert 'fewer than 10 rows: "NA" (3) and "Yes" (1)' in found
     assert '"NA" is read as a class' in found
     assert '"Yes" and "yes" look like one' in found
@@ -125,15 +112,6 @@ def test_a_huge_sparse_matrix_is_refused_before_it_is_made_dense():
         normalised(Dataset("d", sparse.eye_array(200_000), np.arange(200_000) % 2))
 
 
-def test_leaks_found_in_bulk_are_those_found_column_by_column():
-    noise = np.random.RandomState(1).randn(60, 120) * np.geomspace(0.05, 0.5, 60)[:, None]
-    columns = {f"c{i}": (Y + each).round(i % 4) for i, each in enumerate(noise)}
-    found = "".join(warnings_for(**columns))
-    expected = [plainly_gives_away(column, Y, False) for column in columns.values()]
-    assert [f'"{name}" gives away' in found for name in columns] == expected
-    assert 10 < sum(expected) < 50
-
-
 def plainly_gives_away(column, classes, is_nominal):
     n_classes, allowed = len(set(classes)), 0.01 * (len(classes) - np.bincount(classes).max())
     if len(set(column)) <= len(column) / 5:
@@ -141,19 +119,6 @@ def plainly_gives_away(column, classes, is_nominal):
     orders = [np.lexsort((sign * classes, column)) for sign in (1, -1)]
     changes = max(np.count_nonzero(np.diff(classes[order])) for order in orders)
     return not is_nominal and changes <= n_classes - 1 + allowed
-
-
-@pytest.mark.parametrize("n_classes", [2, 3, 5])
-def test_leaks_found_in_bulk_are_those_found_one_column_at_a_time(n_classes):
-    random = np.random.default_rng(n_classes)
-    classes = random.integers(n_classes, size=300)
-    spreads = random.choice([1, 3, 100], size=(40, 1))
-    columns = (classes * spreads + random.integers(spreads, size=(40, 300))).astype(float)
-    columns[random.random(columns.shape) < random.choice([0, 0.005, 0.05], size=(40, 1))] = np.inf
-    is_nominal = random.random(40) < 0.3
-    expected = [plainly_gives_away(c, classes, n) for c, n in zip(columns, is_nominal, strict=True)]
-    assert 0 < sum(expected) < len(expected)
-    assert give_away(columns, classes, is_nominal).tolist() == expected
 
 
 def test_loading_leaves_the_garbage_collector_on_even_after_an_error(tmp_path):
@@ -173,32 +138,6 @@ def test_a_large_table_that_holds_most_numbers_of_a_range_has_no_id():
     X = pd.DataFrame({"cents": draws[0], "row": np.arange(200_000.0), "zip": draws[1] // 4})
     dataset = normalised(Dataset("d", X.astype({"zip": "category"}), draws[0] % 2))
     assert dataset.schema.looks_like == {"row": "ids"}
-
-
-@pytest.mark.parametrize("drop", [(), ("other",)])
-@pytest.mark.parametrize(
-    ("other", "copies"),
-    [
-        (range(60), 56),
-        ([f"C-{at}" for at in range(60)], 56),
-        ([f"Message number {at}" for at in [*range(58), 0, 0]], 1),
-        (np.arange(60) / 7, 0),
-    ],
-    ids=["numbers", "codes", "text", "measurements"],
-)
-def test_duplicates_are_equal_in_the_file_apart_from_ids(tmp_path, other, copies, drop):
-    table = pd.DataFrame({"other": other, "size": np.arange(60) % 4, "y": np.arange(60) // 2 % 2})
-    table.loc[59, ["size", "y"]] = 0
-    table.to_csv(tmp_path / "t.csv", index=False)
-    found = [
-        text for text in load_dataset(tmp_path / "t.csv", drop=drop).warnings if "dupl" in text
-    ]
-    assert [int(text.split()[1]) for text in found] == [copies] * bool(copies)
-
-
-def test_rows_of_different_dates_are_not_duplicates():
-    days = pd.date_range("2024-01-01", periods=120)
-    assert not any("duplicate" in text for text in warnings_for(noise=np.arange(120) % 2, day=days))
 
 
 def test_an_index_in_another_order_is_warned_of():

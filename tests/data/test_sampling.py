@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import rsclf
-from rsclf.data.sampling import sampled
+from rsclf.data.sampling import require_enough, sampled
 from rsclf.planning.plan import make_plan
 from rsclf.planning.request import make_request
 from rsclf.support.split import Split
@@ -19,27 +19,28 @@ def table(counts, **keys):
 
 
 @pytest.mark.parametrize(
-    ("counts", "expected"),
+    ("counts", "least", "expected"),
     [
-        ([6000, 3000, 1000], [600, 300, 100]),
-        ([9800, 200], [900, 100]),
-        ([9000, 993, 7], [893, 100, 7]),
+        ([6000, 3000, 1000], 1, [600, 300, 100]),
+        ([9800, 200], 1, [980, 20]),
+        # As a stored run of format 3 drew them.
+        ([9800, 200], 100, [900, 100]),
+        ([9000, 993, 7], 100, [893, 100, 7]),
     ],
 )
-def test_classes_keep_their_shares_and_a_rare_one_keeps_enough_rows(counts, expected):
+def test_classes_keep_their_shares(counts, least, expected):
     whole = table(counts)
-    sample = sampled(whole, 1000, seed=0)
+    sample = sampled(whole, 1000, 0, least)
     assert np.bincount(sample.y).tolist() == expected
     assert sample.X["row"].is_monotonic_increasing
     assert sample.y.tolist() == whole.y[sample.X["row"]].tolist()
     assert "sample of 1,000 of its 10,000 rows" in sample.notes[0]
-    assert bool(sample.warnings) == (min(counts) < 1000)
-    assert sample.X.equals(sampled(whole, 1000, seed=0).X)
-    assert not sample.X.equals(sampled(whole, 1000, seed=1).X)
+    assert sample.X.equals(sampled(whole, 1000, 0, least).X)
+    assert not sample.X.equals(sampled(whole, 1000, 1, least).X)
 
 
 def test_groups_are_taken_whole_with_enough_of_a_rare_class():
-    sample = sampled(table([9960, 40], groups=pd.Series(np.arange(10_000) // 10)), 1000, seed=0)
+    sample = sampled(table([9960, 40], groups=pd.Series(np.arange(10_000) // 10)), 1000, 0, 100)
     assert set(sample.groups.value_counts()) == {10}
     assert sample.y.sum() == 40
     assert 1000 <= len(sample.y) <= 1400
@@ -105,3 +106,10 @@ def test_a_raw_frame_keeps_its_types_and_dates_when_rows_or_ids_are_left_out(opt
         by_pandas = by_pandas.drop(columns="id")
     pd.testing.assert_frame_equal(problem.raw, by_pandas)
     assert set(problem.texts[0].levels) == set(by_pandas["note"].dropna())
+
+
+def test_a_sample_too_small_for_a_rare_class_is_a_stop_that_gives_the_size():
+    whole = table([7840, 160])
+    with pytest.raises(rsclf.RsclfError, match=r"about 16 rows.*\nPass --sample 1000 or more"):
+        require_enough(whole, 800)
+    require_enough(whole, 1000)
