@@ -1,122 +1,110 @@
 """Reading a column of dates and times, however they are written, as seconds since 1970.
 
-pandas does the calendar. dateutil's parser would need no table of formats, but it takes a cell at
-a time, which is ten times slower, and it fills in from today's date whatever a cell leaves out.
+The whole column settles what a cell leaves open: the order of its parts, its century and its clock.
 """
 
+import datetime
 import math
 import re
-import unicodedata
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
+from rsclf.data.files.date_formats import DAY as DAY
+from rsclf.data.files.date_formats import MONTHS, NUMBER, ORDERS, read_moments
 from rsclf.data.files.number_reader import NumberReader
 from rsclf.data.files.numbers import MISSING_NUMBER, Numbers
 from rsclf.data.files.spellings import SpeltColumn
 from rsclf.notices import Notice, NoticeKind
-from rsclf.support.text import quoted
+from rsclf.support.text import quoted, shell_word
 
-DAY = 86_400
-_EXCEL_DAYS_AT_EPOCH = 25_569
 _GAPS = {*MISSING_NUMBER, "0000-00-00", "0000-00-00 00:00:00"}
-# In English whatever the locale, which strptime's %b would follow.
-_MONTHS = "january february march april may june july august september october november december"
-_FILLER = r"(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?|st|nd|rd|th|of|at|t"
-# The formats of a day once it is tidied, so that "March 31st, 2024" is "m3 31 2024".
-_FORMATS = (
-    *("%Y %m %d", "%Y%m%d", "%Y %m", "%m %Y"),
-    *("%d m%m %Y", "m%m %d %Y", "%Y m%m %d", "%Y %d m%m", "m%m %Y", "%Y m%m"),
-    *("%d m%m %y", "m%m %d %y"),
-)
-_DAY_FIRST, _MONTH_FIRST = ("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y")
-# Hours east of UTC.
-_ZONES = {
-    **{"z": 0, "utc": 0, "gmt": 0, "bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9},
-    **{"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7},
-}
-_TIME = (
-    r"^(?P<before>|.*?[^\d:])(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)"
-    r"(?::(?P<second>(?:[0-5]\d|60)(?:[.,]\d+)?))?(?:\s?(?P<half>[ap])\.?m\.?)?"
-    rf"(?P<zone>(?:\s?(?:{'|'.join(_ZONES)}))?(?:\s?[-+][01]?\d(?::?[0-5]\d)?)?)"
-    r"(?P<after>|[^\w:].*)$"
-)
-_NUMBER = r"-?\d+([.,]\d+)?"
+# The range of days that shows an order. The year seldom comes first, so that takes more to show.
+_MOST_OF_A_MONTH = {"day": 24, "month": 24, "year": 29}
+_YEARS_AHEAD = 10  # years of two digits that centre on a later date are of the century before
 _MAY_BE_DATE = re.compile(
-    rf"\d[-/.:\s年년]+\d|\dt\d|(?<![a-z])({'|'.join(name[:3] for name in _MONTHS.split())}).*\d"
+    rf"\d[-/.:\s年년]+\d|\dt\d|(?<![a-z])({'|'.join(name[:3] for name in MONTHS.split())}).*\d"
 )
 # These can be read as dates, but are more often a number, a version, a range or a code.
 _SELDOM_DATE = re.compile(
-    rf"{_NUMBER}|\d[-. ]\d\d?[-. ]\d\d|\d\d[-. ]\d[-. ]\d\d|\d{{4}}[- ]\d|\d[- ]\d{{4}}"
+    rf"{NUMBER}|\d[-. ]\d\d?[-. ]\d\d|\d\d[-. ]\d[-. ]\d\d|\d{{4}}[- ]\d|\d[- ]\d{{4}}"
     r"|(?!19|20)\d{4}\W\d\d?|\w+\W(?!19|20)\d{4}"
 )
 
 
-class Dates(NamedTuple):
+@dataclass(frozen=True)
+class Dates:
     """A column as seconds since 1970 on one clock, with NaN for a gap, and how it was written.
 
     ``day_first`` is None if no date in it starts with a number that may be a day or a month.
     ``utc_offset`` is the clock's, in seconds, or None if no cell names a time zone.
+    ``year_first`` is true of 24/03/31. ``last_year`` is the latest that two digits stand for.
     """
 
     seconds: Numbers
     day_first: bool | None
     utc_offset: int | None
+    year_first: bool
+    last_year: int
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.seconds, self.day_first, self.utc_offset))
 
 
-def training_dates(column: pd.Series, reader: NumberReader) -> Dates:
-    """Return a training column. All its cells settle the order of day and month, and the clock."""
-    cells = _DateSpellings(column, reader)
-    day_first = cells.evident_order()
-    if day_first is None and cells.needs_order.any():
-        day_first = cells.likelier_order()
-        if example := cells.first(cells.if_day_first != cells.if_month_first):
-            reader.warn(
-                column.name,
-                f"In column {quoted(column.name)}, every date could have its day or its month "
-                f"first. {quoted(example)} is read as {cells.reading_of(example, day_first)}. "
-                "If that is wrong, write the dates with the year first.",
-            )
-    elif example := cells.first(np.array([_is_unlike_iso(each) for each in cells.spellings])):
-        text = f"{quoted(example)} is read as {cells.reading_of(example, day_first)}."
-        reader.notices.append(
-            Notice(NoticeKind.READING, f"In column {quoted(column.name)}, {text}", column.name)
-        )
-    offsets = pd.Series(cells.utc_offsets[cells.codes]).mode()
+def training_dates(
+    column: pd.Series, reader: NumberReader, *, date_format: str | None = None
+) -> Dates:
+    """Return a training column. ``date_format`` is needed only if its order is in doubt."""
+    cells = _DateSpellings(column, reader, date_format)
+    order = cells.evident_order()
+    last_year = cells.last_year(order)
+    offsets = pd.Series(cells.moments.utc_offsets[cells.codes]).mode()
     utc_offset = int(offsets[0]) if len(offsets) else None
-    return Dates(cells.seconds(day_first, utc_offset), day_first, utc_offset)
+    unlike_iso = [not re.match(r"\d{4}-|\d\d?:", each) for each in cells.spellings]
+    if example := cells.first(np.array(unlike_iso, bool)):
+        seconds = cells.as_written(order, last_year)[cells.spellings.index(example)]
+        day = pd.Timestamp(np.datetime64(math.floor(seconds), "s"))
+        text = (
+            f"In column {quoted(column.name)}, {quoted(example)} is read as "
+            f"{day.day} {day.month_name()} {day.year}."
+        )
+        reader.notices.append(Notice(NoticeKind.READING, text, column.name))
+    day_first = {"day": True, "month": False}.get(order or "")
+    rows = cells.rows(order, last_year, utc_offset)
+    return Dates(rows, day_first, utc_offset, order == "year", last_year)
 
 
 def new_dates(
-    column: pd.Series, reader: NumberReader, day_first: bool | None, utc_offset: int | None
+    column: pd.Series,
+    reader: NumberReader,
+    day_first: bool | None,
+    utc_offset: int | None,
+    *,
+    year_first: bool = False,
+    last_year: int | None = None,
+    date_format: str | None = None,
 ) -> Numbers:
-    """Return a column of new rows, in training's order of day and month and on training's clock."""
-    cells = _DateSpellings(column, reader)
+    """Return a column of new rows, read as the training column that gave these ``Dates`` was."""
+    cells = _DateSpellings(column, reader, date_format)
     day_first = reader.day_first.get(column.name, day_first)
-    if day_first is None and (evident := cells.evident_order()) is not None:
-        day_first = reader.day_first[column.name] = evident
-    if day_first is None:
-        cells.refuse(
-            cells.if_day_first != cells.if_month_first,
-            "which could have its day or its month first, and the training dates do not say "
-            "which.\nWrite the dates with the year first, as in 2024-03-31.",
-        )
+    order = "year" if year_first else {True: "day", False: "month", None: None}[day_first]
+    if order is None and (order := cells.evident_order()) in ("day", "month"):
+        reader.day_first[column.name] = order == "day"  # for the blocks of rows that follow
     cells.refuse(
-        np.isnan(cells.if_day_first if day_first else cells.if_month_first),
-        f"but this column's dates have their {'day' if day_first else 'month'} first.\n"
-        "Write the dates in that order, or with the year first, as in 2024-03-31.",
+        np.isnan(cells.as_written(order)),
+        f"but this column's dates have their {order} first.\n"
+        "Write the dates in that order, or as 2024-03-31.",
     )
-    if utc_offset is None and (example := cells.first(~np.isnan(cells.utc_offsets))):
+    if utc_offset is None and (example := cells.first(~np.isnan(cells.moments.utc_offsets))):
         reader.warn(
             column.name,
             f"Column {quoted(column.name)} has time zones, as in {quoted(example)}, but its "
             "training dates had none. The times are read as they are written.",
         )
-    return cells.seconds(day_first, utc_offset)
+    return cells.rows(order, last_year or cells.last_year(order), utc_offset)
 
 
 def looks_like_dates(spellings: Sequence[str]) -> bool:
@@ -130,7 +118,7 @@ def looks_like_dates(spellings: Sequence[str]) -> bool:
         needed = share * len(cells)
         cells = [cell for cell in cells if _MAY_BE_DATE.search(cell)]
         cells = [cell for cell in cells if not _SELDOM_DATE.fullmatch(cell)]
-        if len(cells) <= needed or _read(cells).is_date.sum() <= needed:
+        if len(cells) <= needed or read_moments(cells).is_date.sum() <= needed:
             return False
     return True
 
@@ -144,16 +132,16 @@ def spell_date(seconds: float) -> str:
 class _DateSpellings:
     """A column's distinct spellings, each read in every way that it can be."""
 
-    def __init__(self, column: pd.Series, reader: NumberReader) -> None:
+    def __init__(self, column: pd.Series, reader: NumberReader, date_format: str | None) -> None:
         self._spelt, self._reader = SpeltColumn(column), reader
         self.spellings, self.codes = self._spelt.spellings, self._spelt.codes
         self._is_filled = np.array([each.lower() not in _GAPS for each in self.spellings], bool)
-        moments = _read(self.spellings)
-        self.if_day_first, self.if_month_first, self.needs_order, self.utc_offsets = moments
+        self.moments = read_moments(self.spellings, date_format)
+        kind = f"in the format {quoted(date_format)}" if date_format else "that rsclf can read"
         self.refuse(
-            ~moments.is_date,
-            "which is not a date that rsclf can read.\nEmpty the cell, or write it as "
-            "2024-03-31, 2024-03-31 14:30 or 2024-03-31 14:30+02:00.",
+            ~self.moments.is_date,
+            f"which is not a date {kind}.\nEmpty the cell, write it as 2024-03-31 or "
+            "2024-03-31 14:30+02:00, or give its format with --date-format.",
         )
 
     def first(self, chosen: np.ndarray) -> str | None:
@@ -166,147 +154,96 @@ class _DateSpellings:
         if spelling := self.first(chosen):
             raise self._reader.error_at(self._spelt, spelling, problem)
 
-    def evident_order(self) -> bool | None:
-        """Return whether the day comes first, if some date such as 31/03/2024 shows it."""
-        proofs = {True: np.isnan(self.if_month_first), False: np.isnan(self.if_day_first)}
-        shown = [order for order, proof in proofs.items() if self.first(proof)]
-        if len(shown) == 2:
-            usual, odd = sorted(shown, key=lambda order: -proofs[order][self.codes].sum())
+    def evident_order(self) -> str | None:
+        """Return the part that comes first, or None if that makes no difference.
+
+        Raise InputError unless the column shows it.
+        """
+        needs_order = np.isnan(self.moments.plain) & self._is_filled
+        if not needs_order.any():
+            return None
+        readings = {order: self.as_written(order) for order in ORDERS}
+        misfits = {order: needs_order & np.isnan(readings[order]) for order in ORDERS}
+        orders = _orders_to_consider({order: readings[order][needs_order] for order in ORDERS})
+        possible = [order for order in orders if not misfits[order].any()]
+        if not possible:
+            usual = min(orders, key=lambda order: misfits[order][self.codes].sum())
+            odd = next(order for order in ORDERS if not misfits[order][misfits[usual].argmax()])
             self.refuse(
-                proofs[odd],
-                f"with the {'day' if odd else 'month'} first, but also "
-                f"{quoted(self.first(proofs[usual]))}.\nWrite all its dates in one order.",
+                misfits[usual],
+                f"with the {odd} first, but its other dates have the {usual} first.\n"
+                "Fix the cell, or write all the dates in one order.",
             )
-        return shown[0] if shown else None
+        if len(possible) == 1:
+            return possible[0]
+        differ = np.ptp([readings[order] for order in possible], axis=0) > 0
+        if example := self.first(differ):
+            options = [f"--date-format {shell_word(_format_like(example, o))}" for o in possible]
+            raise self._reader.error_at(
+                self._spelt,
+                example,
+                f"and no date shows whether the {' or the '.join(possible)} comes first.\n"
+                f"Write the dates as 2024-03-31, or pass {' or '.join(options)}",
+            )
+        return None
 
-    def likelier_order(self) -> bool:
-        """Guess whether the day comes first, in a column where no date shows it."""
-        written = [self.spellings[at] for at in np.flatnonzero(self.needs_order)]
-        firsts, seconds = zip(
-            *(map(int, re.findall(r"\d+", one)[:2]) for one in written), strict=True
-        )
-        if (len(set(firsts)) == 1) != (len(set(seconds)) == 1):
-            return len(set(firsts)) == 1  # monthly figures fall on one day of each month
-        return bool(re.match(r"\d+\.", written[0]))  # no country writes month.day.year
+    def last_year(self, order: str | None) -> int:
+        """Return the latest year that two digits stand for: fifty after the column's middle."""
+        seconds, is_short = self.as_written(order), self.moments.has_short_year
+        is_dated = ~np.isnan(seconds)
+        years, is_short = _calendar(seconds[is_dated]).year.to_numpy(), is_short[is_dated]
+        this_year = datetime.date.today().year
+        if not is_short.any():
+            years = years[abs(years - this_year) < 200]  # not 9999, which stands for "never"
+            return int(np.median(years) if len(years) else this_year) + 50
+        # The years are kept together, so a century ends in the widest gap between them.
+        short = np.unique((years[is_short] - this_year) % 100)
+        gaps = np.diff(short, append=short[0] + 100)
+        middle = short[gaps.argmax()] + gaps.max() // 2 + 50
+        ahead = (middle - _YEARS_AHEAD - 1) % 100 + _YEARS_AHEAD - 99
+        return int(this_year + ahead + 50)
 
-    def reading_of(self, spelling: str, day_first: bool | None) -> str:
-        """Return a cell's date in words that cannot be misread, such as 31 March 2024."""
-        seconds = (self.if_day_first if day_first else self.if_month_first)[
-            self.spellings.index(spelling)
-        ]
-        day = pd.Timestamp(math.floor(seconds), unit="s")
-        return f"{day.day} {day.month_name()} {day.year}"
+    def as_written(self, order: str | None, last_year: int | None = None) -> Numbers:
+        """Return each spelling's moment on its own clock, or NaN if it is not in this order."""
+        moments = self.moments
+        seconds = np.fmax(moments.plain, moments.by_order.get(order or "day", np.nan))
+        if last_year is not None and (short := moments.has_short_year & ~np.isnan(seconds)).any():
+            months = _calendar(seconds[short]).to_numpy().astype("datetime64[M]")
+            centuries = (last_year - _calendar(seconds[short]).year.to_numpy()) // 100
+            moved = (months + 1200 * centuries).astype("datetime64[s]")
+            seconds[short] += (moved - months.astype("datetime64[s]")).astype(np.float64)
+        return seconds
 
-    def seconds(self, day_first: bool | None, utc_offset: int | None) -> Numbers:
+    def rows(self, order: str | None, last_year: int, utc_offset: int | None) -> Numbers:
         """Return each row's moment on this clock. A cell that names no zone is already on it."""
-        seconds = self.if_day_first if day_first else self.if_month_first
+        seconds = self.as_written(order, last_year)
         if utc_offset is not None:
-            seconds = seconds + np.nan_to_num(utc_offset - self.utc_offsets)
+            seconds = seconds + np.nan_to_num(utc_offset - self.moments.utc_offsets)
         return np.asarray(seconds[self.codes], np.float64)
 
 
-def _is_unlike_iso(spelling: str) -> bool:
-    return not re.match(r"\d{4}-|\d\d?:", spelling)
+def _orders_to_consider(readings: dict[str, Numbers]) -> list[str]:
+    """Return all the orders, or only the one in which the days run through the month.
+
+    24/03/15 is a date from either end, but a column has a wider range of days than of years.
+    """
+    spans = dict.fromkeys(readings, 0)
+    for order, seconds in readings.items():
+        if np.isnan(seconds).mean() < 0.1:
+            spans[order] = np.ptp(_calendar(seconds[~np.isnan(seconds)]).day)
+    widest, second, _ = sorted(spans, key=spans.__getitem__, reverse=True)
+    is_shown = spans[widest] >= max(_MOST_OF_A_MONTH[widest], spans[second] + 1)
+    return [widest] if is_shown else list(readings)
 
 
-class _Moments(NamedTuple):
-    """Cells as the seconds that their own clocks show. An impossible reading is NaN."""
-
-    if_day_first: Numbers
-    if_month_first: Numbers
-    needs_order: np.ndarray
-    utc_offsets: Numbers
-
-    @property
-    def is_date(self) -> np.ndarray:
-        return np.asarray(~np.isnan(np.fmax(self.if_day_first, self.if_month_first)))
+def _calendar(seconds: Numbers) -> pd.DatetimeIndex:
+    return pd.DatetimeIndex(np.floor(seconds).astype(np.int64).astype("datetime64[s]"))
 
 
-def _read(spellings: Sequence[str]) -> _Moments:
-    """Read each cell in both orders of day and month."""
-    cells = pd.Series([each if each.isascii() else _plain(each) for each in spellings], dtype="str")
-    cells = cells.str.lower()
-    days, clock, utc_offsets = _split_off_times(cells)
-    is_number = cells.str.fullmatch(_NUMBER).to_numpy()
-    codes, days = pd.factorize(days.mask(is_number, ""))  # many timestamps share each day
-    days = _tidied(pd.Series(days))
-    fixed = _parsed(days, _FORMATS)[codes] + clock
-    fixed[is_number] = _from_numbers(cells[is_number].str.replace(",", ".").to_numpy(np.float64))
-    is_time_alone = (days == "").to_numpy()[codes] & cells.str.contains(r"\d:\d").to_numpy()
-    fixed[is_time_alone] = clock[is_time_alone]
-    day_first, month_first = (
-        np.fmax(fixed, _parsed(days, formats)[codes] + clock)
-        for formats in (_DAY_FIRST, _MONTH_FIRST)
-    )
-    needs_order = np.isnan(fixed) & ~np.isnan(np.fmax(day_first, month_first))
-    return _Moments(day_first, month_first, needs_order, utc_offsets)
-
-
-def _plain(cell: str) -> str:
-    """Return a cell with the digits and spaces of ASCII."""
-    return re.sub(r"\d", lambda digit: str(int(digit[0])), unicodedata.normalize("NFKC", cell))
-
-
-def _split_off_times(cells: pd.Series) -> tuple[pd.Series, Numbers, Numbers]:
-    """Return each cell without its time, that time in seconds, and its zone's offset or NaN."""
-    found = pc.extract_regex(pa.array(cells), _TIME)
-    parts = pa.table(found.flatten(), [field.name for field in found.type]).to_pandas()
-    hour, minute, second = (
-        pc.cast(pa.array("0" + parts[name].fillna("").str.replace(",", ".")), "float64").to_numpy()
-        for name in ("hour", "minute", "second")
-    )
-    hour = np.where(parts["half"].isin(["a", "p"]), hour % 12 + 12 * (parts["half"] == "p"), hour)
-    codes, zones = pd.factorize(parts["zone"].fillna(""))
-    utc_offsets = np.array([_utc_offset(zone) for zone in zones])[codes]
-    days = (parts["before"] + " " + parts["after"]).fillna(cells)
-    return days, 3600 * hour + 60 * minute + second, utc_offsets
-
-
-def _utc_offset(zone: str) -> float:
-    """Return the seconds east of UTC of a zone such as "cet", "+0530" or "gmt-5", or NaN."""
-    if offset := re.search(r"([-+])(\d\d??):?(\d\d)?$", zone):
-        return int(offset[1] + "60") * (60 * int(offset[2]) + int(offset[3] or 0))
-    return 3600 * _ZONES.get(zone.strip(), math.nan)
-
-
-def _tidied(days: pd.Series) -> pd.Series:
-    """Return days as their parts with a space between each two, and with March as m3."""
-    days = days.str.replace(r"[^\pL\d]|[年月日년월일]", " ", regex=True)
-    if days.str.contains("[a-z]").any():
-        days = days.str.replace(r"([a-z]+)", r" \1 ", regex=True)
-        days = days.str.replace(f" ({_FILLER}) ", " ", regex=True)
-        for number, name in enumerate(_MONTHS.split(), 1):
-            days = days.str.replace(f" ({name[:3]}|{name[:4]}|{name}) ", f" m{number} ", regex=True)
-    return days.str.replace(" +", " ", regex=True).str.strip()
-
-
-def _parsed(days: pd.Series, formats: Sequence[str]) -> Numbers:
-    """Return the start of each day that is in one of these formats, and NaN for the others."""
-    seconds = np.full(len(days), np.nan)
-    for form in formats:
-        # strptime is slow to fail, and would take 2024111 for a day.
-        shape = form.replace("%Y%m%d", r"\d{8}").replace("%Y", r"\d{4}").replace("%y", r"\d\d")
-        if (fits := days.str.fullmatch(re.sub("%[dm]", r"\\d\\d?", shape)).to_numpy()).any():
-            seconds[fits] = _seconds(pd.to_datetime(days[fits], format=form, errors="coerce"))
-    return seconds
-
-
-def _seconds(moments: pd.Series) -> Numbers:
-    return np.asarray((moments.to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
-
-
-def _from_numbers(numbers: Numbers) -> Numbers:
-    """Read years, Excel's counts of days, 20240331, and Unix time in seconds or milliseconds."""
-    seconds = np.full(len(numbers), np.nan)
-
-    def within(low: float, high: float) -> np.ndarray:
-        return (low <= numbers) & (numbers < high)
-
-    excel, unix, unix_ms = within(1000, 1e5), within(1e8, 1e10), within(1e12, 1e13)
-    seconds[excel] = np.round((numbers[excel] - _EXCEL_DAYS_AT_EPOCH) * DAY)
-    seconds[unix], seconds[unix_ms] = numbers[unix], numbers[unix_ms] / 1000
-    digits = (within(1000, 2200) | within(1e7, 1e8)) & (numbers == np.floor(numbers))
-    seconds[digits] = _parsed(
-        pd.Series(numbers[digits].astype(int)).astype("str"), ("%Y", "%Y%m%d")
-    )
-    return seconds
+def _format_like(spelling: str, order: str) -> str:
+    """Return the format of the day in a cell such as 03/04/24 14:30, were it in this order."""
+    day = re.search(r"\d\d?([^\d:]+)\d\d?([^\d:]+)(\d+)", spelling)
+    if day is None:
+        return ORDERS[order][0]
+    first, second, third = ORDERS[order][0 if len(day[3]) == 4 else -1].split()
+    return first + day[1] + second + day[2] + third
