@@ -62,7 +62,7 @@ def test_a_space_after_each_comma_is_no_decimal_comma():
 def test_rows_that_start_with_a_hash_are_data_if_they_fit():
     dataset = case("hash-first-cell.csv")
     assert (len(dataset.y), rows_of(dataset)[2]) == (40, ["# 1", 3.36, "yes"])
-    assert 'Read 29 lines starting with "#" as data' in dataset.warnings[0]
+    assert 'Read 29 lines starting with "#" as data' in said(dataset)
 
 
 @pytest.mark.parametrize("comment", ["# checked", "# one, two, three", "# 9.5,p,u", "#,see,above"])
@@ -86,9 +86,17 @@ def test_stray_quotes_are_refused_with_both_lines(refusal, first, last):
     assert "line 5: a quote opens a cell that runs on to line 7" in message
 
 
-def test_stray_quotes_that_could_be_a_cell_get_a_warning(read):
-    dataset = read('a,y\np,u\nq,v\np,u\n",u\nq,v\n",v\n')
-    assert "first at line 5), a quoted cell spans lines that could each" in dataset.warnings[0]
+def test_stray_quotes_among_words_are_told_from_a_cell_by_the_labels(read, refusal):
+    assert "line 5: a quote opens" in refusal('a,y\np,u\nq,v\np,u\n",u\nq,v\n",v\n')
+    assert read('a,y\np,u\nq,v\np,u\n"well, yes\nfine",v\n').X.a[3] == "well, yes\nfine"
+
+
+@pytest.mark.parametrize("block", [2**22, 40])
+@pytest.mark.parametrize("odd", ['"poor lid', '"Great", he said', '"', 'a 5" lid', '"a" or "b"'])
+def test_in_unquoted_tsv_a_quote_is_text(monkeypatch, read, odd, block):
+    monkeypatch.setattr(data_file, "BLOCK", block)
+    rows = [[odd if i in (12, 15) else f"fine {i % 3}", "uv"[i % 2]] for i in range(20)]
+    assert rows_of(read("note\ty\n" + "".join(f"{note}\t{y}\n" for note, y in rows))) == rows
 
 
 def test_a_real_cell_of_several_lines_is_kept(read):
@@ -111,7 +119,7 @@ def test_rows_may_omit_their_last_cells(refusal):
     dataset = case("ragged-trailing.csv", target="y")
     expected = pd.read_csv(CASES / "ragged-trailing.csv")
     pd.testing.assert_frame_equal(dataset.X.astype({"note": "str"}), expected.drop(columns="y"))
-    assert "The last cells are omitted" in dataset.warnings[0]
+    assert "The last cells are omitted" in said(dataset)
 
 
 @pytest.mark.parametrize(
@@ -198,11 +206,17 @@ def test_libsvm_files_of_one_set_share_their_indices(name, files):
     np.testing.assert_array_equal(dataset.X, np.vstack([train.toarray(), test.toarray()]))
 
 
-@pytest.mark.parametrize("name", ["trailing-comma", "attribute-comment", "weights"])
+@pytest.mark.parametrize("name", ["trailing-comma", "attribute-comment"])
 def test_wekas_arff(name):
     dataset = case(f"{name}.arff")
     assert rows_of(dataset) == [[1, 2, "p"], [2, 3, "q"], [3, 1, "p"], [4, 4, "q"]]
-    assert ("weights of 2 rows" in said(dataset)) == (name == "weights")
+
+
+def test_unequal_weights_stop_until_they_are_dropped(read):
+    with pytest.raises(InputError, match=r"(?s)line 6 gives its row a weight.*--drop row-weight"):
+        case("weights.arff")
+    assert rows_of(case("weights.arff", drop="row-weight")) == rows_of(case("trailing-comma.arff"))
+    assert len(read(ARFF.replace("v\n", "v,{3}\n") + "1,p,u,{3.0}").y) == 2
 
 
 ARFF = "@relation r\n@attribute a real\n@attribute b {p 'q, r'}\n@attribute y {u,v}\n@data\n2,p,v\n"
@@ -213,7 +227,7 @@ ARFF = "@relation r\n@attribute a real\n@attribute b {p 'q, r'}\n@attribute y {u
     [
         ("1\t'q, r' u", [1, "q, r", "u"]),
         ('1 , "q, r",u% it\'s {odd}', [1, "q, r", "u"]),
-        ("{0 1}, {5}", [1, "p", "u"]),
+        ("{0 1}, {1}", [1, "p", "u"]),
         ("{}", [0, "p", "u"]),
         (",,'u'", [None, None, "u"]),
     ],

@@ -1,9 +1,11 @@
-"""Stata, SAS, SPSS, Feather and JSON Lines, and files that are unusual or not tables at all."""
+"""Stata, SAS, SPSS, Feather, JSON and SQLite, and files that are unusual or not tables at all."""
 
 import gzip
 import io
 import pickle
+import sqlite3
 import zipfile
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -56,6 +58,7 @@ WRITERS = {
     "SPSS compressed": partial(pyreadstat.write_sav, compress=True),
     "Feather": pd.DataFrame.to_feather,
     "JSON Lines": partial(pd.DataFrame.to_json, orient="records", lines=True),
+    "JSON": partial(pd.DataFrame.to_json, orient="records"),
     "ods": write_ods,
 }
 
@@ -119,13 +122,16 @@ def test_json_lines_keep_long_ids_exact_among_new_rows(tmp_path):
         (FRAME.to_json(), "every value is a list or a record"),
         ("// exported\n" + FRAME.to_json(orient="records", lines=True), 'line 1: "// exported"'),
         (FRAME.to_csv().replace("basic", "bas\0ic", 1), "line 2 holds a NUL"),
+        ("-- dump\n/*!40101 SET a=1 */;\nDROP TABLE t;\nINSERT INTO t VALUES\n(1, 'u');", "is SQL"),
+        ("BEGIN TRANSACTION;\nCREATE TABLE t(a, y);\nINSERT INTO t VALUES(1,'u');\n", "is SQL"),
+        (b"SQLite format 3\0" + b"\1" * 200, "cannot be read as SQLite"),
         (FRAME.to_html(), "a web page"),
         (pickle.dumps(FRAME), "not in a format that rsclf reads"),
         (b"%PDF-1.7\n%\x81\x8d", "a PDF document"),
         ((CASES / "lfs-pointer.tsv.gz").read_bytes(), "a Git LFS pointer"),
         ((CASES / "expands_12GB.parquet").read_bytes(), "more than 8 GB"),
     ],
-    ids=range(10),
+    ids=range(13),
 )
 def test_a_refusal_names_the_true_cause(refusal, content, cause):
     assert cause in refusal(content)
@@ -160,16 +166,78 @@ def test_a_keel_level_keeps_its_space_beside_a_gap(read):
     assert (np.isnan(dataset.X.a[0]), dataset.X.c[0]) == (True, "x x")
 
 
-def test_codes_that_a_names_file_declares_get_a_warning():
-    warning, *others = load_dataset(CASES / "coded.data").warnings
-    assert "coded.names" in warning and "--nominal x1." in warning
-    assert load_dataset(CASES / "coded.data", nominal="x1").warnings == tuple(others)
+def test_codes_that_a_names_file_declares_are_categories():
+    assert load_dataset(CASES / "coded.data").nominal == ["x1"]
+
+
+def test_a_table_of_sql_statements_is_a_table(read):
+    assert len(read("query,y\n" + "INSERT INTO t;,u\nCREATE TABLE t;,v\n" * 3).y) == 6
+
+
+def test_sqlite_gives_its_only_table_or_the_named_one(read):
+    with closing(sqlite3.connect("odd #name.db")) as base:
+        base.execute("PRAGMA journal_mode = WAL")
+        FRAME.to_sql('the "rows"', base, index=False)
+        assert load_dataset("odd #name.db").X.equals(read(FRAME.to_csv(index=False)).X)
+        FRAME.head(4).to_sql("few", base, index=False)
+    with pytest.raises(InputError, match=r'--sheet: .* and "few"'):
+        load_dataset("odd #name.db")
+    assert len(load_dataset("odd #name.db", sheet="few").y) == 4
+
+
+@pytest.mark.parametrize(
+    ("write", "display", "number", "meant"),
+    [
+        (pyreadstat.write_dta, "%tdDD/NN/CCYY", 23466, "2024-03-31"),
+        (pyreadstat.write_dta, "%tcCCYY_HH:MM", 23466.5 * 86_400_000, "2024-03-31 12:00"),
+        (pyreadstat.write_dta, "%tm", 770, "2024-03-01"),
+        (pyreadstat.write_dta, "%-tq", 257, "2024-04-01"),
+        (pyreadstat.write_xport, "MONYY7.", 23466, "2024-03-31"),
+        (pyreadstat.write_xport, "DATEAMPM22.", 23466.5 * 86_400, "2024-03-31 12:00"),
+        (pyreadstat.write_xport, "DATE9.", 23466, "2024-03-31"),
+        (pyreadstat.write_sav, "MOYR8", 161_241 * 86_400, "2024-03-31"),
+    ],
+)
+def test_a_declared_format_makes_a_number_a_date(read, saved, write, display, number, meant):
+    frame = pd.DataFrame({"d": [number, np.nan], "y": ["u", "v"]})
+    dataset = read(saved(write, frame, variable_format={"d": display}), dates="d")
+    np.testing.assert_array_equal(dataset.X.d, [pd.Timestamp(meant).timestamp(), np.nan])
+
+
+def test_stata_takes_pythons_names_of_encodings(read, saved):
+    content = saved(WRITERS["Stata 114"], FRAME.replace("no", "né"))
+    assert set(read(content, encoding="latin-1").y) == {"né", "yes"}
+
+
+def test_parquets_old_timestamps_reach_the_year_9999(read):
+    days = np.array(["9999-12-31", "2024-03-31"], "datetime64[s]")
+    frame = pd.DataFrame({"d": days, "y": ["u", "v"]})
+    content = frame.to_parquet(use_deprecated_int96_timestamps=True, store_schema=False)
+    assert read(content, dates="d").X.d.tolist() == days.astype(int).tolist()
+
+
+def test_durations_are_seconds(read):
+    frame = pd.DataFrame({"wait": pd.to_timedelta([90, None, 200_000], "s"), "y": list("uvu")})
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    for row in [list(frame), *frame.astype(object).where(frame.notna(), None).to_numpy().tolist()]:
+        book.active.append(row)
+    book.save(content)
+    for each in (frame.to_parquet(), content.getvalue()):
+        np.testing.assert_array_equal(read(each).X.wait, [90, np.nan, 200_000])
+
+
+def test_a_question_that_spans_columns_stays_the_header(read, refusal):
+    content = "Id,Rank these,,Again?\n,Figs,Response,Response\n" + "7,1,2,u\n9,2,1,v\n" * 10
+    assert "--skip-rows 2." in refusal(content)
+    assert read(content, skip_rows=2).y.name == "Again?"
 
 
 def test_further_headings_are_named_with_the_option_that_skips_them():
     with pytest.raises(InputError, match=r"(?s)lines 2 and 3: .*--skip-rows 2,3\."):
         load_dataset(CASES / "survey-three-headers.csv")
-    assert "--skip-rows 2." in load_dataset(CASES / "survey-words.csv").warnings[0]
+    with pytest.raises(InputError, match=r"--skip-rows 2\. If it is data, pass --header"):
+        load_dataset(CASES / "survey-words.csv")
+    assert len(load_dataset(CASES / "survey-words.csv", header=True).y) == 61
     for name, lines in [("survey-three-headers.csv", "2,3"), ("survey-words.csv", 2)]:
         dataset = load_dataset(CASES / name, skip_rows=lines)
         assert (len(dataset.y), dataset.y.nunique()) == (60, 2)

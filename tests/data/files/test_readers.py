@@ -85,6 +85,7 @@ SAME = {
     "title as wide as the table": "Our four best customers\n\n" + SPACED,
     "title with commas": "Customers, north, May, 2024\n" + CLEAN,
     "title that is a year": "2024,,,\n" + CLEAN,
+    "numbers above the header": ",1,2,3\n" + CLEAN,
     "headings above the header": "Person,,,Outcome\n" + CLEAN,
     "comments": "# made by hand\n" + CLEAN.replace("\n27", "\n# checked\n27"),
     "commented header": "# " + SPACED,
@@ -99,6 +100,7 @@ SAME = {
     "R write.csv": FRAME.set_axis(list("12345")).to_csv(na_rep="NA", quoting=csv.QUOTE_NONNUMERIC),
     "R write.table": FRAME.set_axis(list("abcde")).to_csv(sep=" ", na_rep="NA", index_label=False),
     **{f"missing as {na}": FRAME.to_csv(index=False, na_rep=na) for na in ("?", "N/A", "NULL")},
+    "json array": FRAME.to_json(orient="records", indent=1, force_ascii=False).encode("utf-8-sig"),
     "gzip": gzip.compress(CLEAN.encode()),
     "parquet": FRAME.to_parquet(),
     "parquet with an index": FRAME.set_axis([9, 4, 7, 1, 2]).to_parquet(),
@@ -203,6 +205,41 @@ def test_separator_and_encoding_can_be_named(read):
     assert (list(dataset.X), dataset.y.tolist()) == (["幅"], ["甲", "乙"])
 
 
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [("gbk", "好评 差评"), ("gbk", "男 女"), ("cp1251", "да нет"), ("euc-kr", "좋음 나쁨")],
+)
+def test_another_script_is_not_read_as_windows_1252(read, refusal, encoding, labels):
+    content = "a,y\n1,{}\n2,{}\n".format(*labels.split()).encode(encoding)
+    assert "--encoding" in refusal(content)
+    assert read(content, encoding=encoding).y.tolist() == labels.split()
+
+
+@pytest.mark.parametrize("labels", ["ação não", "€€ €€€", "Größe Ärger", "hyvää päivää", "à é"])
+def test_western_text_is(read, labels):
+    content = "a,y\n1,{}\n2,{}\n".format(*labels.split()).encode("cp1252")
+    assert read(content).y.tolist() == labels.split()
+
+
+@pytest.mark.parametrize(("style", "as_csv"), [("0%", "%"), ("0.0%;[Red]-0.0%", "%"), ('0"%"', "")])
+def test_a_workbooks_percentages_are_those_of_its_csv(read, style, as_csv):
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    for row in [
+        [],
+        [None, "a", "b", "y"],
+        [None, 0.07, 1, "u"],
+        [None, 1, 2, "v"],
+        [None, 0.01234, 3, "u"],
+    ]:
+        book.active.append(row)
+    book.active["B3"].number_format = book.active["B4"].number_format = style
+    book.save(content)
+    cells = ["7%", "100%", "1.2340%"] if as_csv else ["0.07", "1", "0.01234"]
+    found, expected = read(content.getvalue()), read("a,b,y\n{},1,u\n{},2,v\n{},3,u".format(*cells))
+    assert found.X.equals(expected.X)
+    assert found.kinds == expected.kinds
+
+
 def with_damaged_sheet(content):
     start = content.index(b"sheet2.xml") + len("sheet2.xml")
     return content[:start] + b"\xff" * 8 + content[start + 8 :]
@@ -219,7 +256,8 @@ BROKEN = {
     "short header": ("a,b,c\n" + BODY * 2, "line 1 has 3 cells"),
     "open quote": (CLEAN + '1,2,x,"stay\n' + BODY, "line 7: a quote is never closed"),
     "binary": (b"\x89PNG\0\0\0\r" + bytes(range(1, 120)), "not in a format"),
-    "json": (FRAME.to_json(orient="records"), "is a JSON array"),
+    "half a json array": (FRAME.to_json(orient="records")[:-9], "cannot be read as JSON"),
+    "json rows": (FRAME.to_json(orient="values"), "item 1 is not an object"),
     "units below the header": (HEADER + "\nyears,€,-,-\n" + BODY, 'line 2: column "age"'),
     "unknown encoding": (CLEAN.encode() + b"\x81\x8d", "--encoding"),
     "half a gzip": (SAME["gzip"][:-12], "cannot be read"),

@@ -64,7 +64,7 @@ def arff(draw, frame):
     for row in frame.to_numpy().tolist():
         pairs = ",".join(f"{i} {spelt(cell)}" for i, cell in enumerate(row) if cell != 0)
         dense = draw(st.sampled_from([",", ", ", "\t"])).join(map(spelt, row))
-        ending = draw(st.sampled_from(["", ", {2}", " % it's fine"]))
+        ending = draw(st.sampled_from(["", ", {1}", " % it's fine"]))
         lines.append(draw(st.sampled_from([dense, f"{{{pairs}}}"])) + ending)
     return "\n".join(lines).encode()
 

@@ -9,20 +9,24 @@ from rsclf.data.files.readers.data_file import ZIP_MAGIC, DataFile
 from rsclf.data.files.readers.delimited import read_delimited
 from rsclf.data.files.readers.layout import numbered_places
 from rsclf.data.files.readers.libsvm import looks_like_libsvm, read_libsvm
-from rsclf.data.files.readers.other_formats import (
-    STATISTICS_FORMATS,
+from rsclf.data.files.readers.records import (
+    JSON_ARRAY_START,
     looks_like_json,
+    read_json_array,
     read_json_lines,
-    read_statistics_file,
+    read_sqlite,
 )
+from rsclf.data.files.readers.statistics_files import STATISTICS_FORMATS, read_statistics_file
+from rsclf.data.files.readers.totals import without_totals
 from rsclf.data.files.readers.workbook import read_workbook
 from rsclf.data.files.table import RawTable
 from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind
+from rsclf.support.text import quoted
 
 _XLS_MAGIC = b"\xd0\xcf\x11\xe0"
 _ARFF_START = re.compile(r"^[ \t]*@(relation|attribute)\s", re.IGNORECASE | re.MULTILINE)
-_FORMATS = "CSV, a workbook, Parquet, Feather, JSON Lines, Stata, SAS, SPSS, ARFF or LIBSVM"
+_FORMATS = "CSV, a workbook, Parquet, Feather, JSON, SQLite, Stata, SAS, SPSS, ARFF or LIBSVM"
 _EXPORT = f"Export the table as {_FORMATS}."
 # Text that could pass for a table: the pattern of its start, what it is, and the fix.
 _NOT_TABLES = [
@@ -31,10 +35,18 @@ _NOT_TABLES = [
         "a Git LFS pointer, which stands in for data that has not been fetched",
         "Run `git lfs pull`, or download the file itself.",
     ),
-    (r'\s*\[\s*\{\s*"', "a JSON array", "Save it as JSON Lines, with one object on each line."),
+    (
+        r"(?i)(\s|--.*|#.*|/\*[\s\S]*?\*/;?)*+(insert into |(create|drop) (table|database|schema) "
+        r"|(begin|start|set|use|pragma)\b[^;\n]*;\s*\n(?=[\s\S]*\n(create table|insert into) ))",
+        "SQL, which only a database can run",
+        "Load it into one, and export the table as CSV. A SQLite database is read as it is.",
+    ),
     (r"(?i)\s*<(!doctype|html|\?xml|table\b)", "a web page or XML", _EXPORT),
     (r"%PDF-", "a PDF document", _EXPORT),
 ]
+# A word with a byte outside ASCII. In Western text, few of them start with two different ones.
+_ACCENTED_WORD = re.compile(rb"(?<![A-Za-z\x80-\xff])[A-Za-z]*+[\x80-\xff][A-Za-z\x80-\xff]*")
+_OTHER_SCRIPT = re.compile(rb"([\x80-\xff])(?!\1)[\x80-\xff]")
 
 
 def read_table(file: DataFile) -> RawTable:
@@ -62,9 +74,12 @@ def read_tables(file: DataFile, *, in_blocks: bool) -> Iterator[RawTable]:
 
 
 def _read_by_first_bytes(file: DataFile, in_blocks: bool) -> Iterable[RawTable]:
-    start = file.start(256)
+    start = file.start(2**16)
+    if start.startswith(b"SQLite format 3\0"):
+        _refuse_skipping(file, "SQLite")
+        return [read_sqlite(file)]
     if start.startswith((ZIP_MAGIC, _XLS_MAGIC)):
-        return [read_workbook(file)]
+        return [without_totals(read_workbook(file), file)]
     if file.options.sheet is not None:
         raise InputError(f"{file.source} is not a workbook, so it has no sheets.\nRemove --sheet.")
     if start.startswith(b"PAR1"):
@@ -87,17 +102,22 @@ def _read_text(file: DataFile, in_blocks: bool) -> Iterator[RawTable]:
     try:
         start = "".join(next(file.blocks(), []))
         _refuse_nul(start, file)
+        if is_guessed := file.encoding == "cp1252" and file.options.encoding is None:
+            _refuse_other_script(file)
         tables: Iterable[RawTable]
-        if looks_like_json(start):
+        if JSON_ARRAY_START.match(start):
+            _refuse_skipping(file, "JSON")
+            tables = [read_json_array(file)]
+        elif looks_like_json(start):
             tables = [read_json_lines(file)]
         elif _ARFF_START.search(start):
             tables = [read_arff(file)]
         elif file.options.sep is None and looks_like_libsvm(start):
             tables = [read_libsvm(file)]
         else:
-            tables = read_delimited(file, in_blocks)
+            tables = (without_totals(table, file) for table in read_delimited(file, in_blocks))
         for number, table in enumerate(tables):
-            if number == 0 and file.encoding == "cp1252" and file.options.encoding is None:
+            if number == 0 and is_guessed:
                 text = "It is not UTF-8, so it is read as Windows-1252. See --encoding."
                 table.notices.append(Notice(NoticeKind.READING, text))
             yield table
@@ -111,6 +131,20 @@ def _read_text(file: DataFile, in_blocks: bool) -> Iterator[RawTable]:
             f"{file.source} is not text in the encoding {file.encoding}.\n"
             "Name its encoding with --encoding, or save it as UTF-8."
         ) from None
+
+
+def _refuse_other_script(file: DataFile) -> None:
+    """Refuse text that Windows-1252 would garble, since nothing tells its true encoding."""
+    chunk = next(chunk for chunk in file.chunks() if not chunk.isascii() or b"\0" in chunk)
+    words = _ACCENTED_WORD.findall(chunk)
+    garbled = list(filter(_OTHER_SCRIPT.match, words))
+    if len(garbled) > len(words) / 4:
+        raise InputError(
+            f"{file.source} is not UTF-8, and as Windows-1252 it has words such as "
+            f"{quoted(garbled[0].decode('cp1252', errors='replace'))}.\n"
+            "Name its encoding, as in --encoding gbk (Chinese), big5, shift-jis, euc-kr or cp1251 "
+            "(Cyrillic). If those words are right, pass --encoding cp1252."
+        )
 
 
 def _refuse_nul(start: str, file: DataFile) -> None:

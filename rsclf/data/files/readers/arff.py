@@ -11,14 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rsclf.data import limits
-from rsclf.data.files.numbers import is_number, plain_numbers
+from rsclf.data.files.numbers import plain_numbers
 from rsclf.data.files.readers.blocks import Block, frame_from_blocks
 from rsclf.data.files.readers.data_file import DataFile
 from rsclf.data.files.spellings import SpeltColumn
 from rsclf.data.files.table import RawTable, column_names, find_columns
 from rsclf.errors import InputError
-from rsclf.notices import Notice, NoticeKind
-from rsclf.support.text import counted, listed, quoted
+from rsclf.support.text import listed, quoted
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(
@@ -28,6 +27,7 @@ _ATTRIBUTE = re.compile(
 )
 _KEEL_ROLE = re.compile(r"@(input|output)s?\s+([^%]*)", re.IGNORECASE)
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+_WEIGHT = re.compile(r"([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _NOT_PLAIN = re.compile(r"""['"{%]""")
 _KEEL_NULL = re.compile(r"(?<![^,])\s*<null>\s*(?![^,])")
 
@@ -68,19 +68,23 @@ def read_arff(file: DataFile) -> RawTable:
     parts = [frame.drop(columns=text.columns), pd.DataFrame(typed, frame.index, copy=False)]
     table.frame = pd.concat(parts, axis=1)[names]
     table.dates = {name for name, each in declared.items() if each.kind == "date"}
-    if rows.weighted:
-        table.notices.append(
-            Notice(
-                NoticeKind.READING,
-                f"The weights of {counted(len(rows.weighted), 'row')} are ignored.",
-            )
-        )
     inputs = find_columns(names, roles["input"], "@inputs", file.source)
     outputs = find_columns(names, roles["output"], "@outputs", file.source)
     if inputs and not outputs and len(inputs) == len(names) - 1:
         outputs = [name for name in names if name not in inputs]
     table.target = outputs[-1] if outputs else None
     table.not_features = set(names) - set(inputs) if inputs else set(outputs)
+    weights = pd.Series(rows.weights, dtype="float64").reindex(frame.index, fill_value=1)
+    if weights.nunique() > 1 and not file.known:
+        # As a column, the weights are something that --drop can name.
+        name = column_names([*names, "row-weight"])[-1]
+        table.frame = table.frame.assign(**{name: weights})
+        if name not in find_columns([*names, name], file.options.drop, "--drop", file.source):
+            raise InputError(
+                f"{table.place(min(rows.weights))} gives its row a weight, and rsclf counts all "
+                f"rows alike.\nRepeat each row as often as its weight says. To go on without the "
+                f"weights, pass --drop {name}."
+            )
     return table
 
 
@@ -147,12 +151,12 @@ def _unquoted(token: str) -> str:
 
 
 class _DataRows:
-    """The rows below @data. ``weighted`` collects the lines of those that carry a weight."""
+    """The rows below @data. ``weights`` collects those that are given, by line."""
 
     def __init__(self, file: DataFile, attributes: list[_Attribute], n_header_lines: int) -> None:
         self.file, self.n_header_lines = file, n_header_lines
         self.omitted = [each.omitted for each in attributes]
-        self.weighted: set[int] = set()
+        self.weights: dict[int, float] = {}
         # Weka starts a comment at any %, but files from other tools hold values such as 50%.
         in_values = any(each.kind == "string" or "%" in "".join(each.levels) for each in attributes)
         self.tokens = _tokens("" if in_values else "%")
@@ -177,8 +181,8 @@ class _DataRows:
         if line.count(",") == len(self.omitted) - 1 and not _NOT_PLAIN.search(line):
             return (_KEEL_NULL.sub("", line) if "<" in line else line).replace(",", "\0")
         tokens = [token for token in self.tokens.findall(line) if not token.startswith("%")]
-        if len(tokens) > 3 and tokens[-3::2] == ["{", "}"] and is_number(tokens[-2]):
-            self.weighted.add(number)
+        if len(tokens) > 3 and tokens[-3::2] == ["{", "}"] and _WEIGHT.fullmatch(tokens[-2]):
+            self.weights[number] = float(tokens[-2])
             del tokens[-3:]
         values = [_unquoted(token) if token[:1] in "'\"<" else token for token in tokens]
         if tokens[:1] == ["{"] and tokens[-1] == "}":

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from rsclf.data import limits
 from rsclf.data.files.readers.data_file import DataFile
-from rsclf.data.files.readers.other_formats import nested_column_notice
+from rsclf.data.files.readers.records import nested_column_notice
 from rsclf.data.files.table import RawTable, column_names
 from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind
@@ -26,7 +26,8 @@ def read_parquet(file: DataFile, in_blocks: bool) -> Iterator[RawTable]:
     import pyarrow.parquet as pq  # slow to import
 
     with _opened(file, "Parquet") as stream:
-        parquet = pq.ParquetFile(stream)
+        # In nanoseconds, which is the default, a date after 2262 would wrap around.
+        parquet = pq.ParquetFile(stream, coerce_int96_timestamp_unit="us")
         limits.check_shape(file.source, parquet.metadata.num_rows, len(parquet.schema_arrow))
         limits.check_bytes(file.source, _unpacked_bytes(parquet, stream))
         names, notices = _usable_columns(parquet.schema_arrow, file.source)
@@ -143,6 +144,8 @@ def _values(column: pa.ChunkedArray, *, exact: bool) -> object:
         return pd.arrays.ArrowExtensionArray(column)
     if pa.types.is_decimal(column.type) and not exact:
         column = column.cast(pa.string()).cast(pa.float64())
+    if pa.types.is_duration(column.type):
+        return column.to_pandas().dt.total_seconds().array
     if pa.types.is_time64(column.type):  # Python's times of day have no nanoseconds
         column = column.cast(pa.time64("us"), safe=False)
     return column.to_pandas().array

@@ -22,8 +22,8 @@ from rsclf.support.text import detect_encoding, listed, printable, quoted
 BLOCK = 2**22
 ZIP_MAGIC = b"PK\x03\x04"
 TABLE_SUFFIX = (
-    r"\.(csv|tsv|tab|data?|arff|libsvm|svm|svmlight|parquet|pq|feather|arrow|jsonl|ndjson"
-    r"|xls[xmb]?|ods|dta|sas7bdat|xpt|z?sav)"
+    r"\.(csv|tsv|tab|data?|arff|libsvm|svm|svmlight|parquet|pq|feather|arrow|jsonl?|ndjson"
+    r"|xls[xmb]?|ods|dta|sas7bdat|xpt|z?sav|sqlite3?)"
 )
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 
@@ -69,6 +69,12 @@ class DataFile:
                 file = stack.enter_context(zipfile.ZipFile(file).open(self._member))
             yield stack.enter_context(xopen(file, "rb", threads=0))
 
+    @contextmanager
+    def text(self) -> Iterator[IO[str]]:
+        """Yield a stream of the text."""
+        with self.open() as file, io.TextIOWrapper(file, self.encoding) as text:
+            yield text
+
     @cached_property
     def _member(self) -> str | None:
         """The name of the table in a zip archive. None for other files, and for workbooks."""
@@ -80,6 +86,7 @@ class DataFile:
             return None
         files = [name for name in names if not re.search(r"(^|/)\.[^/]+$|/$", name)]
         tables = [name for name in files if re.search(f"(?i){TABLE_SUFFIX}$", name)] or files
+        tables = [name for name in tables if not name.endswith(".json")] or tables  # its metadata
         if len(tables) != 1:
             raise InputError(
                 f"{self.source} is a zip archive of {listed(map(quoted, tables)) or 'no file'}, "
@@ -110,10 +117,11 @@ class DataFile:
     @cached_property
     def encoding(self) -> str:
         """The encoding that the user named, or else the one that the bytes show."""
-        found = (detect_encoding(chunk) for chunk in self._chunks())
+        found = (detect_encoding(chunk) for chunk in self.chunks())
         return self.options.encoding or next((each for each in found if each != "utf-8"), "utf-8")
 
-    def _chunks(self) -> Iterator[bytes]:
+    def chunks(self) -> Iterator[bytes]:
+        """Yield the bytes, some megabytes at a time."""
         with self.open() as file:
             while chunk := file.read(BLOCK):
                 # End on a whole character, which in UTF-16 an even size does.
@@ -125,7 +133,7 @@ class DataFile:
         A line that --skip-rows names comes back blank, so that the others keep their numbers.
         """
         first_line = 1
-        with self.open() as file, io.TextIOWrapper(file, self.encoding) as text:
+        with self.text() as text:
             while block := text.read(BLOCK):
                 rest = text.readline(limits.MAX_LINE_CHARACTERS)
                 if len(rest) == limits.MAX_LINE_CHARACTERS:

@@ -16,35 +16,36 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rsclf.data.files.numbers import MISSING_NUMBER, TELLING_CELLS, fitting_marks, is_number
+from rsclf.data.files.numbers import BLANK, MISSING_NUMBER, TELLING_CELLS, fitting_marks, is_number
 from rsclf.data.files.readers.blocks import Block, frame_from_blocks
 from rsclf.data.files.readers.data_file import DataFile
 from rsclf.data.files.readers.layout import Layout, Row, find_layout, target_position, usual_width
-from rsclf.data.files.readers.separators import detect_separator, first_rows, split_rows
+from rsclf.data.files.readers.separators import (
+    detect_separator,
+    first_rows,
+    split_rows,
+    with_bare_quotes_escaped,
+)
+from rsclf.data.files.spellings import SpeltColumn
 from rsclf.data.files.table import RawTable, find_columns
 from rsclf.data.limits import MAX_LINE_CHARACTERS
 from rsclf.data.options import WHITESPACE
 from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind
-from rsclf.support.text import counted, printable, quoted, shell_word
+from rsclf.support.text import counted, listed, printable, quoted
 
 # Notices about unusual lines. `_DataRows.notices` fills in the counts.
 _COMMENTS = Notice(NoticeKind.ROWS_LEFT_OUT, "Skipped {lines} of remarks (first at line {first}).")
 _MULTILINE_CELL = Notice(
     NoticeKind.READING, "A quoted cell spans lines in {rows} (first at line {first})."
 )
-_MAYBE_STRAY_QUOTES = Notice(
-    NoticeKind.DOUBTFUL_READING,
-    "In {rows} (first at line {first}), a quoted cell spans lines that could each be a row. "
-    "If they are, remove the stray quotes.",
-)
 _HASH_ROWS_AS_DATA = Notice(
-    NoticeKind.DOUBTFUL_READING,
+    NoticeKind.READING,
     'Read {lines} starting with "#" as data (first at line {first}), since the columns fit. '
-    "If they are remarks, remove them.",
+    "--skip-rows leaves them out.",
 )
 _SHORT_ROWS = Notice(
-    NoticeKind.DOUBTFUL_READING,
+    NoticeKind.READING,
     "The last cells are omitted in {rows} (first at line {first}), and are read as missing.",
 )
 _C45_ENDING = r"\.\s*(\|.*)?$"
@@ -52,19 +53,23 @@ _C45_ENDING = r"\.\s*(\|.*)?$"
 
 def read_delimited(file: DataFile, in_blocks: bool) -> Iterator[RawTable]:
     """Yield the table in a delimited text file: whole, or a block of rows at a time."""
+    file = with_bare_quotes_escaped(file)
     sep, sample = _separator_and_sample(file)
     layout = find_layout(sample, file, "line")
     names, numeric, mark = layout.names, list[int](), None
     if not file.verbatim:
         rows = [cells for line, cells in sample if line >= layout.first_row]
         numeric, mark = _columns_to_convert(file, names, rows[:TELLING_CELLS])
-        layout.notices.extend(_codes_in_names_file(file, names, numeric))
+    coded = [] if file.known else _categories_in_names_file(file, layout)
+    numeric = [at for at in numeric if names[at] not in coded]
     least_cells = 1 if file.known else target_position(file, names) + 1
     body = _DataRows(file, sep, layout, least_cells)
     parts = _parts(body.blocks()) if in_blocks else [body.blocks]
     is_c45 = None
     for part in parts:
         frame = frame_from_blocks(part, names, numeric, file.source, mark)
+        for name in coded:
+            frame[name] = SpeltColumn(frame[name]).nominal(BLANK)
         if is_c45 is None:
             is_c45 = sep == "," and _has_c45_endings(frame[names[-1]])
         if is_c45:
@@ -131,32 +136,30 @@ def _columns_to_convert(
     return [position for position, fitting in marks.items() if fitting], mark
 
 
-def _codes_in_names_file(file: DataFile, names: list[str], numeric: list[int]) -> Iterator[Notice]:
-    """Warn of numeric columns that a C4.5 ``.names`` file beside the data declares as categories.
+def _categories_in_names_file(file: DataFile, layout: Layout) -> list[str]:
+    """Return the columns of codes that a C4.5 ``.names`` file beside the data declares.
 
     Such a file lists the classes, and then has an entry ``name: type.`` for each feature.
     """
     stem = re.fullmatch(r"(.+)\.(data|test)(\.\w+)?", file.path.name)
     if stem is None or not (path := file.path.with_name(f"{stem[1]}.names")).is_file():
-        return
-    with path.open(encoding="latin-1") as text:
-        uncommented = re.sub(r"\|.*", "", text.read(2**20))
+        return []
+    with path.open(encoding="latin-1") as lines:
+        uncommented = re.sub(r"\|.*", "", lines.read(2**20))
     types = re.findall(r"^[^:\n]+:([^:]*?)\.[ \t]*$", uncommented, re.MULTILINE)
-    if len(types) != len(names) - 1:  # many such files are only prose
-        return
-    dropped = find_columns(names, file.options.drop, "--drop", file.source)
+    if len(types) != len(layout.names) - 1:  # many such files are only prose
+        return []
     # With only two levels, codes are as good as categories.
     coded = [
         name
-        for at, (name, kind) in enumerate(zip(names, types, strict=False))
-        if at in numeric and name not in dropped and (kind.count(",") > 1 or "discrete" in kind)
+        for name, kind in zip(layout.names, types, strict=False)
+        if "discrete" in kind
+        or (kind.count(",") > 1 and all(map(is_number, kind.replace(",", " ").split())))
     ]
     if coded:
-        yield Notice(
-            NoticeKind.DOUBTFUL_READING,
-            f"{printable(path.name)} declares categories in {counted(len(coded), 'column')} "
-            f"that rsclf reads as numbers. Pass --nominal {shell_word(','.join(coded))}.",
-        )
+        text = f"Read {listed(map(quoted, coded))} as categories, as {printable(path.name)} says."
+        layout.notices.append(Notice(NoticeKind.READING, text))
+    return coded
 
 
 def _has_c45_endings(last: pd.Series) -> bool:
@@ -274,15 +277,15 @@ class _DataRows:
         if len(rows[0]) < self.width:
             self._note(_MULTILINE_CELL, line)
             return
-        all_full = all(len(cells) == self.width for cells in rows)
-        like_data = all_full and self.layout.numeric and all(map(self.layout.resembles_data, rows))
+        is_row = self.layout.resembles_data if self.layout.numeric else self.layout.repeats_a_value
+        like_data = all(len(cells) == self.width and is_row(cells) for cells in rows)
         if like_data or not _is_well_quoted(spanned, self.sep):
             raise InputError(
                 f"{self.file.source}, line {line}: a quote opens a cell that runs on to line "
                 f"{line + len(spanned) - 1}, over what look like rows.\n"
                 'Remove the stray quotes, or write such a cell as """text".'
             )
-        self._note(_MAYBE_STRAY_QUOTES if all_full else _MULTILINE_CELL, line)
+        self._note(_MULTILINE_CELL, line)
 
     def _is_data(self, line: int, cells: list[str]) -> bool:
         """Return whether a line is a row of the table. Raise if it has the wrong width."""

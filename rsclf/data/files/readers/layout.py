@@ -41,6 +41,7 @@ class Layout:
     has_header: bool
     numeric: list[int]  # the positions of some columns that hold numbers
     notices: list[Notice]
+    sample: list[list[str]]  # the first rows of data
 
     @cached_property
     def names(self) -> list[str]:
@@ -50,6 +51,12 @@ class Layout:
         """Return whether a row has numbers or gaps wherever the other rows have numbers."""
         judged = (cells[i].strip() for i in self.numeric if i < len(cells))
         return all(is_number(cell) or cell.lower() in MISSING_NUMBER for cell in judged)
+
+    def repeats_a_value(self, cells: list[str]) -> bool:
+        """Return whether some cell of a row also occurs in its column among the first rows."""
+        return any(
+            cells[i].strip() in _values_at(i, self.sample) for i in _telling_positions(cells)
+        )
 
     def table(self, source: str, frame: pd.DataFrame, unit: str) -> RawTable:
         """Return the rows that were read under this layout, as a RawTable."""
@@ -107,9 +114,9 @@ def find_layout(rows: Sequence[Row], file: DataFile, unit: str) -> Layout:
     header = (
         [*first, *[""] * width][: max(width, _filled_width(first))] if has_header else [""] * width
     )
-    layout = Layout(header, place + has_header, has_header, numeric, notices)
+    layout = Layout(header, place + has_header, has_header, numeric, notices, data)
     if has_header:
-        notices.extend(_about_further_headings(rows[start + 1 :], layout, file, unit))
+        _refuse_further_headings(rows[start + 1 :], layout, file, unit)
     return layout
 
 
@@ -132,14 +139,10 @@ def numbered_places(unit: str, numbers: Sequence[int]) -> str:
     return f"{unit}{'s' * (len(numbers) > 1)} {listed(map(str, numbers))}"
 
 
-def _about_further_headings(
+def _refuse_further_headings(
     rows: Sequence[Row], layout: Layout, file: DataFile, unit: str
-) -> Iterator[Notice]:
-    """Report rows of questions or units below the header, as survey tools write them.
-
-    They are an error if they put words in a numeric column. Among words they could be data, and
-    get a warning.
-    """
+) -> None:
+    """Refuse rows of questions or units below the header, as survey tools write them."""
     data = [cells for _, cells in rows[_MOST_FURTHER_HEADINGS:]]
     headings = list(takewhile(lambda row: _is_heading(row[1], data), rows[:_MOST_FURTHER_HEADINGS]))
     if not headings or len(data) < _FEWEST_ROWS_TO_JUDGE:
@@ -148,19 +151,16 @@ def _about_further_headings(
         target = target_position(file, layout.names)
         if not any(any(cells[target : target + 1]) for _, cells in headings):
             return  # rows without a label are left out anyway
+    could_be_data = all(layout.resembles_data(cells) for _, cells in headings)
+    if could_be_data and (file.options.header or file.known):
+        return
     lines = range(headings[0][0], rows[len(headings)][0])  # a quoted heading may span lines
     example = quoted(", ".join(filter(None, headings[0][1])))
     skip = ",".join(map(str, sorted({*file.options.skip_rows, *lines})))
-    place = numbered_places(unit, lines)
-    if not all(layout.resembles_data(cells) for _, cells in headings):
-        raise InputError(
-            f"{file.source}, {place}: {example} looks like a further heading, and not like "
-            f"data.\nPass --skip-rows {skip}."
-        )
-    yield Notice(
-        NoticeKind.DOUBTFUL_READING,
-        f"{example} ({place}) is read as data, but looks like a further heading. "
-        f"If it is one, pass --skip-rows {skip}.",
+    raise InputError(
+        f"{file.source}, {numbered_places(unit, lines)}: {example} looks like a further heading, "
+        f"and not like data.\nPass --skip-rows {skip}."
+        + (" If it is data, pass --header." if could_be_data else "")
     )
 
 
@@ -270,12 +270,14 @@ def _is_title(rows: Sequence[Row], width: int) -> bool:
     filled = [cell for cell in cells if cell]
     if len(cells) < width:
         return header_follows or not _omits_row_names(cells, [next_cells, *body], width)
-    if filled and is_number(filled[0]):  # data, unless it is a lone number such as a year
-        return header_follows and len(filled) == 1
+    if filled and is_number(filled[0]):  # data, unless it is a year or numbers the columns
+        return header_follows and (len(filled) == 1 or len(_above_numbers(next_cells, body)) > 1)
     if _filled_width(cells) > width:
         return True
     if _filled_width(cells) < width:  # a spreadsheet pads its title to the table's width
         return len(filled) == 1 or (next_is_full and bool(_is_header(next_cells, body)))
+    if len(set(next_cells)) < width and not all(cells[:width]):
+        return False  # a survey's questions span columns, above "Response" and its like
     return header_follows and _is_wide_title(cells[:width], body, next_place > place + 1)
 
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import islice
 
 from rsclf.data.files.numbers import is_number
+from rsclf.data.files.readers.data_file import DataFile
 from rsclf.data.files.readers.layout import SAMPLE_ROWS, Row, usual_width
 from rsclf.data.limits import MAX_LINE_CHARACTERS
 from rsclf.data.options import WHITESPACE
@@ -15,8 +16,42 @@ from rsclf.data.options import WHITESPACE
 _SEPARATORS = ("\t", ";", "|", ",", WHITESPACE)
 _WORD = re.compile(r""""((?:[^"\\]|\\.|"")*)"(?!\S)|'([^']*)'(?!\S)|(\S+)""")
 _QUOTED_CELL = re.compile(r'(?<![^\s,;|])"(?:[^"\n]|"")*"')
+# A cell between tabs that starts with a quote, but is not quoted as CSV would do it.
+_BARE_QUOTE = re.compile(r'"(?<![^\t\n]")(?!(?:[^"\n]|"")*+"( *[\t\n]|[,;|]["\t]))[^\t\n]*')
 _JUDGED_CHARACTERS = 2**19
 _LEAST_ROWS = 20
+
+
+def with_bare_quotes_escaped(file: DataFile) -> DataFile:
+    """Return a file whose quotes all mean what they do in CSV.
+
+    TSV is often written with no quoting, so that a quote is text even at the start of a cell. Such
+    a file has the same number of tabs in every line.
+    """
+    may_be_tsv = file.options.sep in (None, "\t") and b"\t" in file.start(2**12)
+    if not may_be_tsv or not any(b'"' in chunk for chunk in file.chunks()):
+        return file
+    n_tabs, has_bare_quote = set[int](), False
+    for lines in file.blocks():
+        n_tabs.update(line.count("\t") for line in lines if line != "\n")
+        if len(n_tabs) > 1 or 0 in n_tabs:
+            return file
+        has_bare_quote = has_bare_quote or bool(_BARE_QUOTE.search("".join(lines)))
+    return (
+        _UnquotedTSV(file.path, file.source, file.options, file.verbatim, file.known)
+        if has_bare_quote
+        else file
+    )
+
+
+class _UnquotedTSV(DataFile):
+    def blocks(self) -> Iterator[list[str]]:
+        for lines in super().blocks():
+            yield [_BARE_QUOTE.sub(_escaped, line) for line in lines]
+
+
+def _escaped(cell: re.Match[str]) -> str:
+    return '"' + cell[0].replace('"', '""') + '"'
 
 
 def split_rows(lines: Iterator[str], sep: str, first_line: int) -> Iterator[Row]:

@@ -1,9 +1,12 @@
 """Reading Excel and OpenDocument workbooks."""
 
+import datetime
 import io
 import re
+import warnings
 import zipfile
 import zlib
+from contextlib import closing
 
 import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
@@ -20,6 +23,8 @@ from rsclf.support.text import listed, printable, quoted
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,9})"[^>]*(?<!/)>')
 _SHARED_TEXT = re.compile(rb"<si\s*/>|<si\b.*?(?:</si>|\Z)", re.DOTALL)
 _USE_OF_SHARED_TEXT = re.compile(rb' t="s"[^<>]*>\s*<v>([0-9]{1,9})</v>')
+_PERCENT_STYLE = re.compile(rb'<xf [^>]*numFmtId="(9|10)"|formatCode="[^"]*%')
+_LITERAL_IN_FORMAT = re.compile(r'"[^"]*"|[\\_*].')
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
 
@@ -31,7 +36,9 @@ def read_workbook(file: DataFile) -> RawTable:
         if zipfile.is_zipfile(content):
             _check_size(zipfile.ZipFile(content), file.source)
         content.seek(0)
-        rows, notices = _read_sheet(CalamineWorkbook.from_filelike(content), file)
+        sheet, notices = _chosen_sheet(CalamineWorkbook.from_filelike(content), file)
+        limits.check_shape(file.source, sheet.height, sheet.width)
+        rows = _rows(sheet, _percent_columns(content, sheet.name, file.source), file)
     except InputError:
         raise
     except _DAMAGE as error:
@@ -93,26 +100,19 @@ def _column_number(letters: bytes) -> int:
     return number
 
 
-def _read_sheet(workbook: CalamineWorkbook, file: DataFile) -> tuple[list[Row], list[Notice]]:
-    """Return the rows of the chosen sheet that are not empty, and any notice about the choice."""
+def _chosen_sheet(workbook: CalamineWorkbook, file: DataFile) -> tuple[CalamineSheet, list[Notice]]:
+    """Return the sheet to read, and any notice about the choice."""
     names, wanted = workbook.sheet_names, file.options.sheet
     if not names:
         raise CalamineError("it has no sheets")
     if wanted is None:
-        sheet, notices = _largest_sheet(workbook)
-    elif wanted in names:
-        sheet, notices = workbook.get_sheet_by_name(wanted, load_merged_cells=False), []
-    else:
+        return _largest_sheet(workbook)
+    if wanted not in names:
         raise InputError(
             f"{file.source} has no sheet {quoted(wanted)}.\n"
             f"Its sheets are {listed(map(quoted, names), 12)}."
         )
-    limits.check_shape(file.source, sheet.height, sheet.width)
-    first_row = sheet.start[0] + 1 if sheet.start else 1
-    spelt = ([_spelling(cell, file.options.decimal) for cell in row] for row in sheet.to_python())
-    skipped = set(file.options.skip_rows)
-    rows = enumerate(spelt, first_row)
-    return [(at, cells) for at, cells in rows if any(cells) and at not in skipped], notices
+    return workbook.get_sheet_by_name(wanted, load_merged_cells=False), []
 
 
 def _largest_sheet(workbook: CalamineWorkbook) -> tuple[CalamineSheet, list[Notice]]:
@@ -131,11 +131,64 @@ def _largest_sheet(workbook: CalamineWorkbook) -> tuple[CalamineSheet, list[Noti
     return largest, [Notice(NoticeKind.READING, text)]
 
 
-def _spelling(cell: object, decimal: str | None) -> str:
+def _percent_columns(content: io.BytesIO, sheet: str, source: str) -> dict[int, int]:
+    """Map each column that an xlsx sheet shows as percentages to the row in which they start.
+
+    Calamine gives no number formats. openpyxl is much slower, so it reads only the first rows.
+    """
+    if not zipfile.is_zipfile(content):
+        return {}
+    archive, styles = zipfile.ZipFile(content), "xl/styles.xml"
+    if styles not in archive.namelist() or not _PERCENT_STYLE.search(archive.read(styles)):
+        return {}
+    import openpyxl  # slow to import
+
+    shown: dict[int, dict[int, bool]] = {}
+    try:
+        with (
+            warnings.catch_warnings(action="ignore"),  # about the parts that it would not save
+            closing(openpyxl.load_workbook(content, read_only=True, data_only=True)) as workbook,
+        ):
+            workbook[sheet].reset_dimensions()  # some programs write them wrongly
+            for row in workbook[sheet].iter_rows(max_row=SAMPLE_ROWS):
+                for cell in row:
+                    if isinstance(cell.value, int | float):
+                        is_percent = "%" in _LITERAL_IN_FORMAT.sub("", cell.number_format)
+                        shown.setdefault(cell.column, {})[cell.row] = is_percent
+    except Exception as error:  # it meets an odd file with errors of many kinds
+        raise InputError(
+            f"{source} has number formats that cannot be read ({printable(error)}).\n"
+            "Save it again as xlsx, or save the sheet as CSV."
+        ) from None
+    return {
+        column: min(filter(rows.__getitem__, rows))
+        for column, rows in shown.items()
+        if sum(rows.values()) >= len(rows) / 2
+    }
+
+
+def _rows(sheet: CalamineSheet, percent_columns: dict[int, int], file: DataFile) -> list[Row]:
+    """Return the rows that are not empty, as text."""
+    top, left = sheet.start or (0, 0)
+    rows, skipped, mark = [], set(file.options.skip_rows), file.options.decimal or "."
+    for number, row in enumerate(sheet.to_python(), top + 1):
+        cells = [_spelling(cell, mark) for cell in row]
+        for column, first_row in percent_columns.items():
+            cell = row[at := column - 1 - left]
+            if number >= first_row and isinstance(cell, int | float):
+                cells[at] = _spelling(float(f"{100 * cell:.15g}"), mark) + "%"
+        if any(cells) and number not in skipped:
+            rows.append((number, cells))
+    return rows
+
+
+def _spelling(cell: object, mark: str) -> str:
     """Return a cell as text. 1.234 becomes "1.2340", so that it cannot be taken for thousands."""
+    if isinstance(cell, datetime.timedelta):
+        cell = cell.total_seconds()
     text = cell_text(cell)
     if not isinstance(cell, float):
         return text
     if text[-4:-3] == "." and "e" not in text:
         text += "0"
-    return text.replace(".", decimal or ".")
+    return text.replace(".", mark)
