@@ -73,7 +73,7 @@ class Downloads:
 
         return Network()
 
-    def registry_file(self, file: SourceFile, _next_urls: Iterable[str] = ()) -> Path:
+    def registry_file(self, file: SourceFile) -> Path:
         """Return a registry file's local path."""
         checksum = f"sha256:{file.sha256}"
         if self.mirror is None:

@@ -15,7 +15,6 @@ from rsclf.data.files.table import RawTable, column_names
 from rsclf.data.options import FileOptions
 from rsclf.data.schema import Schema
 from rsclf.errors import InputError
-from rsclf.notices import Notice, NoticeKind
 from rsclf.support.roles import StoredSchema
 from rsclf.support.text import counted, printable, quoted, valid_unicode
 
@@ -42,7 +41,9 @@ def normalised(dataset: Dataset, stored: StoredSchema | None = None) -> Dataset:
     name = valid_unicode(dataset.name)
     table, schema = _as_table(dataset, f"data set {quoted(name)}")
     if dataset.schema.roles:
-        schema = replace(schema, declared=dataset.schema.declared | schema.declared)
+        # Loading has settled its labels.
+        declared = dataset.schema.declared | schema.declared | {schema.target}
+        schema = replace(schema, declared=declared)
     elif stored:
         schema = schema.as_stored(stored)
     made = assemble(name, table, schema, splits=dataset.splits)
@@ -102,11 +103,8 @@ def _as_table(dataset: Dataset, source: str) -> tuple[RawTable, Schema]:
     features = column_names(name if has_names else "" for name in frame.columns)
     header, columns = list(features), [column.array for _, column in frame.items()]
     extras = {"y": dataset.y} | ({} if dataset.groups is None else {"groups": dataset.groups})
-    notices: list[Notice] = []
     for role, values in extras.items():
-        notices += _check_aligned(
-            values, role, frame, source, is_indexed=isinstance(dataset.X, pd.DataFrame)
-        )
+        _check_aligned(values, role, frame, source, is_indexed=isinstance(dataset.X, pd.DataFrame))
         header.append(getattr(values, "name", None) or role)
         columns.append(pd.DataFrame(values).iloc[:, 0].array)
     if any(split.n_rows != len(frame) for split in dataset.splits):
@@ -121,7 +119,7 @@ def _as_table(dataset: Dataset, source: str) -> tuple[RawTable, Schema]:
     )
     is_frame = isinstance(dataset.X, pd.DataFrame)
     own_names = dict(zip(features, frame.columns, strict=True)) if is_frame else {}
-    table = RawTable(source, rows, "row", takes_options=False, notices=notices, own_names=own_names)
+    table = RawTable(source, rows, "row", takes_options=False, own_names=own_names)
     return table, schema.with_role("target", [target]).with_role("group", groups)
 
 
@@ -138,27 +136,26 @@ def _as_frame(X: Any, source: str) -> pd.DataFrame:
 
 def _check_aligned(
     values: Any, role: str, X: pd.DataFrame, source: str, *, is_indexed: bool
-) -> list[Notice]:
-    """Check that y, or the groups, has one value for each row of X, in its order.
-
-    Raise InputError if it surely does not, and return a warning if it may not.
-    """
+) -> None:
+    """Raise InputError unless y, or the groups, has one value for each row of X, in its order."""
     if np.shape(values) not in ((len(X),), (len(X), 1)):
         raise InputError(
             f"{source}: X has {counted(len(X), 'row')}, but {role} has the shape "
             f"{np.shape(values)}.\nGive one value for each row."
         )
     if not is_indexed or not isinstance(values, pd.Series | pd.DataFrame):
-        return []
-    if values.index.equals(X.index) or set(values.index) != set(X.index):
-        return []
-    problem = f"X and {role} have the same index in different orders"
-    default = pd.RangeIndex(len(X))
-    if not (values.index.equals(default) or X.index.equals(default)):
-        raise InputError(f"{source}: {problem}.\nAlign them, as with {role}.loc[X.index].")
-    # The index 0, 1, 2, ... may be left from before a sort, or may have been reset after it.
-    text = (
-        f"{problem}, and are paired by position. If the index says which row is which, the "
-        f"results are wrong: pass {role}.loc[X.index]. If the order is right, reset both indexes."
+        return
+    if values.index.equals(X.index):
+        return
+    for one, other in [(X.index, values.index), (values.index, X.index)]:
+        # The index 0, 1, 2, ... says nothing, beside one that shows no sign of a shuffle.
+        is_shuffled = other.dtype.kind in "iu" and not other.is_monotonic_increasing
+        if one.equals(pd.RangeIndex(len(X))) and not (is_shuffled and other.is_unique):
+            return
+    has_same_keys = set(values.index) == set(X.index)
+    problem = "the same index in different orders" if has_same_keys else "different indexes"
+    raise InputError(
+        f"{source}: X and {role} have {problem}, so it is unclear which rows belong together.\n"
+        f"To pair them by index, pass {role}.loc[X.index]. To pair them by position, pass "
+        f"{role}.to_numpy()."
     )
-    return [Notice(NoticeKind.DOUBTFUL_READING, text)]

@@ -18,14 +18,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rsclf.data.files import numbers
-from rsclf.data.files.dates import DAY, new_dates, spell_date
+from rsclf.data.files.dates import DAY, Dates, new_dates, spell_date
 from rsclf.data.files.number_reader import NumberReader
 from rsclf.data.files.spellings import SpeltColumn
+from rsclf.errors import InputError
+from rsclf.notices import Notice, NoticeKind
 from rsclf.support.roles import KindName
 from rsclf.support.text import quoted
 
 # A value is far outside the training range if it is this many times the range's width from it.
 _FAR = 2
+# Values that are this many times too large or too small are in another unit.
+_OTHER_UNIT = 5
 _LEVELS_SHOWN = 50
 # Levels that ``pandas.read_csv`` turns into gaps.
 _GAPS_TO_PANDAS = {"None", "NA", "N/A", "n/a", "NULL", "null", "NaN", "nan"}
@@ -35,12 +39,14 @@ class Surprise(NamedTuple):
     """Rows of a new column that are unlike the training rows, and the words for a warning.
 
     ``description`` follows the column's name. With ``only_if_usual``, a few such rows are to be
-    expected, and the warning is given only if nearly all are so.
+    expected, and the warning is given only if nearly all are so. With a ``fix``, it is an error if
+    nearly all are so.
     """
 
     rows: NDArray[np.bool_]
     description: str
     only_if_usual: bool = False
+    fix: str = ""
 
 
 @dataclass(frozen=True)
@@ -67,8 +73,8 @@ class Kind(ABC):
         """Return a column of ``reader.table`` as an array of this kind, or raise InputError."""
 
     @abstractmethod
-    def surprises(self, values: Any) -> Iterator[Surprise]:
-        """Yield the ways in which values from ``read`` may be unlike the training values."""
+    def surprises(self, values: Any, unit: str) -> Iterator[Surprise]:
+        """Yield the ways in which new values, written in this unit, may be unlike training's."""
 
 
 @dataclass(frozen=True)
@@ -82,44 +88,53 @@ class Numeric(Kind):
     name: ClassVar[KindName] = "numeric"
     unit: str = ""
     quantiles: tuple[float, ...] = ()
+    median: float | None = None
 
     def trained_on(self, column: pd.Series) -> Self:
         quantiles = tuple(column.quantile([0, 0.01, 0.99, 1]).tolist())
-        return replace(super().trained_on(column), quantiles=quantiles)
+        return replace(
+            super().trained_on(column), quantiles=quantiles, median=float(column.median())
+        )
 
     def summary(self) -> dict[str, Any]:
         unit = {"unit": self.unit} if self.unit else {}
         return {**super().summary(), **unit, "range": [*self.quantiles[:1], *self.quantiles[-1:]]}
 
     def read(self, column: pd.Series, reader: NumberReader) -> numbers.Numbers:
-        values = reader.numeric(column)
-        if doubt := self._doubt_about_unit(reader.units.get(column.name, ""), values):
-            reader.warn(column.name, f"Column {quoted(column.name)} {doubt}")
+        reader.units.pop(column.name, None)  # that of an earlier block of rows
+        values, unit = reader.numeric(column), reader.units.get(column.name, "")
+        if unit and self.unit and unit != self.unit:
+            raise InputError(
+                f"{reader.table.source}: column {quoted(column.name)} is written in {unit}, but "
+                f"the model was trained on {self.unit}.\nConvert it."
+            )
+        were_fractions = bool(self.quantiles) and max(map(abs, self.quantiles[1:3])) <= 1
+        if unit == "%" and not self.unit and were_fractions:
+            text = f"In column {quoted(column.name)}, 90% is read as 0.9, as in training."
+            reader.notices.append(Notice(NoticeKind.READING, text, column.name))
+            return values / 100
         return values
 
-    def _doubt_about_unit(self, unit: str, values: numbers.Numbers) -> str | None:
-        if unit == self.unit or not self.quantiles:
-            return None
-        if unit and self.unit:
-            return f"is written in {unit}, but the model was trained on {self.unit}. Convert it."
-        were_fractions = max(map(abs, self.quantiles)) <= 1
-        if unit == "%" and were_fractions:
-            return (
-                "holds percentages, and 90% is read as 90, but the model was trained on fractions "
-                "such as 0.9. Write them as fractions."
-            )
-        if self.unit == "%" and not were_fractions and 0 < np.nanmax(abs(values), initial=0) <= 1:
-            return (
-                "holds fractions such as 0.9, which is how a workbook stores 90%, but the model "
-                "was trained on percentages, with 90% read as 90. Multiply them by 100, or save "
-                "the sheet as CSV."
-            )
-        return None
-
-    def surprises(self, values: numbers.Numbers) -> Iterator[Surprise]:
+    def surprises(self, values: numbers.Numbers, unit: str) -> Iterator[Surprise]:
         if not self.quantiles:
             return
         least, low, high, most = self.quantiles
+        typical = (low + high) / 2 if self.median is None else self.median
+        if self.unit == "%" and not unit and abs(typical) > _OTHER_UNIT and np.nansum(abs(values)):
+            yield Surprise(
+                abs(values) <= 1,
+                "holds fractions, but the model was trained on percentages, with 90% read as 90",
+                only_if_usual=bool(np.nanmax(abs(values)) > 1),
+                fix="Multiply them by 100, or write them with %.",
+            )
+        largest = max(abs(least), abs(most)) if low == high else max(abs(low), abs(high))
+        yield Surprise(
+            (abs(values) > _OTHER_UNIT * largest) | ((values > 0) & (values < low / _OTHER_UNIT)),
+            f"seems to be in another unit than its training values, which mostly ran from "
+            f"{low:.7g} to {high:.7g}",
+            only_if_usual=True,
+            fix="Convert it. If the unit is right, fit a model on rows like these." * (largest > 0),
+        )
         margin = _FAR * (most - least)
         yield Surprise(
             (values < least - margin) | (values > most + margin),
@@ -164,10 +179,10 @@ class Nominal(Kind):
         known = set(self.levels)
 
         @cache
-        def by_value() -> dict[float, list[str]]:
-            levels: dict[float, list[str]] = {}
+        def by_meaning() -> dict[float | str, list[str]]:
+            levels: dict[float | str, list[str]] = {}
             for level in self.levels:
-                levels.setdefault(_value(level), []).append(level)
+                levels.setdefault(_meaning(level), []).append(level)
             return levels
 
         def level_of(spelling: str) -> str | None:
@@ -176,8 +191,7 @@ class Nominal(Kind):
                     return each
             if spelling.lower() in numbers.MISSING:
                 return "?" if "?" in known else None
-            value = _value(spelling)
-            alike = [] if math.isnan(value) else by_value().get(value, [])
+            alike = by_meaning().get(_meaning(spelling), [])
             return alike[0] if len(alike) == 1 else spelling
 
         return list(map(level_of, spellings))
@@ -198,7 +212,7 @@ class Nominal(Kind):
         )
         return level
 
-    def surprises(self, values: pd.Categorical) -> Iterator[Surprise]:
+    def surprises(self, values: pd.Categorical, unit: str) -> Iterator[Surprise]:
         is_new = np.asarray(values.codes, np.int64) >= len(self.levels)
         yield Surprise(is_new, "holds a level that the training rows did not")
 
@@ -221,7 +235,7 @@ class Text(Nominal):
         texts, known = self.cells(column), pd.Index(self.levels, dtype="str")
         return texts.set_categories(known.append(texts.categories.difference(known)))
 
-    def surprises(self, values: pd.Categorical) -> Iterator[Surprise]:
+    def surprises(self, values: pd.Categorical, unit: str) -> Iterator[Surprise]:
         """Yield nothing, because new rows are expected to hold new text."""
         return iter(())
 
@@ -230,14 +244,35 @@ class Text(Nominal):
 class Date(Numeric):
     """A column of dates or times, as --dates declares, held as seconds since 1970 on one clock.
 
-    ``day_first`` and ``utc_offset`` are as in ``Dates``. ``has_times`` says whether the training
-    dates differ in their time of day.
+    ``has_times`` says whether the training dates differ in their time of day. If a few of them are
+    far from the rest, as 9999-12-31 is, ``bounds`` holds the moments that such dates count as. The
+    other fields are as in ``Dates``.
     """
 
     name: ClassVar[KindName] = "date"
     day_first: bool | None = None
     utc_offset: int | None = None
+    year_first: bool = False
+    last_year: int = 2068  # as it was for every model that does not store it
+    date_format: str | None = None
     has_times: bool = False
+    bounds: tuple[float, float] | None = None
+
+    @classmethod
+    def of(cls, dates: Dates, date_format: str | None) -> Self:
+        """Return the kind of a training column."""
+        moments = np.unique(dates.seconds[~np.isnan(dates.seconds)])
+        bounds = _bounds(moments)
+        usual = moments[(bounds[0] <= moments) & (moments <= bounds[1])] if bounds else moments
+        return cls(
+            day_first=dates.day_first,
+            utc_offset=dates.utc_offset,
+            year_first=dates.year_first,
+            last_year=dates.last_year,
+            date_format=date_format,
+            has_times=len(np.unique(usual % DAY)) > 1,
+            bounds=bounds,
+        )
 
     def summary(self) -> dict[str, Any]:
         ends = [*self.quantiles[:1], *self.quantiles[-1:]]
@@ -249,9 +284,17 @@ class Date(Numeric):
         return spell_date(value)
 
     def read(self, column: pd.Series, reader: NumberReader) -> numbers.Numbers:
-        return new_dates(column, reader, self.day_first, self.utc_offset)
+        return new_dates(
+            column,
+            reader,
+            self.day_first,
+            self.utc_offset,
+            year_first=self.year_first,
+            last_year=self.last_year,
+            date_format=self.date_format,
+        )
 
-    def surprises(self, values: numbers.Numbers) -> Iterator[Surprise]:
+    def surprises(self, values: numbers.Numbers, unit: str) -> Iterator[Surprise]:
         if self.quantiles:
             # New rows are often later than every training row, so only a far date is surprising.
             first, *_, last = self.quantiles
@@ -269,11 +312,27 @@ class Date(Numeric):
 KINDS = {kind.name: kind for kind in (Numeric, Nominal, Text, Date)}
 
 
-def _value(spelling: str) -> float:
-    """Return the number that a level spells, or NaN. Programs rewrite 01 as 1, and TRUE as 1."""
+def _bounds(moments: numbers.Numbers) -> tuple[float, float] | None:
+    """Return limits around most of these sorted, distinct moments, or None if none is far outside.
+
+    A date that stands for "never" is one moment, however many rows hold it.
+    """
+    if len(moments) < 4:
+        return None
+    n_outer = math.ceil(len(moments) / 20)
+    first, last = float(moments[n_outer]), float(moments[-1 - n_outer])
+    span = last - first
+    if first - _FAR * span <= moments[0] and moments[-1] <= last + _FAR * span:
+        return None
+    return first - span / 2, last + span / 2
+
+
+def _meaning(spelling: str) -> float | str:
+    """Return a level's number, or else its words in lower case. So 01 and TRUE mean 1."""
     # A comma before three digits may mark thousands. Any other is a decimal mark.
     pointed = re.sub(r",(?!\d{3}$)", ".", spelling)
-    return numbers.TRUTH_VALUES.get(spelling.lower(), numbers.value_of(pointed))
+    value = numbers.TRUTH_VALUES.get(spelling.lower(), numbers.value_of(pointed))
+    return " ".join(spelling.casefold().split()) if math.isnan(value) else value
 
 
 def kinds_of(X: pd.DataFrame, found: Mapping[str, Kind]) -> dict[str, Kind]:

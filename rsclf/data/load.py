@@ -48,7 +48,7 @@ class Loader:
         self.registry = read_registries(Path(sources.registry) if sources.registry else None)
         self._downloads = Downloads(sources.offline, mirror)
         self._openml = OpenMLClient(self._downloads)
-        self._sources = RegistrySources(self.registry, self._downloads, self._openml)
+        self._sources = RegistrySources(self._downloads, self._openml)
 
     def expand(self, reference: str) -> list[str]:
         """Return the references to the tasks of an OpenML suite, or else the reference itself."""

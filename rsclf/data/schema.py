@@ -23,7 +23,8 @@ class Schema:
     declared
         The columns whose kind the user or the file stated, or which either said to leave out.
     date_formats
-        The ``strptime`` format of each column of dates that was given one.
+        The ``strptime`` format of each column of dates that was given one. The key "" is for the
+        others.
     groups, time
         The columns that give each row's group and its time. Either may be a feature too.
     group_pattern
@@ -108,12 +109,14 @@ class Schema:
             roles[self.target] = "left-out"
         if "target" not in roles.values():
             roles[self.target] = "target"
+        # An older run does not name its target, and took each spelling there for a class.
+        as_spelt = [] if "target" in stored.roles.values() else [self.target]
         return replace(
             self,
             roles=roles,
             kinds=kinds,
             looks_like={name: look for name, look in stored.looks_like.items() if name in roles},
-            declared=self.declared.union(stored.declared),
+            declared=self.declared.union(stored.declared, as_spelt),
             date_formats=self.date_formats | stored.date_formats,
             groups=stored.groups if stored.groups in roles else self.groups,
             group_pattern=stored.group_pattern,

@@ -42,12 +42,25 @@ class Expander(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     one_hot
         Whether month, weekday and hour are categories, which a linear model needs. Otherwise they
         are numbers, which trees overfit less.
+    bounds
+        For a date column with a few far-off dates, the moments at which its elapsed time stops.
+        Scaling would otherwise leave no difference between the other dates.
     """
 
-    def __init__(self, text: list[str], dates: dict[str, bool], one_hot: bool = True) -> None:
+    # Models of format 1 have none.
+    bounds: dict[str, tuple[float, float]] | None = None
+
+    def __init__(
+        self,
+        text: list[str],
+        dates: dict[str, bool],
+        one_hot: bool = True,
+        bounds: dict[str, tuple[float, float]] | None = None,
+    ) -> None:
         self.text = text
         self.dates = dates
         self.one_hot = one_hot
+        self.bounds = bounds
 
     @classmethod
     def of(cls, dataset: Dataset, *, one_hot: bool = True) -> Self:
@@ -56,6 +69,7 @@ class Expander(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             [name for name, kind in kinds if isinstance(kind, Text)],
             {name: kind.has_times for name, kind in kinds if isinstance(kind, Date)},
             one_hot,
+            {name: kind.bounds for name, kind in kinds if isinstance(kind, Date) and kind.bounds},
         )
 
     def fit(self, X: pd.DataFrame, y: Any, **how_to_fold: Any) -> Self:
@@ -116,7 +130,8 @@ class Expander(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 )
             return np.where(is_gap, np.nan, values.start + positions)
 
-        yield "days", seconds / DAY
+        earliest, latest = (self.bounds or {}).get(column.name, (-np.inf, np.inf))
+        yield "days", seconds.clip(earliest, latest) / DAY
         yield "month", cycle(months, range(1, 13))
         yield "weekday", cycle(whole // DAY + calendar.THURSDAY, range(1, 8))  # as 1970 began
         if self.dates[column.name]:

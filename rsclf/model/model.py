@@ -25,6 +25,11 @@ def _estimator_has(method: str) -> Callable[[Any], bool]:
     return lambda model: hasattr(model.pipeline[-1], method)
 
 
+def _has_no_rows(X: Any) -> bool:
+    """Return whether X is empty, which scikit-learn's steps would refuse."""
+    return bool((X.shape[0] if hasattr(X, "shape") else len(X)) == 0)
+
+
 class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A scikit-learn classifier that takes a raw data frame, and follows a decision rule.
 
@@ -91,11 +96,15 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Return the class that the decision rule chooses for each row."""
+        if _has_no_rows(X):
+            return self.classes_[:0]
         return np.asarray(self.classes_[self._answers(self.pipeline, X).classes])
 
     @available_if(_estimator_has("predict_proba"))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Any:
         """Return each row's probability of each class, in the order of ``classes_``."""
+        if _has_no_rows(X):
+            return np.empty((0, len(self.run_labels)))
         estimator, rows = model_and_input(self.pipeline, X)
         order = np.argsort(getattr(estimator, "classes_", self.run_labels))
         return np.asarray(estimator.predict_proba(rows))[:, order]
@@ -103,6 +112,8 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     @available_if(_estimator_has("decision_function"))  # type: ignore[untyped-decorator]
     def decision_function(self, X: Any) -> Any:
         """Return the estimator's own decision values."""
+        if _has_no_rows(X):
+            return np.empty((0,) if len(self.run_labels) == 2 else (0, len(self.run_labels)))
         estimator, rows = model_and_input(self.pipeline, X)
         return estimator.decision_function(rows)
 

@@ -5,7 +5,7 @@ import time
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -48,19 +48,22 @@ def predict_file(
     """
     reader = RowReader(first_step.schema, options)
     blocks = first_step.read_file(path, options, reader)
-    first = next(blocks)
-    _kept_columns(first[0], keep)
+    first = list(islice(blocks, 2))
+    _kept_columns(first[0][0], keep)
+    if len(first) == 1:  # the whole file
+        reader.refuse_unlike_columns()
     with warnings.catch_warnings(record=True) as caught:
         model = get_model()
         assert model.card is not None
         writer, scorer = _Writer(model, out), Scorer(model.card)
-        for table, typed in chain([first], blocks):
+        for table, typed in chain(first, blocks):
             for start in range(0, len(typed), _MOST_ROWS):
                 rows = slice(start, start + _MOST_ROWS)
                 part = replace(table, frame=table.frame.iloc[rows])
                 found = _answers(model, typed.iloc[rows], table.source)
                 writer.write(_kept_columns(part, keep), found)
                 scorer.add(part, found)
+    reader.refuse_unlike_columns()
     log_notices(log, reader.source, reader.notices())
     for line in dict.fromkeys(describe_warning(one.message) for one in caught):
         log.warning("%s: %s", printable(model.card.method), line)

@@ -127,6 +127,7 @@ class NewLevelsAsGaps(TypedColumns):
 def _typed_with_warnings(X: Any, schema: Schema) -> pd.DataFrame:
     table, reader = frame_as_table(X, schema), RowReader(schema)
     frame = reader.typed(table)
+    reader.refuse_unlike_columns()
     for text in warning_texts(reader.notices()):
         warnings.warn(text, stacklevel=3)
     return frame.set_axis(table.frame.index)

@@ -25,7 +25,7 @@ def detect_encoding(content: bytes) -> str:
 # The folders of an absolute path, but not those of a URL.
 _FOLDERS = re.compile(r"""(?<![^\s"'(=])(?:/|[A-Za-z]:\\)(?:[^\s/\\"']+[/\\])+""")
 FORMULA_STARTS = ("=", "+", "-", "@")
-_HARMLESS = re.compile(r"[-+]+|[=@]|[-+][0-9.,]+([eE][-+]?[0-9]+)?%?")
+_HARMLESS = re.compile(r"[-+]+|[=@]|[-+][0-9.,]+([eE][-+]?[0-9]+)?%?|[-+]([^\W\d_]| )+")
 _JOINERS = "\u200c\u200d"  # Part of ordinary spelling in Persian and the Indic scripts.
 
 
@@ -136,7 +136,7 @@ def shell_word(text: str) -> str:
 def inert(value: str) -> str:
     """Return a user's value, with a leading ' if a spreadsheet would run it as a formula.
 
-    Numbers and bare signs are left as they are.
+    Numbers, bare signs and a sign before words, as in +ve, are left as they are.
     """
     starts_one = value.lstrip().startswith(FORMULA_STARTS) or value.startswith(("\t", "\r"))
     return f"'{value}" if starts_one and not _HARMLESS.fullmatch(value.strip()) else value

@@ -1,11 +1,14 @@
 from pathlib import Path
 
+import pytest
+
 from rsclf import load_run
 from rsclf.methods import method as methods
 from rsclf.runs.run import Run
 
 
 def test_the_study_runs_and_draws(cli, mirror):
+    pytest.importorskip("fastrvm")
     assert cli("ripley", "--repeats", 2, "--mirror", mirror).exit_code == 0
     run = load_run("results/ripley")
     assert run.summary.status.tolist() == ["ok"] * 120

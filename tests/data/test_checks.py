@@ -52,12 +52,12 @@ def test_a_rare_class_does_not_make_every_column_a_leak():
 
 
 def test_duplicates_and_odd_classes_are_found():
-    labels = ["yes"] * 60 + ["no"] * 56 + ["Yes", "NA", "NA", "NA"]
+    labels = ["yes"] * 60 + ["no"] * 56 + ["yEs", "NA", "NA", "NA"]
     found = "\n".join(warnings_for(labels, noise=[*NOISE[:117], 0, 0, 0]))
     assert "2 duplicate rows" in found
-    assert 'fewer than 10 rows: "NA" (3) and "Yes" (1)' in found
+    assert 'fewer than 10 rows: "NA" (3) and "yEs" (1)' in found
     assert '"NA" is read as a class' in found
-    assert '"Yes" and "yes" look like one' in found
+    assert '"yEs" and "yes" look like one' in found
 
 
 def test_a_frame_is_brought_to_the_contract():
@@ -104,7 +104,11 @@ def test_arrays_get_column_names(kind):
         ([[1], [np.inf]], [0, 1], "row 1.*infinite"),
         ([[1], [2], [3]], [0.1, 0.2, 0.3], "continuous"),
         ([[1], [2], ["x"]], [0, 1, 1], "make the column categorical"),
-        (pd.DataFrame({"a": [1, 2]}, ["p", "q"]), pd.Series([0, 1], ["q", "p"]), "Align them"),
+        (
+            pd.DataFrame({"a": [1, 2]}, ["p", "q"]),
+            pd.Series([0, 1], ["q", "p"]),
+            "different orders",
+        ),
     ],
 )
 def test_bad_arrays_are_refused(X, y, message):
@@ -201,9 +205,11 @@ def test_rows_of_different_dates_are_not_duplicates():
     assert not any("duplicate" in text for text in warnings_for(noise=np.arange(120) % 2, day=days))
 
 
-def test_an_index_in_another_order_is_warned_of():
+def test_indexes_that_disagree_are_refused():
     X, y = pd.DataFrame({"noise": NOISE}), pd.Series(np.arange(120) % 2)
-    for pair in [(X.sort_values("noise"), y), (X, y.sample(frac=1, random_state=0))]:
-        (warning,) = normalised(Dataset("d", *pair)).warnings
-        assert "y.loc[X.index]" in warning
-    assert normalised(Dataset("d", X.to_numpy(), y.sample(frac=1, random_state=0))).warnings == ()
+    shuffled = y.sample(frac=1, random_state=0)
+    for pair in [(X.sort_values("noise"), y), (X, shuffled), (X[1:], y[2:].reindex(range(2, 121)))]:
+        with pytest.raises(InputError, match=r"y.loc\[X.index\].*y.to_numpy"):
+            normalised(Dataset("d", *pair))
+    for pair in [(X.to_numpy(), shuffled), (X[::2], y[:60]), (X.rename("r{}".format), y)]:
+        assert normalised(Dataset("d", *pair)).y.tolist() == pair[1].tolist()

@@ -9,6 +9,9 @@ from rsclf.data.files.assembly import as_stored, times_in, with_roles
 from rsclf.data.in_memory import normalised
 from rsclf.data.load import Loader
 from rsclf.data.options import FileOptions, SourceOptions
+from rsclf.model.steps import TypedColumns
+from rsclf.planning.dataset_list import load_datasets
+from rsclf.planning.request import compare_request
 from rsclf.runs.upgrade import upgraded
 from rsclf.support.roles import StoredSchema
 
@@ -97,3 +100,40 @@ def test_an_older_run_keeps_as_a_category_what_now_looks_like_dates():
     stored = StoredSchema(**upgraded(old)["datasets"][0]["columns"])
     dataset = Loader(SourceOptions()).load("t.csv", stored=stored)
     assert (list(dataset.X), dataset.nominal) == (["month"], ["month"])
+
+
+@pytest.mark.parametrize(
+    ("cells", "options"),
+    [
+        (["01/02/2024", "03/04/2024"], {"dates": "d", "date_format": "%d/%m/%Y"}),
+        (["01022024", "03042024"], {"date_format": "d=%d%m%Y"}),
+    ],
+)
+def test_a_date_format_holds_for_training_rows_and_new_ones(cells, options):
+    Path("t.csv").write_text("d,y\n{},u\n{},v\n".format(*cells))
+    dataset = rsclf.load_dataset("t.csv", **options)
+    assert dataset.X.d.tolist() == [pd.Timestamp(2024, m, m - 1).timestamp() for m in (2, 4)]
+    new = TypedColumns(dataset.schema_for_a_model()).transform(pd.DataFrame({"d": cells}))
+    assert new.equals(dataset.X)
+
+
+@pytest.mark.parametrize("n_open", [3, 100])
+def test_far_off_dates_do_not_flatten_the_others(n_open):
+    days = random.permutation(300)
+    ends = (pd.Timestamp("2022-01-01") + pd.to_timedelta(days, "D")).strftime("%Y-%m-%d").tolist()
+    frame = pd.DataFrame({"ends": ends + ["9999-12-31"] * n_open})
+    frame["y"] = [*(days > 150), *[True] * n_open]
+    run = rsclf.compare(frame, methods="logistic", repeats=1, folds=2, jobs=1, format="csv")
+    assert run.summary["mean"][0] > 0.97
+
+
+def test_durations_are_seconds():
+    frame = pd.DataFrame({"took": pd.to_timedelta(["1min", None, "2h"]), "y": [0, 1, 1]})
+    np.testing.assert_array_equal(rsclf.load_dataset(frame).X.took, [60, np.nan, 7200])
+
+
+def test_an_entrys_own_nominal_keeps_an_id():
+    TABLE[["name", "row", "size", "y"]].to_csv("t.csv", index=False)
+    request = compare_request(None, config={"datasets": [{"path": "t.csv", "nominal": "name"}]})
+    ((dataset, _),), _ = load_datasets(request)
+    assert list(dataset.X) == ["name", "size"]

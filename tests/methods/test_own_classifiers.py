@@ -140,6 +140,7 @@ def test_a_parameter_that_takes_the_word_none_keeps_it():
 
 @pytest.mark.parametrize("name", CATALOGUE)
 def test_every_default_grid_is_small_and_valid(name):
+    pytest.importorskip(CATALOGUE[name].estimator.partition(":")[0])
     (cell,) = plan_of("iris", {name: {"grid": "default"}}).results
     has_settings = name not in ("majority", "adaptive-kernel", "boosted-trees", "blend")
     assert (1 < len(cell.method.candidates) <= 30) == has_settings

@@ -59,6 +59,7 @@ def test_a_range_is_of_whole_numbers_only_where_the_parameter_is():
 
 @pytest.mark.parametrize("name", [name for name, entry in CATALOGUE.items() if entry.grid])
 def test_every_tunable_method_has_a_wide_space_that_it_accepts(name):
+    pytest.importorskip(CATALOGUE[name].estimator.partition(":")[0])
     (cell,) = plan_of("iris", {name: {"grid": "default", "trials": 20}}).results
     assert len(cell.method.candidates) >= 4
     for candidate in cell.method.candidates:

@@ -149,6 +149,8 @@ EUROPEAN = {"saved": {"sep": ";", "decimal": ","}}
         ([10, 10, 10, 90], {"noise": False}, "x\n90\n\n90\n\n", ["hi", "lo", "hi"]),
         ([10, 10, 10, 90], {}, pd.DataFrame({"x": [90, None, 90], "n": None}), ["hi", "lo", "hi"]),
         ([9.5, 0.5], EUROPEAN, 'x,n\n"1,125",1\n', ["hi"]),
+        ([0.1, 0.9], {}, "x,n\n10%,1\n90%,1\n", ["lo", "hi"]),
+        (["monthly", "two year"], {}, "x,n\nMonthly,1\nTWO YEAR,1\n", ["lo", "hi"]),
         ([False, True], {}, "x,n\n0,1\n1,1\n", ["lo", "hi"]),
         ([0, 1], {}, "x,n\nFalse,1\nTRUE,1\n", ["lo", "hi"]),
         ([0, 1], {"labels": [False, True]}, "x,n\n0,1\n1,1\n", ["False", "True"]),
@@ -182,11 +184,10 @@ def test_a_number_in_a_frame_is_never_parsed_as_text(trained):
     [
         (["a", "b"], ["a", "c"], 'In 1 of 2 rows, column "x" holds a level that the training rows'),
         ([18, 118], [2985, 50], "far outside its training values, which ran from 18 to 118"),
-        ([18, 118], [0.5] * 10, "outside its usual training values"),
+        ([18, 118], [15] * 10, "outside its usual training values"),
         ([1, 2], [np.nan] * 2, 'Column "x" is empty in every row'),
-        (["10%", "90%"], [0.9], "how a workbook stores 90%"),
-        ([0.1, 0.9], ["90%"], "trained on fractions"),
-        (["$1", "$2"], ["€1"], "is written in €, but the model was trained on $"),
+        (["10%", "90%"], [0.9], "holds fractions"),
+        ([1, 2], [*[1] * 30, np.inf], "Read 1 cell as missing"),
     ],
 )
 def test_the_command_and_the_pipeline_give_the_same_warning(
@@ -196,7 +197,50 @@ def test_the_command_and_the_pipeline_give_the_same_warning(
     with warnings.catch_warnings(record=True, action="always") as caught:
         model.predict(rows)
     assert message in str(caught[0].message)
-    assert f"Warning: new: {caught[0].message}\n" in predict(rows.to_csv(index=False)).stderr
+    assert message in predict(rows.to_csv(index=False)).stderr
+
+
+@pytest.mark.parametrize(
+    ("values", "column", "message"),
+    [
+        (["$1", "$2"], ["€1"], "is written in €, but the model was trained on"),
+        ([18, 118], [1800, 11800] * 5, "in another unit"),
+        ([18, 118], [0.18, 1.18] * 5, "in another unit"),
+        (["0%", "90%"], [0, 0.9] * 5, "holds fractions"),
+        ([1, 2], [np.nan] * 10, "is empty in every row"),
+    ],
+)
+def test_a_whole_column_in_another_unit_or_empty_is_a_stop(
+    trained, predict, values, column, message
+):
+    model, rows = trained(values), pd.DataFrame({"x": column, "n": 1})
+    with pytest.raises(rsclf.RsclfError, match=f'column "x" .*{message}'):
+        model.predict(rows)
+    result = predict(rows.to_csv(index=False))
+    assert (result.exit_code, result.stdout, message in result.stderr) == (2, "", True)
+
+
+@pytest.mark.parametrize("odd", ["€9", "lots", "$900000", ""])
+def test_one_odd_value_stops_nothing_and_changes_no_other_answer(trained, predict, odd):
+    trained(["$1", "$9"])
+    found = output_of(predict(f"x,n\n{odd},1\n" + "$1,1\n$9,1\n" * 10))
+    assert found.predicted.tolist()[1:] == ["lo", "hi"] * 10
+
+
+def test_later_years_are_no_other_unit(trained, predict):
+    trained([2018, 2019])
+    assert predict("x,n\n" + "2026,1\n" * 20).exit_code == 0
+
+
+def test_labels_are_written_as_they_are_unless_they_could_run(trained, predict):
+    trained([1, 9], labels=["+ve", "+SUM(A1)"])
+    assert output_of(predict("x,n\n1,1\n9,1\n")).predicted.tolist() == ["+ve", "'+SUM(A1)"]
+
+
+def test_an_empty_frame_gets_an_empty_answer(trained):
+    trained([1, 9])
+    model, rows = rsclf.load_run("run").save("m.rsclf"), pd.read_csv("train.csv").head(0)
+    assert (model.predict(rows).shape, model.predict_proba(rows).shape) == ((0,), (0, 2))
 
 
 @pytest.mark.filterwarnings("error")

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rsclf.data import limits
 from rsclf.data.dataset import Dataset
 from rsclf.data.files.columns import ColumnTyper, Typed
-from rsclf.data.files.labels import as_labels, has_label, spellings_of_truth
+from rsclf.data.files.labels import labelled_rows, labels_of, spellings_of_truth
 from rsclf.data.files.numbers import BLANK, MISSING
 from rsclf.data.files.spellings import as_text
 from rsclf.data.files.table import RawTable
@@ -38,15 +38,19 @@ def assemble(
     limits.check_shape(table.source, *table.frame.shape)
     if table.frame.empty:
         raise InputError(f"{table.source} has no rows of data.")
-    if not (labelled := has_label(table.frame[schema.target])).all():
+    if not (labelled := labelled_rows(table, schema)).all():
         table = _without_unlabelled(table, labelled, schema.target)
         splits = tuple(split.among(labelled) for split in splits)
-    target = table.frame[schema.target]
-    declared = schema.target in schema.declared or isinstance(target.dtype, pd.CategoricalDtype)
-    y = as_labels(target, table, declared=declared)
+    y, about_labels = labels_of(table, schema)
 
     typer = ColumnTyper(table, schema, decimal)
-    X, schema = _features(typer, schema.named("feature"))
+    wanted = schema.named("feature")
+    X, schema = _features(typer, wanted)
+    if X.empty and (dates := [name for name in wanted if isinstance(schema.kinds[name], Date)]):
+        # There is nothing else to learn from.
+        schema = replace(schema.with_role("feature", dates), declared=schema.declared.union(dates))
+        typer = ColumnTyper(table, schema, decimal)
+        X, schema = _features(typer, dates)
     _require_features(schema, table)
     marks = {*typer.marks.values(), *(table.evident_mark or "")}
     schema = replace(
@@ -56,7 +60,7 @@ def assemble(
         sep=table.sep,
         decimal=marks.pop() if len(marks) == 1 else decimal,
         first_index=table.first_index,
-        label_spellings=spellings_of_truth(target, y),
+        label_spellings=spellings_of_truth(table.frame[schema.target], y),
     )
     return Dataset(
         name,
@@ -68,7 +72,7 @@ def assemble(
         source=table.source,
         schema=schema,
         table=_compacted(table, schema),
-    ).with_notices([*table.notices, *typer.notices])
+    ).with_notices([*table.notices, *about_labels, *typer.notices])
 
 
 def with_roles(
@@ -146,11 +150,13 @@ def _without_unlabelled(table: RawTable, labelled: NDArray[np.bool_], target: st
             f"{table.source}: the target {quoted(target)} is empty.\n"
             "Name the column of labels with --target."
         )
-    notice = Notice(
-        NoticeKind.ROWS_LEFT_OUT,
+    text = (
         f"Dropped {counted(int((~labelled).sum()), 'row')} with no label "
-        f"(first at {table.unit} {table.frame.index[labelled.argmin()]}).",
+        f"(first at {table.unit} {table.frame.index[labelled.argmin()]})."
     )
+    if words := sorted(set(as_text(table.frame[target][~labelled])).difference(BLANK)):
+        text += f" If {quoted(words[0])} is a class, {table.remedy('--nominal', target)}."
+    notice = Notice(NoticeKind.ROWS_LEFT_OUT, text)
     return replace(table, frame=table.frame[labelled], notices=[*table.notices, notice])
 
 
@@ -201,11 +207,10 @@ def _is_empty(values: Typed) -> bool:
 
 
 def _require_features(schema: Schema, table: RawTable) -> None:
-    if "feature" in schema.roles.values():
-        return
-    dates = [name for name, kind in schema.kinds.items() if isinstance(kind, Date)]
-    fix = f"\nTo use them, {table.remedy('--dates', dates[0])}." if dates else ""
-    raise InputError(f"{table.source} has no feature: its columns are empty or hold dates.{fix}")
+    if "feature" not in schema.roles.values():
+        raise InputError(
+            f"{table.source} has no feature: its other columns are empty, or have another role."
+        )
 
 
 def _compacted(table: RawTable, schema: Schema) -> RawTable:

@@ -1,8 +1,9 @@
 """Deciding from a column's cells whether it is numeric or nominal.
 
-A doubtful column gets an error or a warning: one stray word never changes its type in silence.
+A doubtful column is an error: one stray word never changes its type.
 """
 
+import re
 from typing import TypeAlias
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 from pandas.api import types
 
 from rsclf.data.files import numbers
-from rsclf.data.files.dates import DAY, Dates, looks_like_dates, training_dates
+from rsclf.data.files.dates import looks_like_dates, training_dates
 from rsclf.data.files.number_reader import NumberReader
 from rsclf.data.files.numbers import Numbers
 from rsclf.data.files.spellings import SpeltColumn
@@ -20,7 +21,9 @@ from rsclf.data.schema import Schema
 from rsclf.notices import Notice, NoticeKind
 from rsclf.support.text import counted, listed, quoted
 
-FEW = 10
+FEW, _STEPS_OF_A_SCALE = 10, 30
+_OPEN_END = re.compile(r"[<>≤≥]=? ?\d+|\d+\+")  # <1, 3+
+_CODE = re.compile(r"[A-Z]+\d[\d.]*")  # V57, E885.9
 _NUMBERS_AS_OBJECTS = {"decimal", "floating", "integer", "mixed-integer-float"}
 Typed: TypeAlias = Numbers | pd.Categorical
 
@@ -63,17 +66,18 @@ class ColumnTyper(NumberReader):
                 return self.numeric(column)
             if (values := self.from_text(SpeltColumn(column))) is not None:
                 return self.finite(column, values)
-        return self._dates(column).seconds
+        return training_dates(column, self, date_format=self._format_of(name)).seconds
 
-    def _dates(self, column: pd.Series) -> Dates:
-        return training_dates(column, self)
+    def _format_of(self, name: str) -> str | None:
+        return self.schema.date_formats.get(name) or self.schema.date_formats.get("")
 
     def _as_dates(self, column: pd.Series) -> tuple[Date, Numbers]:
-        seconds, day_first, utc_offset = self._dates(column)
-        has_times = pd.Series(seconds % DAY).nunique() > 1
-        parts = "month, weekday and hour" if has_times else "month and weekday"
+        date_format = self._format_of(column.name)
+        dates = training_dates(column, self, date_format=date_format)
+        kind = Date.of(dates, date_format)
+        parts = "month, weekday and hour" if kind.has_times else "month and weekday"
         self._note_use(column.name, f"dates, which give elapsed time, {parts}")
-        return Date(day_first=day_first, utc_offset=utc_offset, has_times=has_times), seconds
+        return kind, dates.seconds
 
     def _note_use(self, name: str, description: str) -> None:
         text = f"Column {quoted(name)} is read as {description}."
@@ -91,9 +95,11 @@ class ColumnTyper(NumberReader):
     def _inferred(self, column: pd.Series) -> Typed | None:
         """Return the column as floats or as a categorical, or None if it holds dates."""
         dtype, is_text = column.dtype, isinstance(column.dtype, pd.StringDtype)
+        if dtype.kind == "m":
+            return self.numeric(column)
         if not is_text and types.is_any_real_numeric_dtype(dtype):
             return self.finite(column, column.to_numpy("float64", na_value=np.nan))
-        if dtype.kind in "mM" or column.name in self.table.dates:
+        if dtype.kind == "M" or column.name in self.table.dates:
             return self._leave_out_dates(column.name)
         if types.is_object_dtype(dtype) and types.infer_dtype(column) in _NUMBERS_AS_OBJECTS:
             return self.numeric(column)
@@ -102,6 +108,9 @@ class ColumnTyper(NumberReader):
             # Words for "nothing" alone, such as "none" and "-", are levels if there are several.
             levels = cells.nominal(numbers.MISSING)
             return levels if len(levels.categories) > 1 else np.full(len(column), np.nan)
+        is_mixed = types.is_object_dtype(dtype) and types.infer_dtype(column).startswith("mixed")
+        if is_mixed and (self.decimal or ".") in numbers.fitting_marks(cells.filled):
+            return self.numeric(column)  # which does not parse the cells that are numbers already
         if (values := self.from_text(cells)) is not None:
             return self.finite(column, values)
         return self._from_words(cells)
@@ -109,10 +118,19 @@ class ColumnTyper(NumberReader):
     def _or(self, option: str, name: str) -> str:
         return f", or {self.table.remedy(option, name)}"
 
+    def _doubt_thousands(self, cells: SpeltColumn, example: str, bare: str) -> None:
+        if not self.schema.is_stored:
+            raise self.error_at(
+                cells,
+                example,
+                f"beside {quoted(bare)}, so its point could mark decimals or thousands.\n"
+                "For decimals, pass --decimal . and for thousands, pass --decimal ,",
+            )
+
     def _from_words(self, cells: SpeltColumn) -> pd.Categorical | None:
         if not self.schema.is_stored and looks_like_dates(cells.filled):
             return self._leave_out_dates(cells.name)
-        if any(map(numbers.is_number, cells.filled)):
+        if not self.schema.is_stored and any(map(numbers.is_number, cells.filled)):
             self._check_mixture(cells)
         gaps = {each for each in cells.spellings if each.lower() in numbers.MISSING}
         if words := gaps.difference(numbers.BLANK):
@@ -141,7 +159,7 @@ class ColumnTyper(NumberReader):
         return None
 
     def _check_mixture(self, cells: SpeltColumn) -> None:
-        """Refuse a numeric column with stray words, and warn of a doubtful mixture of both.
+        """Refuse a column of measurements that has words in it.
 
         A scale such as 1, 2, 3+ is nominal, and so are codes of which only some look like numbers.
         """
@@ -154,10 +172,12 @@ class ColumnTyper(NumberReader):
                 cells, first, f"{problem}\nFix the cell, check --decimal, or {remedy}."
             )
         n_numbers, share = counts.total() - n_words, n_words / counts.total()
-        few_numbers = len(counts) - len(words) <= FEW
-        like_scale = few_numbers and share >= 0.05 and min(words.values()) >= 3  # 1, 2, 3+
-        like_codes = len(words) > FEW and share >= 0.1  # 113803, PC 17599
-        if share < 0.5 and not like_scale and not like_codes:
+        n_distinct = len(counts) - len(words)
+        few_numbers = n_distinct <= FEW
+        has_open_ends = n_distinct <= _STEPS_OF_A_SCALE and all(map(_OPEN_END.fullmatch, words))
+        like_scale = has_open_ends or (few_numbers and share >= 0.05 and min(words.values()) >= 3)
+        like_codes = len(words) > FEW and (share >= 0.1 or all(map(_CODE.fullmatch, words)))
+        if not (like_scale or like_codes or (few_numbers and share >= 0.5)):
             rest = f"{n_numbers:,} of its {counts.total():,}"
             rest = f"its other {n_numbers:,}" if n_words == 1 else rest
             raise self.error_at(
@@ -166,11 +186,10 @@ class ColumnTyper(NumberReader):
         if share < 0.5 or not few_numbers:
             self.notices.append(
                 Notice(
-                    NoticeKind.DOUBTFUL_READING,
+                    NoticeKind.READING,
                     f"Column {quoted(cells.name)} is read as nominal: it has "
                     f"{counted(n_numbers, 'number')} but also {n_words:,} values like "
-                    f"{quoted(first)} ({self.table.unit} {cells.first_place(first)}). "
-                    f"If that is right, {remedy}.",
+                    f"{quoted(first)} ({self.table.unit} {cells.first_place(first)}).",
                     cells.name,
                 )
             )

@@ -6,9 +6,8 @@ The whole column settles what a cell leaves open: the order of its parts, its ce
 import datetime
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -50,9 +49,6 @@ class Dates:
     year_first: bool
     last_year: int
 
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.seconds, self.day_first, self.utc_offset))
-
 
 def training_dates(
     column: pd.Series, reader: NumberReader, *, date_format: str | None = None
@@ -84,7 +80,7 @@ def new_dates(
     utc_offset: int | None,
     *,
     year_first: bool = False,
-    last_year: int | None = None,
+    last_year: int = 2068,
     date_format: str | None = None,
 ) -> Numbers:
     """Return a column of new rows, read as the training column that gave these ``Dates`` was."""
@@ -104,7 +100,7 @@ def new_dates(
             f"Column {quoted(column.name)} has time zones, as in {quoted(example)}, but its "
             "training dates had none. The times are read as they are written.",
         )
-    return cells.rows(order, last_year or cells.last_year(order), utc_offset)
+    return cells.rows(order, last_year, utc_offset)
 
 
 def looks_like_dates(spellings: Sequence[str]) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 from pandas.api import types
 
-from rsclf.data.files.number_reader import NumberReader
+from rsclf.data.files.number_reader import NumberReader, OddCellError
 from rsclf.data.files.readers import read_tables
 from rsclf.data.files.readers.data_file import DataFile, on_disk
 from rsclf.data.files.readers.libsvm import with_indices
@@ -19,13 +19,17 @@ from rsclf.data.options import FileOptions
 from rsclf.data.schema import Schema
 from rsclf.errors import InputError, suggest
 from rsclf.notices import Notice, NoticeKind
-from rsclf.support.text import counted, listed, printable, quoted
+from rsclf.support.text import counted, listed, printable, quoted, shell_word
 
 _EXAMPLES = 3
 # What "nearly all rows" means for a surprise that a few rows may show by chance.
 _USUAL_SHARE, _ENOUGH_ROWS = 0.9, 10
 # An empty column gets a warning if training's share of gaps gives it less than this chance.
 _UNLIKELY = 0.05
+# With less than this chance, in enough rows, it is an error.
+_ALL_BUT_IMPOSSIBLE = 1e-6
+# Cells that cannot be read are gaps, up to this share of a column and this many different ones.
+_ODD_SHARE, _ODD_SPELLINGS = 0.05, 50
 
 
 def new_rows_file(path: Path, options: FileOptions, schema: Schema, names: list[str]) -> DataFile:
@@ -139,6 +143,7 @@ class _Tally:
     """How many of a column's rows showed one surprise, and the first few of their values."""
 
     only_if_usual: bool
+    fix: str
     n_rows: int = 0
     examples: list[str] = field(default_factory=list)
 
@@ -151,7 +156,8 @@ class RowReader:
         decimal = options.decimal if options else None
         no_table = RawTable("", pd.DataFrame())
         self._numbers = NumberReader(no_table, decimal, schema.decimal, schema.sep)
-        self._filled = Counter[str]()
+        self._filled, self._n_odd = Counter[str](), Counter[str]()
+        self._first_odd: dict[str, str] = {}
         self._tallies: dict[str, dict[str, _Tally]] = {name: {} for name in schema.features}
         self._n_empty_rows, self._first_empty_row = 0, ""
 
@@ -162,26 +168,63 @@ class RowReader:
     def typed(self, table: RawTable) -> pd.DataFrame:
         """Return the training columns of a table, each as its kind holds it."""
         self._numbers.table, columns = table, {}
-        for name, kind in self._kinds.items():
-            columns[name] = kind.read(table.frame[name], self._numbers)
+        self._n_rows += len(table.frame)
+        for name in self._kinds:
+            columns[name] = self._read(table.frame[name])
             self._count_surprises(name, columns[name])
         frame = pd.DataFrame(columns, pd.RangeIndex(len(table.frame)), copy=False)
         filled = frame.notna()
-        self._n_rows += len(frame)
         self._filled.update(filled.sum().to_dict())
         if columns and (empty := table.frame.index[~filled.any(axis=1).to_numpy()].tolist()):
             self._n_empty_rows += len(empty)
             self._first_empty_row = self._first_empty_row or f"{table.unit} {printable(empty[0])}"
         return frame
 
+    def _read(self, column: pd.Series) -> Any:
+        """Return a column's values. A few cells that cannot be read become gaps."""
+        name, errors = column.name, list[OddCellError]()
+        while True:
+            try:
+                return self._kinds[name].read(column, self._numbers)
+            except OddCellError as error:
+                errors.append(error)
+                self._n_odd[name] += int(error.rows.sum())
+                if self._n_odd[name] > _ODD_SHARE * self._n_rows or len(errors) > _ODD_SPELLINGS:
+                    raise errors[0] from None
+                cause = str(error).partition("\n")[0].removeprefix(f"{self.source}, ")
+                self._first_odd.setdefault(name, cause)
+                column = column.mask(error.rows)
+
     def _count_surprises(self, name: str, values: Any) -> None:
-        for rows, description, only_if_usual in self._kinds[name].surprises(values):
-            tally = self._tallies[name].setdefault(description, _Tally(only_if_usual))
+        unit = self._numbers.units.get(name, "")
+        for rows, description, only_if_usual, fix in self._kinds[name].surprises(values, unit):
+            tally = self._tallies[name].setdefault(description, _Tally(only_if_usual, fix))
             tally.n_rows += int(rows.sum())
             if rows.any() and len(tally.examples) <= _EXAMPLES:
                 firsts = list(pd.unique(values[rows])[: _EXAMPLES + 1])
                 shown = map(self._kinds[name].spell, firsts)
                 tally.examples = list(dict.fromkeys([*tally.examples, *shown]))
+
+    def refuse_unlike_columns(self) -> None:
+        """Raise InputError if a whole column of the rows so far is empty, or in another unit."""
+        if self._n_rows < _ENOUGH_ROWS:
+            return
+        for name in self._empty_columns(_ALL_BUT_IMPOSSIBLE):
+            raise InputError(
+                f"{self.source}: column {quoted(name)} is empty in every row, unlike in training."
+                f"\nFill it in. For a model that does without it, compare again with --drop "
+                f"{shell_word(name)}."
+            )
+        for name, tallies in self._tallies.items():
+            for description, tally in tallies.items():
+                if tally.fix and self._is_usual(name, tally):
+                    raise InputError(
+                        f"{self.source}: column {quoted(name)} {description}. It has "
+                        f"{listed(tally.examples[:_EXAMPLES])}.\n{tally.fix}"
+                    )
+
+    def _is_usual(self, name: str, tally: _Tally) -> bool:
+        return tally.n_rows >= max(_ENOUGH_ROWS, _USUAL_SHARE * self._filled[name])
 
     def notices(self) -> list[Notice]:
         """Return the notes and warnings about all the rows so far."""
@@ -190,29 +233,31 @@ class RowReader:
             (each.kind, each.subject): each for each in reversed(self._numbers.notices)
         }
         found = [*self._numbers.table.notices, *reversed(about_columns.values())]
+        for name, cause in self._first_odd.items():
+            text = f"Read {counted(self._n_odd[name], 'cell')} as missing. The first is at {cause}"
+            found.append(Notice(NoticeKind.DOUBTFUL_READING, text, name))
         if self._n_empty_rows:
             rows = f"{counted(self._n_empty_rows, 'row')} (first at {self._first_empty_row})"
             found.append(
                 Notice(NoticeKind.DOUBTFUL_READING, f"Every feature is missing in {rows}.")
             )
         if self._n_empty_rows < self._n_rows and (
-            empty := list(map(quoted, self._empty_columns()))
+            empty := list(map(quoted, self._empty_columns(_UNLIKELY)))
         ):
             subject = f"Column {empty[0]} is" if len(empty) == 1 else f"Columns {listed(empty)} are"
             text = f"{subject} empty in every row, unlike in training, so the answers may be poor."
             found.append(Notice(NoticeKind.DOUBTFUL_READING, text))
         return [*found, *filter(None, map(self._first_surprise, self._kinds))]
 
-    def _empty_columns(self) -> Iterator[str]:
+    def _empty_columns(self, least_chance: float) -> Iterator[str]:
         for name, kind in self._kinds.items():
             chance = 1.0 if kind.gap_share is None else kind.gap_share**self._n_rows
-            if not self._filled[name] and chance < _UNLIKELY:
+            if not self._filled[name] and chance < least_chance:
                 yield name
 
     def _first_surprise(self, name: str) -> Notice | None:
         for description, tally in self._tallies[name].items():
-            usual = max(_ENOUGH_ROWS, _USUAL_SHARE * self._filled[name])
-            if tally.n_rows >= (usual if tally.only_if_usual else 1):
+            if self._is_usual(name, tally) if tally.only_if_usual else tally.n_rows:
                 examples = tally.examples[:_EXAMPLES] + ["others"] * (
                     len(tally.examples) > _EXAMPLES
                 )

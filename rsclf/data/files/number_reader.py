@@ -1,6 +1,7 @@
 """Reading columns of numbers, however they are written, and settling their decimal mark."""
 
 import re
+from collections import Counter
 from decimal import Decimal
 from functools import cached_property
 from numbers import Real
@@ -8,6 +9,7 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 from pandas.api import types
 
 from rsclf.data.files import numbers
@@ -17,6 +19,14 @@ from rsclf.data.files.table import RawTable
 from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind
 from rsclf.support.text import quoted
+
+
+class OddCellError(InputError):
+    """Some cells of a column cannot be read as the others are. ``rows`` marks them."""
+
+    def __init__(self, message: str, rows: NDArray[np.bool_] | None = None) -> None:
+        super().__init__(message)
+        self.rows = np.zeros(0, bool) if rows is None else rows
 
 
 class NumberReader:
@@ -46,7 +56,9 @@ class NumberReader:
         self.notices.append(Notice(NoticeKind.DOUBTFUL_READING, text, column))
 
     def numeric(self, column: pd.Series) -> Numbers:
-        """Return a column that must be numeric. True and False count as 1 and 0."""
+        """Return a column that must be numeric. True is 1, and a duration is its seconds."""
+        if column.dtype.kind == "m":
+            column = column.dt.total_seconds()
         if isinstance(column.dtype, pd.CategoricalDtype):
             column = column.astype(object)
         if types.is_any_real_numeric_dtype(column.dtype) or types.is_bool_dtype(column.dtype):
@@ -78,10 +90,11 @@ class NumberReader:
         """Return the mark that the user named, or that the column had in earlier rows."""
         return self.decimal or self.marks.get(cells.name)
 
-    def error_at(self, cells: SpeltColumn, spelling: str, problem: str) -> InputError:
+    def error_at(self, cells: SpeltColumn, spelling: str, problem: str) -> OddCellError:
         place = self.table.place(cells.first_place(spelling))
-        return InputError(
-            f"{place}: column {quoted(cells.name)} holds {quoted(spelling)}, {problem}"
+        return OddCellError(
+            f"{place}: column {quoted(cells.name)} holds {quoted(spelling)}, {problem}",
+            np.array([each == spelling for each in cells.spellings])[cells.codes],
         )
 
     def _or(self, option: str, name: str) -> str:
@@ -95,10 +108,11 @@ class NumberReader:
     def finite(self, column: pd.Series, values: Numbers) -> Numbers:
         """Return the values, or raise InputError at the first that is infinite."""
         if (infinite := np.isinf(values)).any():
-            raise InputError(
+            raise OddCellError(
                 f"{self.table.place(column.index[infinite.argmax()])}: column "
                 f"{quoted(column.name)} holds an infinite value, which no method can scale.\n"
-                f"Fix or empty the cell{self._or('--drop', column.name)}."
+                f"Fix or empty the cell{self._or('--drop', column.name)}.",
+                infinite,
             )
         return values
 
@@ -128,7 +142,8 @@ class NumberReader:
         units = {each: numbers.unit_of(each) for each in cells.filled}
         if "%" not in units.values():  # a bare 5 among prices is a price, but 0.5 may be 50%
             units = {each: unit for each, unit in units.items() if unit}
-        first = next(iter(units), "")
+        usual = max(n_spellings := Counter(units.values()), key=n_spellings.__getitem__, default="")
+        first = next((each for each in units if units[each] == usual), "")
         if odd := next((each for each in units if units[each] != units[first]), None):
             remedy = self._or("--nominal", cells.name)
             raise self.error_at(
@@ -167,16 +182,16 @@ class NumberReader:
             )
         bare = next((each for each in cells.filled if re.fullmatch(r"-?[1-9]\d{0,2}", each)), None)
         if bare and "." in example:
-            self.notices.append(
-                Notice(
-                    NoticeKind.DOUBTFUL_READING,
-                    f"Column {quoted(cells.name)} holds {quoted(example)} beside {quoted(bare)}, "
-                    "and its point is read as a decimal mark. "
-                    "If it marks thousands, pass --decimal ,",
-                    cells.name,
-                )
-            )
+            self._doubt_thousands(cells, example, bare)
         return "."
+
+    def _doubt_thousands(self, cells: SpeltColumn, example: str, bare: str) -> None:
+        """Warn of 1.812 beside 722. In new rows, the training range shows up a wrong reading."""
+        self.warn(
+            cells.name,
+            f"Column {quoted(cells.name)} holds {quoted(example)} beside {quoted(bare)}, and its "
+            "point is read as a decimal mark. If it marks thousands, pass --decimal ,",
+        )
 
     @cached_property
     def _evident_marks(self) -> list[str]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from rsclf.data.files.spellings import as_text
-from rsclf.data.files.table import RawTable, find_column, find_columns
+from rsclf.data.files.table import RawTable, date_formats, find_column, find_columns
 from rsclf.data.kinds import Date, Kind, Nominal, Text
 from rsclf.data.options import FileOptions
 from rsclf.data.schema import Schema
@@ -28,11 +28,13 @@ def assign_roles(table: RawTable, options: FileOptions) -> Schema:
     text = find_columns(names, options.text, "--text", source)
     dates = find_columns(names, options.dates, "--dates", source)
     not_targets = {time: "--time", groups: "--groups"} | dict.fromkeys(dropped, "--drop")
+    formats = date_formats(names, options.date_format, source)
+    dates += [name for name in formats if name and name not in not_targets]
     target = _stated_target(table, options, not_targets)
     _refuse_two_roles(table, text, dates, nominal, dropped, target)
     claimed = {target, *not_targets, *nominal, *text, *dates}
     left_out = [*dropped, *_unnamed_extras(table, claimed)]
-    schema = Schema(dict.fromkeys(names, "feature"), groups=groups, time=time)
+    schema = Schema(dict.fromkeys(names, "feature"), date_formats=formats, groups=groups, time=time)
     schema = schema.with_role("left-out", left_out).with_role("time", [time] if time else [])
     # The groups or the time are a feature too if the user says so, as when each day is a group.
     schema = schema.with_role("group", [groups] if groups else [])
@@ -53,6 +55,7 @@ def assign_roles(table: RawTable, options: FileOptions) -> Schema:
     kinds: dict[str, Kind] = dict.fromkeys(nominal, Nominal())
     kinds |= dict.fromkeys(text, Text()) | dict.fromkeys(dates, Date())
     declared = frozenset([*kinds, *left_out, *ignored, *([groups] if groups else [])])
+    kinds |= {name: Date() for name in formats if name}
     return replace(schema, kinds=kinds, declared=declared, encoding=options.encoding)
 
 

@@ -133,3 +133,22 @@ def find_columns(
     """Return the columns that an option names. An item may list several, with commas."""
     parts = [part for item in wanted for part in ([item] if item in names else item.split(","))]
     return [find_column(names, part, option, source) for part in parts if part.strip()]
+
+
+def date_formats(names: Sequence[str], given: Iterable[str], source: str) -> dict[str, str]:
+    """Return the formats of --date-format by column. That for any other column is under ""."""
+    formats: dict[str, str] = {}
+    for item in given:
+        column, _, date_format = item.rpartition("=")
+        name = find_column(names, column, "--date-format", source) if column else ""
+        if "%" not in date_format:
+            raise InputError(
+                f"--date-format {quoted(item)} is not a format.\n"
+                "Give one of strptime's, such as %d/%m/%Y, or COLUMN=FORMAT."
+            )
+        if formats.setdefault(name, date_format) != date_format:
+            raise InputError(
+                f"--date-format gives two formats for {quoted(name) if name else 'all columns'}.\n"
+                "Give each column its own, as COLUMN=FORMAT."
+            )
+    return formats

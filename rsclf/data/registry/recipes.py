@@ -8,7 +8,7 @@ import pandas as pd
 
 from rsclf.data.dataset import Dataset
 from rsclf.data.files.assembly import assemble
-from rsclf.data.files.labels import has_label
+from rsclf.data.files.labels import labelled_rows
 from rsclf.data.files.numbers import BLANK
 from rsclf.data.files.readers.libsvm import aligned
 from rsclf.data.files.spellings import SpeltColumn, as_text
@@ -51,6 +51,7 @@ def number_columns(table: RawTable, schema: Schema) -> tuple[RawTable, Schema]:
         {new: schema.roles[old] for old, new in names.items()},
         {new: schema.kinds[old] for old, new in names.items() if old in schema.kinds},
         declared=frozenset(new for old, new in names.items() if old in schema.declared),
+        date_formats={names.get(old, old): form for old, form in schema.date_formats.items()},
         groups=groups,
         time=time,
     )
@@ -75,9 +76,11 @@ def prepare(name: str, entry: RegistryEntry, table: RawTable, schema: Schema) ->
     ordered = _ordered_columns(table, recipe, schema, name)
     splits = (_fixed_split(entry.split, len(frame), name),) if entry.split else ()
     kinds = schema.kinds | dict.fromkeys(ordered, Nominal())
-    schema = replace(schema, kinds=kinds, declared=schema.declared.union(ordered))
+    # An entry that lists its classes has declared them.
+    declared = schema.declared.union(ordered, [schema.target] if entry.expect else [])
+    schema = replace(schema, kinds=kinds, declared=declared)
     dataset = assemble(name, table, schema, entry.read.decimal, splits)
-    labelled = has_label(frame[schema.target])
+    labelled = labelled_rows(table, schema)
     for column, values in ordered.items():
         dataset.X[column] = values[labelled]
     return dataset

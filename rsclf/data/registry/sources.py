@@ -27,10 +27,7 @@ log = logging.getLogger(__name__)
 class RegistrySources:
     """Loads the registry's data sets."""
 
-    def __init__(
-        self, registered: dict[str, NamedEntry], downloads: Downloads, openml: OpenMLClient
-    ) -> None:
-        self.registered = registered
+    def __init__(self, downloads: Downloads, openml: OpenMLClient) -> None:
         self.downloads = downloads
         self.openml = openml
 
@@ -64,10 +61,7 @@ class RegistrySources:
     def path_of(self, item: NamedEntry, file: SourceFile) -> Path:
         """Return the local path of one of an entry's files, downloading it if need be."""
         if file.urls:
-            neighbours = [e.entry for e in self.registered.values() if e.registry == item.registry]
-            urls = [url for entry in neighbours for each in entry.files for url in each.urls]
-            urls += [self.openml.server] if any(entry.openml for entry in neighbours) else []
-            return self.downloads.registry_file(file, urls)
+            return self.downloads.registry_file(file)
         path = item.registry.parent / Path(file.path).expanduser()
         where = f"{printable(item.registry)}: {item.name}: {printable(path)}"
         if not path.is_file():

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
-from rsclf.data.load import load_dataset
+from rsclf.data.load import Loader, load_dataset
+from rsclf.data.options import SourceOptions
 from rsclf.errors import InputError
+from rsclf.support.roles import StoredSchema
 
 nan = np.nan
 
@@ -23,7 +25,7 @@ def with_labels(cells):
         (["1 234,5", "2'000"], ";", [1234.5, 2000]),
         (["1,234", "999"], ",", [1234, 999]),
         (["1,23,456", "1,000"], "\t", [123456, 1000]),
-        (["1.234", "999"], "\t", [1.234, 999]),
+        (["1.234", "9.999"], "\t", [1.234, 9.999]),
         (["1,234", "0,5"], "\t", [1.234, 0.5]),
     ],
 )
@@ -58,6 +60,8 @@ def test_a_stray_word_is_an_error_that_an_option_overrides(read, refusal):
         (["5%", "0.5"], "in another unit"),
         (["$5", "€5"], "in another unit"),
         ([*range(40), *["unknown"] * 10], "40 of its 50 values are numbers"),
+        ([*range(40), *["unknown"] * 60], "40 of its 100 values are numbers"),
+        (["1.812", "722"], "for thousands, pass --decimal ,"),
         ([0, 1] * 20 + ["l"], "its other 40 values"),
     ],
 )
@@ -66,12 +70,18 @@ def test_a_column_that_cannot_be_trusted_is_refused(refusal, cells, message):
 
 
 @pytest.mark.parametrize(
-    "cells", [["0", "1", "2", "3+"] * 5, [*range(40), *(f"PC {i}" for i in range(15))]]
+    "cells",
+    [
+        ["0", "1", "2", "3+"] * 5,
+        [*range(40), *(f"PC {i}" for i in range(15))],
+        [*range(21), "<1", ">20"],
+        [*range(400), *(f"V{i}" for i in range(15))],
+    ],
 )
-def test_codes_of_which_some_are_numbers_are_nominal_with_a_warning(read, cells):
+def test_codes_of_which_some_are_numbers_are_nominal_with_a_note(read, cells):
     dataset = read(with_feature(cells))
     assert dataset.X.a.tolist() == [str(cell) for cell in cells]
-    assert "is read as nominal" in dataset.warnings[0]
+    assert "is read as nominal" in dataset.notes[-1]
 
 
 @pytest.mark.parametrize(
@@ -108,6 +118,29 @@ def test_dates_and_empty_columns_are_left_out_and_said_so(read, date):
 )
 def test_labels_lose_nothing(read, cells, labels):
     assert read(with_labels(cells)).y.tolist() == labels
+
+
+@pytest.mark.parametrize(
+    ("cells", "labels"),
+    [
+        (["yes", "Yes", "yes", "NO", "no", "no."], ["yes", "yes", "yes", "NO", "NO", "NO"]),
+        (["a", "A", "had", "hAd", "a"], ["a", "A", "had", "hAd", "a"]),
+        (["co", "CO"], ["co", "CO"]),
+        (["u", "NA", "v", "null", "None", "u"], ["u", "v", "None", "u"]),
+        (["0", "1", ".", "1"], [0, 1, 1]),
+    ],
+)
+def test_labels_mean_what_their_writer_meant_unless_they_are_declared(read, cells, labels):
+    dataset = read(with_labels(cells))
+    assert dataset.y.tolist() == labels
+    assert ("--nominal y" in " ".join(dataset.notes)) == (labels != cells)
+    assert read(with_labels(cells), nominal="y").y.tolist() == cells
+
+
+def test_an_older_run_reads_its_labels_and_points_as_it_did(tmp_path):
+    (tmp_path / "t.csv").write_text("a,y\n1.812,yes\n722,Yes\n5,NA\n6,no\n7,no\n")
+    dataset = Loader(SourceOptions()).load(str(tmp_path / "t.csv"), stored=StoredSchema())
+    assert (dataset.X.a[0], dataset.y.nunique()) == (1.812, 4)
 
 
 def test_rows_with_no_label_are_dropped_and_counted(read):

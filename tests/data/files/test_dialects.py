@@ -105,13 +105,11 @@ def test_a_real_cell_of_several_lines_is_kept(read):
 
 
 @pytest.mark.parametrize("block", [2**22, 100])
-def test_points_that_may_mark_thousands_get_a_warning(monkeypatch, read, block):
+def test_points_that_may_mark_thousands_are_a_stop(monkeypatch, refusal, block):
     monkeypatch.setattr(data_file, "BLOCK", block)
-    dataset = case("dot-thousands.tsv")
-    assert dataset.X.a[:2].tolist() == [911, 2.062]
-    assert "--decimal" in dataset.warnings[0]
+    assert case("dot-thousands.tsv", decimal=".").X.a[:2].tolist() == [911, 2.062]
     assert case("dot-thousands.tsv", decimal=",").X.a[1] == 2062
-    assert "--decimal" in said(read("a,y\n" + "5,u\n7,v\n" * 50 + "2.062,u\n"))
+    assert "--decimal" in refusal("a,y\n" + "5,u\n7,v\n" * 50 + "2.062,u\n")
     assert "--decimal" not in said(read("a,b,y\n911,0.5,u\n2.062,1,v\n"))
 
 
@@ -136,7 +134,7 @@ def test_other_short_rows_are_refused(refusal, rows, target):
 
 
 def test_doubtful_labels_and_levels_get_a_warning(read):
-    assert '"." is read as a class' in said(case("dot-missing-label.csv"))
+    assert 'If "." is a class' in said(case("dot-missing-label.csv"))
     assert 'column "b", the levels "YES", "Yes" and "yes" look' in said(case("case-levels.csv"))
     for one, other in [("1", "01"), ("0.5", "0.50")]:
         assert "look like one" in said(read("a,y\n" + f"1,{one}\n2,{other}\n3,7\n" * 2))

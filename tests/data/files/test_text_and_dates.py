@@ -36,7 +36,7 @@ def read_new(training, new):
         ("2024/3/31 7:05", "2024-03-31 07:05"),
         ("2024-03-31T14:30:15.250", "2024-03-31 14:30:15.25"),
         ("31.03.2024 14:30:15,5", "2024-03-31 14:30:15.5"),
-        ("31-03-24", "2024-03-31"),
+        ("31-03-99", "1999-03-31"),
         ("3/31/69, 12:05 AM", "1969-03-31 00:05"),
         ("3/31/2024 2:30:00 p.m.", "2024-03-31 14:30"),
         ("31-Mar-24", "2024-03-31"),
@@ -87,25 +87,15 @@ def test_the_whole_column_settles_day_and_month_and_new_rows_follow():
         dated(["25/04/2024", "26/04/2024", "04/25/2024"])
 
 
-@pytest.mark.parametrize(
-    ("cells", "first"),
-    [
-        (["01/02/2024", "03/04/2024"], "2 January 2024"),
-        (["01.02.2024", "03.04.2024"], "1 February 2024"),
-        (["01/02/2024", "01/03/2024"], "1 February 2024"),
-    ],
-)
-def test_an_unsettled_order_is_a_guess_with_a_warning(cells, first):
-    dataset = dated(cells)
-    assert dataset.X["when"][0] == seconds(first)[0]
-    assert any(f"is read as {first}. If that is wrong" in text for text in dataset.warnings)
+def test_new_rows_follow_trainings_century_and_its_year_first():
+    assert read_new(["45/03/01", "70/01/09", "99/03/31"], ["30/03/15"]) == seconds("1930-03-15")
 
 
 def test_new_rows_settle_an_order_that_training_did_not():
     training = ["2024-01-01", "2024-12-31"]
     expected = seconds("2024-04-03", "2024-04-25")
     assert read_new(training, ["03/04/2024", "25/04/2024"]) == expected
-    with pytest.raises(InputError, match="could have its day or its month first"):
+    with pytest.raises(InputError, match="whether the day or the month comes first"):
         read_new(training, ["03/04/2024"])
 
 

@@ -27,7 +27,7 @@ from rsclf.data.files.readers.separators import (
     with_bare_quotes_escaped,
 )
 from rsclf.data.files.spellings import SpeltColumn
-from rsclf.data.files.table import RawTable, find_columns
+from rsclf.data.files.table import RawTable, date_formats, find_columns
 from rsclf.data.limits import MAX_LINE_CHARACTERS
 from rsclf.data.options import WHITESPACE
 from rsclf.errors import InputError
@@ -122,6 +122,7 @@ def _columns_to_convert(
         *find_columns(names, [file.options.groups or ""], "--groups", file.source),
         *find_columns(names, file.options.text, "--text", file.source),
         *find_columns(names, file.options.dates, "--dates", file.source),
+        *date_formats(names, file.options.date_format, file.source),
         names[target_position(file, names)],
     }
     columns = zip(*(cells for cells in rows if len(cells) >= len(names)), strict=False)

@@ -18,7 +18,14 @@ import pandas as pd
 from rsclf.data import limits
 from rsclf.data.files.numbers import MISSING_NUMBER, is_number
 from rsclf.data.files.readers.data_file import DataFile
-from rsclf.data.files.table import RawTable, column_names, find_column, find_columns, repeated_names
+from rsclf.data.files.table import (
+    RawTable,
+    column_names,
+    date_formats,
+    find_column,
+    find_columns,
+    repeated_names,
+)
 from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind
 from rsclf.support.text import counted, listed, quoted
@@ -130,6 +137,8 @@ def target_position(file: DataFile, names: list[str]) -> int:
         *find_columns(names, options.text, "--text", file.source),
         *find_columns(names, options.dates, "--dates", file.source),
         *find_columns(names, [options.groups or ""], "--groups", file.source),
+        *find_columns(names, [options.time or ""], "--time", file.source),
+        *date_formats(names, options.date_format, file.source),
     }
     return max((i for i, name in enumerate(names) if name not in taken), default=0)
 
