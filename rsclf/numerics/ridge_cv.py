@@ -35,6 +35,9 @@ def cross_validate_ridge(
     """Score every holdout with the leading ``size`` terms, for each of the ascending sizes.
 
     The ``models`` of each result are sizes. Results come in no particular order.
+
+    ``skip_ill_conditioned`` is for tuning, where one skipped fit rules a size out for each fold
+    that it leaves out. A fit whose folds have all ruled a size out may then skip that size too.
     """
     skip = skip_ill_conditioned
     shared = [holdout for holdout in holdouts if holdout.trains_on_the_rest]
@@ -49,7 +52,8 @@ def cross_validate_ridge(
     stacked_rows = problem.copies * len(problem.targets)
     wide = [size for size in sizes if problem.ridge > 0 and is_wide(size, stacked_rows)]
     if narrow := [size for size in sizes if size not in wide]:
-        yield from _from_one_factor(problem, shared, narrow, skip)
+        R = triangular_factor(problem.leading(narrow[-1]), np.arange(len(problem.targets)))
+        yield from cross_validate_on_factor(problem, R, shared, narrow, skip)
     for size in wide:
         yield from _from_reduced_terms(problem.leading(size), shared, skip)
 
@@ -64,15 +68,15 @@ def _from_reduced_terms(
             yield from _refit(problem, holdout, [problem.n_terms], skip)
         return
     reduced = reduction[0]
-    for result in _from_one_factor(reduced, holdouts, [reduced.n_terms], skip):
+    R = triangular_factor(reduced, np.arange(len(reduced.targets)))
+    for result in cross_validate_on_factor(reduced, R, holdouts, [reduced.n_terms], skip):
         yield result._replace(models=[problem.n_terms])
 
 
-def _from_one_factor(
-    problem: RidgeProblem, holdouts: Sequence[Split], sizes: Sequence[int], skip: bool
+def cross_validate_on_factor(
+    problem: RidgeProblem, R: Array, holdouts: Sequence[Split], sizes: Sequence[int], skip: bool
 ) -> Iterator[HeldOutScores]:
-    """Score the holdouts from the factor of all the rows, and refit whatever it cannot serve."""
-    R = triangular_factor(problem.leading(sizes[-1]), np.arange(len(problem.targets)))
+    """Score the holdouts from R, the factor of all the rows, and refit whatever it cannot serve."""
     n_safe = count_well_conditioned(problem, R, sizes)
     condition = condition_number(problem, R[:, : len(R)]) if len(sizes) == 1 else None
     safe, troubled = sizes[:n_safe], sizes[n_safe:]
@@ -84,13 +88,19 @@ def _from_one_factor(
 
     # A row that no holdout trains on may be the only cause of the trouble.
     blame_the_model = problem.ridge > 0 and max(left_out.uses().values()) < len(holdouts)
-    for holdout, unsafe in zip(holdouts, unscored, strict=True):
+    ruled_out: dict[int, set[int]] = defaultdict(set)
+    for holdout, folds, unsafe in zip(holdouts, left_out.fits, unscored, strict=True):
         if troubled and blame_the_model:
             yield from _ill_conditioned(problem, holdout, troubled, skip)
         elif troubled:
             yield from _refit(problem, holdout, troubled, skip)
-        if unsafe:
-            yield from _refit(problem, holdout, sorted(unsafe), skip)
+        if needless := unsafe.intersection(*(ruled_out[fold] for fold in folds)):
+            yield HeldOutScores(holdout, sorted(needless), None, _ILL_CONDITIONED)
+        if needed := sorted(unsafe - needless):
+            for result in _refit(problem, holdout, needed, skip):
+                for fold in folds if result.scores is None else ():
+                    ruled_out[fold].update(result.models)
+                yield result
 
 
 def _shortcuts(

@@ -80,7 +80,7 @@ def _legend(findings: Findings, grid: Sequence[Row], bold: Bold, n_tied: int) ->
         yield "Mean ± standard deviation over the repeats."
     if findings.scores.direction < 0:
         yield "Lower is better."
-    tests = "by tests of all pairs with Holm's correction"
+    tests = "by Hsu's comparisons with the best"
     if any(entry.bold for entry in shown) and bold == "tied":
         yield f"Bold marks the best on each data set and those statistically tied with it, {tests}."
     elif any(entry.bold for entry in shown):
@@ -107,8 +107,8 @@ def _marks(findings: Findings, dataset: str) -> dict[str, int]:
 def _tied(findings: Findings, dataset: str) -> set[str]:
     """Return the best method and those tied with it, less any that a ▲ or a ▼ shows to be worse.
 
-    The tests against the control need a smaller correction than those of all pairs, so they can
-    find more differences. Bold must not contradict them.
+    The tests against the control can find a difference that those against the best do not. Bold
+    must not contradict them.
     """
     marks, leaders = _marks(findings, dataset), findings.leaders[dataset]
     beaten = {method if mark < 0 else findings.control for method, mark in marks.items() if mark}
@@ -138,13 +138,13 @@ def untested(findings: Findings) -> list[str]:
 
 def _tests_table(findings: Findings) -> Table:
     columns = [entries.DATASET, entries.METHOD, Column("Test", is_text=True)]
-    columns += map(Column, ["Difference", "p", "Holm p"])
+    columns += map(Column, [*entries.INTERVAL, "p", "Holm p"])
     rows = [
         [
             Entry(dataset),
             Entry(method),
             Entry(verdict.test),
-            replace(entries.difference(verdict.difference), mark=verdict.outcome),
+            *entries.interval(verdict),
             entries.p_value(verdict.p),
             entries.p_value(verdict.adjusted_p),
         ]
@@ -153,6 +153,7 @@ def _tests_table(findings: Findings) -> Table:
     title = f"Tests against {findings.control} on each data set"
     caption = (
         f"The difference is the method's {findings.metric_name} minus that of {findings.control}. "
+        "Its 95% interval is from low to high, and is for that pair alone. "
         f"▲ and ▼ mark significantly better and worse at the {LEVEL} level. "
         "They go by Holm p, which is p corrected for the number of methods."
     )
