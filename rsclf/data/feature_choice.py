@@ -26,7 +26,7 @@ def with_text_and_dates(dataset: Dataset) -> Dataset:
             try:
                 dataset = with_roles(dataset, features=[name])
             except InputError as error:
-                raise InputError(f"{error} {undo}") from None
+                raise InputError(f"{error}\n{undo}") from None
             dataset = dataset.with_notices(
                 Notice(one.kind, f"{one.text} {undo}", name)
                 if one.kind is NoticeKind.TEXT_OR_DATES and one.subject == name

@@ -105,7 +105,7 @@ def test_a_real_cell_of_several_lines_is_kept(read):
 
 
 @pytest.mark.parametrize("block", [2**22, 100])
-def test_points_that_may_mark_thousands_are_a_stop(monkeypatch, refusal, block):
+def test_points_that_may_mark_thousands_are_a_stop(monkeypatch, read, refusal, block):
     monkeypatch.setattr(data_file, "BLOCK", block)
     assert case("dot-thousands.tsv", decimal=".").X.a[:2].tolist() == [911, 2.062]
     assert case("dot-thousands.tsv", decimal=",").X.a[1] == 2062
