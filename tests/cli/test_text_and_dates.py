@@ -95,7 +95,7 @@ def test_other_preprocessing_gets_the_columns_unexpanded(preprocessing):
     frame.to_parquet("tickets.parquet")
     method = {"use": Spy(), "preprocessing": preprocessing}
     run = rsclf.run_benchmark(datasets="tickets.parquet", methods={"spy": method}, **BOTH)
-    model = run.refit()
+    model = run.refit(method="spy")
     typed = model[0].transform(frame[:5])
     assert typed.dtypes.to_dict() == model[-1].dtypes_
     assert typed["when"].dtype.kind == {"none": "f", "raw": "M"}[preprocessing]
@@ -104,7 +104,9 @@ def test_other_preprocessing_gets_the_columns_unexpanded(preprocessing):
 def test_text_that_is_not_expanded_keeps_its_training_codes():
     frame = messages()
     method = {"use": Spy(), "preprocessing": "none"}
-    model = rsclf.run_benchmark(datasets=frame, methods={"spy": method}, target="y", **BOTH).refit()
+    model = rsclf.run_benchmark(datasets=frame, methods={"spy": method}, target="y", **BOTH).refit(
+        method="spy"
+    )
     codes = model[0].transform(frame)["note"].cat.codes
     assert model[0].transform(frame[:5])["note"].cat.codes.tolist() == codes[:5].tolist()
 
