@@ -169,7 +169,7 @@ def test_given_splits_are_obeyed_but_give_no_recommendation(cli):
     assert "one person's rows on both sides" in Path("run/report.md").read_text()
     assert cli("fit", "run", "--out", "m.rsclf").exit_code == 2
     cli("compare", "t.csv", *options, "--keep", "patient_id")
-    assert rsclf.load_run("run").leaderboard.recommended.any()
+    assert rsclf.load_run("run").datasets["t"].about_the_test == []
 
 
 def test_the_choice_is_said_everywhere_and_never_made_again(cli, monkeypatch):

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 
 from rsclf.data.dataset import Dataset
-from rsclf.data.files.numbers import MISSING, MISSING_NUMBER, is_number, value_of
+from rsclf.data.files.numbers import value_of
 from rsclf.data.kinds import Date, Text
 from rsclf.data.looks import is_mostly_distinct
 from rsclf.notices import Notice, NoticeKind
@@ -62,31 +62,6 @@ def _about_classes(y: pd.Series) -> Iterator[Notice]:
             f"Rare classes, with fewer than {RARE_CLASS} rows: {named}. "
             "Some folds will not test them.",
         )
-    labels = [str(label) for label in sizes.index]
-    for label in labels:
-        if _is_like_a_gap(label, labels):
-            yield Notice(
-                NoticeKind.CLASSES,
-                f"{quoted(label)} is read as a class. If it means no label, empty those cells.",
-            )
-    if alike := _spelt_alike(labels):
-        yield Notice(
-            NoticeKind.CLASSES,
-            f"The classes {listed(alike)} look like one thing spelt in different ways, but are "
-            "treated as different.",
-        )
-
-
-def _is_like_a_gap(label: str, labels: list[str]) -> bool:
-    """Return whether a class's name probably stands for a missing label.
-
-    A word such as "none" is a fair class among other words, and so is "-" beside "+".
-    """
-    if label.lower() not in MISSING_NUMBER:
-        return False
-    among_numbers = all(is_number(other) for other in labels if other.lower() not in MISSING_NUMBER)
-    is_sign = not label.isalpha() and "+" not in labels
-    return label.lower() in MISSING or among_numbers or is_sign
 
 
 def _spelt_alike(spellings: Iterable[str]) -> list[str]:

@@ -80,6 +80,7 @@ def test_the_first_trial_is_the_default_and_the_rest_cover_the_range(seed):
 
 @pytest.mark.parametrize("name", [name for name, entry in CATALOGUE.items() if entry.grid])
 def test_every_tunable_method_has_a_wide_space_that_it_accepts(name):
+    pytest.importorskip(CATALOGUE[name].estimator.partition(":")[0])
     (cell,) = plan_of("iris", {name: {"grid": "default", "trials": 20}}).results
     assert len(cell.method.candidates) >= 4
     for candidate in cell.method.candidates:
