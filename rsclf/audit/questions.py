@@ -74,7 +74,11 @@ def audit(dataset: Dataset, kept: Collection[str], *, is_forward: bool) -> Audit
             known = joined(known, copies.groups)
         if groups := _groups(dataset, kept, known):
             known = joined(known, groups.grouping.groups)
-        drift = None if is_forward else _drift(dataset, kept, known, by_row_order=not groups)
+        if not is_forward:
+            # Rows that are sorted by a group are like their neighbours too, kept or not.
+            every = candidates.groupings(dataset, (), known) if kept else ()
+            has_groups = bool(groups) or any(one.column in kept for one in every)
+            drift = _drift(dataset, kept, known, by_row_order=not has_groups)
     not_features = [groups.grouping.column] if groups else []
     return Audit(copies, groups, drift, _leak(dataset, [*kept, *not_features], known))
 

@@ -17,12 +17,6 @@ from rsclf.cli.options import file_options, method_option, run_options, source_o
     metavar="CONFIG",
     help="A YAML file, or the name of a shipped config, whose settings replace the defaults.",
 )
-@click.option(
-    "--keep",
-    multiple=True,
-    metavar="COLUMNS",
-    help="Use these columns as ordinary features, whatever the audit makes of them.",
-)
 @run_options
 @source_options
 @file_options
@@ -30,7 +24,6 @@ def compare(
     datasets: Sequence[str],
     methods: Sequence[str],
     config: str | None,
-    keep: Sequence[str],
     run: dict[str, Any],
     sources: Mapping[str, Any],
     file: Mapping[str, Any],
@@ -56,6 +49,5 @@ def compare(
     from rsclf.planning.request import compare_request
 
     dry_run = run.pop("dry_run", False)
-    options = {**run, **sources, **file, "keep": keep or None}
-    request = compare_request(datasets or None, methods or None, options, config)
+    request = compare_request(datasets or None, methods or None, {**run, **sources, **file}, config)
     run_and_print(request, dry_run=dry_run)

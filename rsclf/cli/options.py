@@ -122,6 +122,11 @@ run_options = _flag_group(
         "stratified (bench's default), grouped, holdout (one split), subsample (random splits) or "
         "forward (train on earlier rows, and test on later ones).",
     },
+    keep={
+        "multiple": True,
+        "metavar": "COLUMNS",
+        "help": "Use these columns as ordinary features, whatever the audit makes of them.",
+    },
     sample={
         "type": click.IntRange(min=10),
         "metavar": "N",

@@ -11,10 +11,12 @@ from sklearn import config_context
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 from rsclf.data.dataset import Dataset
+from rsclf.errors import InputError
 from rsclf.methods.building import accepted_by, parts_of, unfitted_copy
 from rsclf.methods.relabelled import Relabelled
 from rsclf.support.split import Rows
 from rsclf.support.stopwatch import Stopwatch
+from rsclf.support.text import listed, quoted
 
 # These libraries use every core whatever OMP_NUM_THREADS says, unless this parameter is set.
 _THREAD_PARAMETERS = {"lightgbm": "n_jobs", "xgboost": "n_jobs", "catboost": "thread_count"}
@@ -62,6 +64,7 @@ def fit_third_party(
         routing = config_context(enable_metadata_routing=True) if metadata else nullcontext()
         with routing, _global_generators_seeded(seed), stopwatch.timing("fit"):
             classifier.fit(X, y, **metadata)
+        _refuse_dropped_categories(classifier, X)
         return classifier
 
     are_booleans = {type(own) for own in dataset.own_labels.values()} == {bool}
@@ -74,6 +77,21 @@ def fit_third_party(
     if len(labels) == 2 and dataset.positive is not None:
         labels.sort(key=lambda label: label == dataset.classes[dataset.positive])
     return fitted(Relabelled(model, [(label, number) for number, label in enumerate(labels)]))
+
+
+def _refuse_dropped_categories(model: Any, X: Any) -> None:
+    """Fail a fitted pipeline that selects text by its type, and so misses our categories."""
+    model = model.estimator_ if isinstance(model, Relabelled) else model
+    for step in parts_of(getattr(model, "best_estimator_", model)):
+        by_type = any(callable(columns) for *_, columns in getattr(step, "transformers", []))
+        if by_type and hasattr(step, "transformers_") and step.remainder == "drop":
+            used = {c for name, _, of in step.transformers_ if name != "remainder" for c in of}
+            categories = X.select_dtypes("category") if hasattr(X, "select_dtypes") else []
+            if lost := [c for c in categories if c in step.feature_names_in_ and c not in used]:
+                raise InputError(
+                    f"Its pipeline drops {listed(map(quoted, lost), 3)}, since text arrives as "
+                    "categories under `preprocessing: none`. Use `preprocessing: raw`."
+                )
 
 
 def _use_one_thread(model: Any) -> None:

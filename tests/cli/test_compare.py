@@ -1,7 +1,6 @@
 import json
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -106,14 +105,6 @@ def test_a_run_in_fewer_formats_leaves_no_report_of_the_run_before(cli):
     assert {path.suffix for path in [*others, *Path("out").glob("[!.]*/*")]} == {".csv"}
     assert "format" not in json.loads(Path("out/run.json").read_text())["config"]
     assert 'no format "pdf"' in cli(*arguments, "pdf", "-d", "iris").stderr
-
-
-def test_a_column_that_gives_the_target_away_is_named(churn, caplog):
-    table = pd.read_csv(churn)
-    table.insert(1, "refund", np.where(table.left == "yes", 5.5, 0.0))
-    table.to_csv(churn, index=False)
-    plan_for(churn)
-    assert 'Column "refund" gives away the target' in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -220,8 +220,8 @@ def test_the_gate_allows_a_few_mistakes_whatever_the_currency(cli):
         return cli("check", "new", "--baseline", "old", *options)
 
     for price in (0.1, 5000):
-        assert [check(wrong, price).exit_code for wrong in (52, 54)] == [0, 1]
-    assert check(54, 5000, "--tolerance", "10").exit_code == 0
+        assert [check(wrong, price, "--metric", "cost").exit_code for wrong in (52, 54)] == [0, 1]
+    assert check(54, 5000, "--tolerance", "10", "--metric", "cost").exit_code == 0
     assert check(55, 5000, "--tolerance", "10").exit_code == 1
     assert check(50, 5000, "--tolerance", "10", "--metric", "accuracy").exit_code == 2
     cheaper = check(50, 5000, new_price=1)

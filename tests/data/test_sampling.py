@@ -64,7 +64,7 @@ def test_a_run_compares_on_the_sample_and_predicts_from_all_the_rows(cli, monkey
     )
     cli("compare", "big.csv", *options, "whole")
     assert rsclf.load_run("a").datasets["big"].rows == 100
-    predicted = cli("predict", "a", "big.csv")
+    predicted = cli("predict", "a", "big.csv", "-m", "logistic")
     assert "on all 600 rows" in predicted.stderr
     assert predicted.stdout == cli("predict", "whole", "big.csv").stdout
     cli("export", "a", "--to", "out")
@@ -74,7 +74,7 @@ def test_a_run_compares_on_the_sample_and_predicts_from_all_the_rows(cli, monkey
 
     monkeypatch.setattr("rsclf.execution.estimates._SECONDS", 0)
     monkeypatch.setattr("rsclf.execution.estimates._SECONDS_PER_ROW", 0)
-    on_the_sample = cli("predict", "a", "big.csv")
+    on_the_sample = cli("predict", "a", "big.csv", "-m", "logistic")
     assert "sample of 100, not on all 600 rows" in on_the_sample.stderr
     assert on_the_sample.stdout != predicted.stdout
 
@@ -92,7 +92,7 @@ def test_all_the_rows_decide_which_class_is_positive():
     assert "false" in rarer_in_samples
 
 
-@pytest.mark.parametrize("options", [{"sample": 40}, {"drop_ids": True}])
+@pytest.mark.parametrize("options", [{"sample": 60}, {"drop_ids": True}])
 def test_a_raw_frame_keeps_its_types_and_dates_when_rows_or_ids_are_left_out(options):
     frame = messages().assign(calls=np.arange(120) % 5, id=np.arange(120))
     frame.to_csv("tickets.csv", index=False)

@@ -15,7 +15,7 @@ def test_it_takes_categories_natively_and_leaves_no_trace(name, tmp_path, capfd)
     X = pd.DataFrame({'plan [x]: "y"': plan, "size<2": random.choice([1, 2, np.nan], 600)})
     y = np.where(np.isin(plan, ["a", "c"]), "left", "stayed")
     entry = {"params": {FEW_TREES[name]: 30}}
-    options = {"repeats": 1, "folds": 2, "format": "csv", "out": "run"}
+    options = {"repeats": 1, "folds": 2, "format": "csv", "out": "run", "keep": [X.columns[0]]}
     run = rsclf.run_benchmark(datasets=rsclf.Dataset("d", X, y), methods={name: entry}, **options)
     assert run.summary["mean"].tolist() == [1.0]
 

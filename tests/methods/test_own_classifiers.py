@@ -72,7 +72,7 @@ def test_a_weight_for_a_class_that_a_fold_lacks_does_no_harm(kind):
     assert len(classes_of(outcome(rsclf.Dataset("d", X, labels), model))) == 61
 
 
-def test_raw_gives_what_scikit_learn_gives_on_read_csv_and_none_warns(tmp_path):
+def test_raw_gives_what_scikit_learn_gives_on_read_csv_and_none_fails(tmp_path):
     path = write_table(tmp_path / "t.csv")
     table = pd.read_csv(path).fillna({"spend": 0}).assign(plan=lambda t: t.left + "!")
     table.to_csv(path, index=False)
@@ -86,8 +86,7 @@ def test_raw_gives_what_scikit_learn_gives_on_read_csv_and_none_warns(tmp_path):
     plain = cross_val_predict(model, table.iloc[:, :-1], table.left, cv=cv, method="predict_proba")
     for (_, test), found in zip(cv, outcome_of(cell).predictions.values(), strict=True):
         np.testing.assert_allclose(found.scores.T, plain[test])
-    warned = outcome(path, {"use": model, "preprocessing": "none"}).warnings
-    assert any('ignores "plan"' in line for line in warned)
+    assert 'drops "plan"' in outcome(path, {"use": model, "preprocessing": "none"}).reason
 
 
 def test_an_object_takes_every_key_that_a_name_does():
@@ -97,21 +96,24 @@ def test_an_object_takes_every_key_that_a_name_does():
     plans = [plan_of("wine,iris", {"t": {"use": u, "datasets": "wine", **keys}}) for u in uses]
     found = [[classes_of(outcome_of(cell)).tolist() for cell in plan.results] for plan in plans]
     assert found[0] == found[1] == found[2]
-    assert [c.method.label for c in plans[0].cells] == ["t[criterion=gini]", "t[criterion=entropy]"]
+    assert [c.method.label for c in plans[0].results] == [
+        "t[criterion=gini]",
+        "t[criterion=entropy]",
+    ]
 
 
 @pytest.mark.parametrize(
-    ("entry", "hint"),
+    ("entry", "cause"),
     [
-        ({"use": MultinomialNB()}, "rsclf standardised its input"),
-        ({"use": XGB, "preprocessing": "none"}, "refuse a column name such as"),
-        ({"use": LGBM, "preprocessing": "none"}, "refuse a column name such as"),
+        ({"use": MultinomialNB()}, "Negative values in data"),
+        ({"use": XGB, "preprocessing": "none"}, "may not contain ["),
+        ({"use": LGBM, "preprocessing": "none"}, "special JSON characters"),
     ],
 )
-def test_a_failure_that_rsclf_can_explain_has_a_hint(entry, hint):
+def test_a_failure_gives_the_librarys_own_message(entry, cause):
     X, y = blobs(30, 2, 2)
     data = rsclf.Dataset("d", pd.DataFrame(X, columns=["a[1]", "b<2"]), np.array(["p", "q"])[y])
-    assert hint in outcome(data, entry).reason
+    assert cause in outcome(data, entry).reason
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import loguniform
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
@@ -114,6 +113,7 @@ def test_the_report_gives_the_budget_and_a_stored_run_tunes_alike(tmp_path):
     assert "svm-rbf (scikit-learn " in report
     assert "4 random draws" in report
     assert "C from 0.01 to 100 on a log scale" in report
-    drawn = loguniform(0.01, 100).rvs(4, random_state=0).tolist()
+    (result,) = plan_of("iris", {"svm-rbf": entry}, repeats=1, folds=3).results
+    drawn = [candidate["C"] for candidate in result.method.candidates]
     assert run.refit()[-1].C == rsclf.load_run(tmp_path).refit()[-1].C
     assert min(abs(run.refit()[-1].C - value) for value in drawn) < 1e-12

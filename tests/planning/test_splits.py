@@ -13,9 +13,16 @@ from rsclf.planning.splits import make_splits, split_fingerprint
 from rsclf.support.folds import divide, stratified_folds
 
 
-def dataset(labels, groups=None):
+def dataset(labels, groups=None, **fields):
     X = pd.DataFrame({"x": np.arange(len(labels), dtype=float)})
-    return Dataset("d", X, pd.Series(labels), groups=None if groups is None else pd.Series(groups))
+    groups = None if groups is None else pd.Series(groups)
+    return Dataset("d", X, pd.Series(labels), groups=groups, **fields)
+
+
+def forward(n_rows, groups=None, **keys):
+    return make_splits(dataset(np.arange(n_rows) % 2, groups, in_time_order=True), Config(**keys))[
+        1
+    ]
 
 
 @given(
@@ -102,7 +109,7 @@ def test_impossible_splits_are_explained(keys, message):
 
 @pytest.mark.parametrize(("n_rows", "folds"), [(23, 4), (300, 10), (3, 2)])
 def test_forward_splits_are_scikit_learns(n_rows, folds):
-    _, splits = make_splits(dataset(np.arange(n_rows) % 2), Config(splits="forward", folds=folds))
+    splits = forward(n_rows, folds=folds)
     expected = TimeSeriesSplit(folds).split(np.zeros(n_rows))
     assert [(s.train.tolist(), s.test.tolist()) for s in splits] == [
         (train.tolist(), test.tolist()) for train, test in expected
@@ -110,15 +117,18 @@ def test_forward_splits_are_scikit_learns(n_rows, folds):
 
 
 def test_forward_splits_keep_a_group_on_one_side():
-    groups = np.arange(40) // 7
-    _, splits = make_splits(dataset(np.arange(40) % 2, groups), Config(splits="forward", folds=3))
+    splits = forward(40, np.arange(40) // 7, folds=3)
     assert [len(split.train) for split in splits] == [7, 14, 28]
-    with pytest.raises(InputError, match="never on both sides"):
-        make_splits(dataset(np.arange(40) % 2, np.arange(40) % 3), Config(splits="forward"))
+    recurring = np.arange(120) % 12
+    for split in forward(120, recurring, folds=3):
+        assert split.train.max() < split.test.min()
+        assert not set(recurring[split.train]) & set(recurring[split.test])
+    with pytest.raises(InputError, match="too few groups"):
+        forward(40, np.zeros(40, int))
 
 
 def test_inner_forward_folds_skip_those_that_lie_within_the_first_group():
     days = np.arange(60) // 20
     splits = divide(np.arange(60) % 2, 5, days, in_time_order=True)
     assert [(len(s.train), s.test[0]) for s in splits] == [(20, 20), (20, 30), (40, 40), (40, 50)]
-    assert divide(np.arange(60) % 2, 5, np.arange(60) % 2, in_time_order=True) == []
+    assert divide(np.arange(60) % 2, 5, np.zeros(60, int), in_time_order=True) == []
