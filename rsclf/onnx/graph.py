@@ -156,8 +156,14 @@ def arctan2(y: Tensor, x: Tensor) -> Tensor:
     Runtimes have Atan only for floats, so a step of Newton's method follows it. A tree's threshold
     often equals a common angle, which must not come out above it.
     """
-    half_turn = where(x < 0, where(y < 0, -np.pi, np.pi), 0)
+    half_turn = where(_has_minus_sign(x), where(_has_minus_sign(y), -np.pi, np.pi), 0)
     rough = (y / x).cast(FLOAT).op("Atan").cast() + half_turn
     sine, cosine = rough.op("Sin"), (-rough + np.pi / 2).op("Sin")
     angle = rough + (y * cosine - x * sine) / (x * cosine + y * sine)
-    return where(x.equals(0).op("And", y.equals(0)), 0, angle - angle.op("Abs") * 1e-15)
+    angle = where(x.equals(0).op("And", y.equals(0)), half_turn, angle)
+    return angle - angle.op("Abs") * 1e-15
+
+
+def _has_minus_sign(values: Tensor) -> Tensor:
+    """Return which values are negative or −0."""
+    return values.graph.op("Div", 1, values) < 0

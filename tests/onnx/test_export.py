@@ -66,6 +66,7 @@ def new_customers():
 def fitted(table, method, **options):
     """Return the model, and its typed training rows."""
     table.to_csv("table.csv", index=False)
+    options["target"] = "label"
     options |= {"dates": "joined"} if "joined" in table else {}
     run = rsclf.run_benchmark(
         datasets="table.csv", methods={"it": method}, splits="holdout", repeats=1, jobs=1, **options
@@ -234,7 +235,7 @@ def test_the_month_of_every_day_in_eight_centuries():
 
 
 def test_an_angle_is_just_below_numpys():
-    values = [0, np.nan, 1e150, 1e-30, *range(-20, 21), *np.random.RandomState(0).randn(100)]
+    values = [0, -0.0, np.nan, 1e150, 1e-30, *range(-20, 21), *np.random.RandomState(0).randn(100)]
     y, x = (grid.ravel() for grid in np.meshgrid(values, values))
     ours, numpys = computed(arctan2, y, x), np.arctan2(y, x)
     np.testing.assert_allclose(ours, numpys, rtol=3e-15)
