@@ -81,7 +81,7 @@ def _of_scores(model: ScoringClassifier, rows: Tensor) -> Answer:
     if are_two:
         chosen = (scores > tolerance).cast(INTEGER)
     else:
-        chosen = (scores >= scores.op("ReduceMax", axes=[1]) - tolerance).cast().argmax()
+        chosen = (scores >= scores.max() - tolerance).cast().argmax()
     if not isinstance(model, LogisticGLMClassifier):
         return Answer(scores, chosen)
     logits = hstack([-scores, scores]) if are_two else scores

@@ -18,7 +18,7 @@ from rsclf.model.model import Model
 from rsclf.model.steps import TypedColumns
 from rsclf.onnx.classifiers import Answer, answer
 from rsclf.onnx.graph import DOUBLE, OPSETS, STRING, Graph, Tensor, where
-from rsclf.onnx.steps import prepared
+from rsclf.onnx.steps import as_levels, prepared
 from rsclf.support.atomic import write_atomically
 from rsclf.support.text import counted, printable
 
@@ -28,12 +28,13 @@ _ROWS_TO_CHECK = 1000
 
 
 def save_onnx(model: Model, path: Path, sample_rows: pd.DataFrame) -> None:
-    """Write a model as an ONNX file, if that gives the model's answers for some typed rows.
+    """Write a model as an ONNX file, if that gives the model's answers for some training rows.
 
+    The rows are as a ``Dataset`` holds them, with every training level among their categories.
     The model's estimator must pass ``can_export``, and it must have no column of text.
     """
     assert model.card is not None
-    content = _as_onnx(model).SerializeToString()
+    content = _as_onnx(model, sample_rows).SerializeToString()
     if difference := _difference(model, content, _rows_to_check(model, sample_rows)):
         raise RsclfError(
             f"{printable(path)} was not written, because the ONNX form of "
@@ -43,11 +44,11 @@ def save_onnx(model: Model, path: Path, sample_rows: pd.DataFrame) -> None:
     write_atomically(path, content)
 
 
-def _as_onnx(model: Model) -> onnx.ModelProto:
+def _as_onnx(model: Model, rows: pd.DataFrame) -> onnx.ModelProto:
     graph, card = Graph(), model.card
     first, *later, estimator = (step for _, step in model.pipeline.steps)
     assert card is not None and isinstance(first, TypedColumns)
-    found = answer(estimator, prepared(graph, first, later))
+    found = answer(estimator, prepared(graph, first, later, rows))
     # A row that the model would refuse, or whose terms overflow, has no finite scores.
     has_answer = found.scores.op("Abs").sum() < np.inf
     chosen = where(has_answer, _decided(model.rule, found, len(card.classes)), np.int64(-1))
@@ -69,7 +70,7 @@ def _as_onnx(model: Model) -> onnx.ModelProto:
         opset_imports=[helper.make_opsetid(*opset) for opset in OPSETS.items()],
         producer_name="rsclf",
     )
-    helper.set_model_props(proto, {"card": card.model_dump_json(exclude={"cutoffs"})})
+    helper.set_model_props(proto, {"card": card.model_dump_json(exclude={"cutoffs", "profile"})})
     return proto
 
 
@@ -113,7 +114,10 @@ def _difference(model: Model, content: bytes, rows: pd.DataFrame) -> str | None:
     """Return how a file's answers for these rows differ from the model's, or None."""
     session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
     predicted, scores = session.run(None, {name: _as_input(rows[name]) for name in rows})
-    expected = model.answer_typed(rows)
+    typed, kinds = rows.copy(), model.first_step.schema.features
+    for name in rows.select_dtypes("category"):
+        typed[name] = as_levels(kinds[name], rows[name])
+    expected = model.answer_typed(typed)
     assert expected.scores is not None
     # Decision values have no bounds, so a large one is held to a share of its size.
     errors = (np.abs(scores.T - expected.scores) / np.abs(expected.scores).clip(1)).max(axis=0)

@@ -12,8 +12,8 @@ from onnx import helper, numpy_helper
 DOUBLE, FLOAT = onnx.TensorProto.DOUBLE, onnx.TensorProto.FLOAT
 INTEGER, STRING = onnx.TensorProto.INT64, onnx.TensorProto.STRING
 ML = "ai.onnx.ml"
-# The oldest versions that have trees in double precision.
-OPSETS = {"": 17, ML: 3}
+# The oldest versions that match strings to patterns, and have trees in double precision.
+OPSETS = {"": 20, ML: 3}
 
 
 class Graph:
@@ -79,10 +79,10 @@ class Tensor:
         return self.op("Div", other)
 
     def __floordiv__(self, other: Any) -> "Tensor":
-        return (self / other).op("Floor")
+        return self.op("Div", other).op("Floor")
 
     def __mod__(self, other: Any) -> "Tensor":
-        return self - self // other * other
+        return self.op("Sub", self // other * other)
 
     def __matmul__(self, other: Any) -> "Tensor":
         return self.op("MatMul", other)
@@ -102,6 +102,10 @@ class Tensor:
     def equals(self, other: Any) -> "Tensor":
         return self.op("Equal", other)
 
+    def affine(self, matrix: Any, offset: Any) -> "Tensor":
+        """Return ``self @ matrix + offset``."""
+        return self.op("Gemm", matrix, offset)
+
     def cast(self, to: int = DOUBLE) -> "Tensor":
         return self.op("Cast", to=to)
 
@@ -120,6 +124,9 @@ class Tensor:
 
     def sum(self, axis: int = 1, *, keepdims: bool = True) -> "Tensor":
         return self.op("ReduceSum", np.array([axis], np.int64), keepdims=int(keepdims))
+
+    def max(self) -> "Tensor":
+        return self.op("ReduceMax", np.array([1], np.int64))
 
     def argmax(self) -> "Tensor":
         """Return the position of each row's first largest value, as a column."""

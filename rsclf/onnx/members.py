@@ -100,7 +100,7 @@ def _network(network: Network, codes: Tensor, vectors: Tensor, plain: list[Tenso
     values = hstack([coded.op("Flatten"), vectors.pick_from(weights.level_vectors), *plain])
     matrices = [weights.matrices[0] * weights.scales, *weights.matrices[1:]]
     for matrix, bias in zip(matrices, weights.biases, strict=True):
-        sums = values @ matrix.T + bias.ravel()
+        sums = values.affine(matrix.T, bias.ravel())
         values = sums / ((-sums).op("Exp") + 1) if matrix is not matrices[-1] else sums
     return values.op("Softmax")
 

@@ -11,7 +11,7 @@ from rsclf.onnx.graph import Tensor, hstack
 
 
 def linear(model: Any, terms: Tensor) -> Tensor:
-    return terms @ model.coef_.T + model.intercept_
+    return terms.affine(model.coef_.T, model.intercept_)
 
 
 def full(model: Any, Z: Tensor) -> Tensor:
@@ -32,13 +32,13 @@ def kernel(model: ReciprocalSigmoidKernelClassifier, Z: Tensor) -> Tensor:
     Z, fitted = _reciprocal_sigmoid(Z), model._model
     degree = model._degree(model.n_features_in_)
     if not isinstance(fitted, KernelModel):
-        return _monomials(Z, model.n_features_in_, degree) @ fitted[1:] + fitted[0]
+        return _monomials(Z, model.n_features_in_, degree).affine(fitted[1:], fitted[0])
     lengths = ((Z * Z).sum() + 1).op("Sqrt")
     support = fitted.support.directions.T
-    cosines = (Z @ support[1:] + support[0]) / lengths
+    cosines = Z.affine(support[1:], support[0]) / lengths
     exponents = lengths.op("Log") * degree - fitted.reference
     exponents = exponents.clip(-kernel_ridge._MAX_EXPONENT, kernel_ridge._MAX_EXPONENT)
-    return cosines.op("Pow", degree) @ fitted.dual * exponents.op("Exp")
+    return exponents.op("Exp") * (cosines.op("Pow", degree) @ fitted.dual)
 
 
 def _reciprocal_sigmoid(Z: Tensor) -> Tensor:

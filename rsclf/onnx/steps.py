@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rsclf.data.files.dates import DAY
+from rsclf.data.files.number_reader import NumberReader
 from rsclf.data.files.numbers import MISSING
-from rsclf.data.kinds import Nominal
+from rsclf.data.files.table import RawTable
+from rsclf.data.kinds import Kind, Nominal
 from rsclf.estimators.vocabulary import Vocabulary
 from rsclf.methods.encoder import Encoder
 from rsclf.methods.expansion import Expander
@@ -17,6 +20,7 @@ from rsclf.methods.preprocessing import AsNumbers
 from rsclf.model.steps import TypedColumns
 from rsclf.numerics.scaling import ROUND_OFF, Scaling
 from rsclf.onnx.graph import INTEGER, ML, Graph, Tensor, hstack, where
+from rsclf.onnx.hashing import hashed_lookup
 
 _DAYS_IN_400_YEARS = 146_097
 # From 1 March of the year 0 to 1 January 1970.
@@ -46,47 +50,53 @@ def matrix(table: Table) -> Tensor:
     return hstack([column for column in table if isinstance(column, Tensor)])
 
 
-def prepared(graph: Graph, first: TypedColumns, later: Sequence[Any]) -> Table:
-    """Return what these steps make of the graph's inputs, which are named as the columns are."""
-    columns = {
-        name: _category(Tensor(graph, name), kind)
-        if isinstance(kind, Nominal)
-        else Tensor(graph, name)
-        for name, kind in first.schema.features.items()
-    }
+def prepared(graph: Graph, first: TypedColumns, later: Sequence[Any], rows: pd.DataFrame) -> Table:
+    """Return what these steps make of the graph's inputs, which are named as the columns are.
+
+    The categories of the training ``rows`` give the text of each level.
+    """
+    columns: dict[str, Tensor | Category] = {}
+    for name, kind in first.schema.features.items():
+        cells: Tensor | Category = Tensor(graph, name)
+        if isinstance(kind, Nominal):
+            cells = _category(Tensor(graph, name), kind, rows[name].cat.categories.tolist())
+        columns[name] = cells
     table: Table = list(columns.values())
     for step in later:
-        table = (
-            _expanded(step, columns) if type(step) is Expander else _STEPS[type(step)](step, table)
-        )
+        is_expander = type(step) is Expander
+        table = _expanded(step, columns) if is_expander else _STEPS[type(step)](step, table)
     return table
 
 
-def _category(text: Tensor, kind: Nominal) -> Category:
+def as_levels(kind: Kind, cells: Any) -> pd.Categorical:
+    """Return a nominal column as the model reads a file's, with any new levels after its own."""
+    frame = pd.DataFrame({"cells": pd.array(cells, dtype="str")})
+    return kind.read(frame["cells"], NumberReader(RawTable("", frame), None))
+
+
+def _category(text: Tensor, kind: Nominal, levels: Sequence[str]) -> Category:
     """Return a column of strings, read as the model reads a level's commonest spellings."""
-    spellings = list(
-        dict.fromkeys(
-            spelling
-            for level in [*kind.levels, *MISSING, "NaN"]
-            for spelling in (level, f" {level}", level.lower(), level.title(), level.upper())
-        )
-    )
-    spellings += [f"{level}.0" for level in kind.levels if f"{level}.0" not in kind.levels]
-    position = {level: at for at, level in enumerate([*kind.levels, None])}
-    meant = kind._levels_meant([spelling.strip() for spelling in spellings])
-    code_of = {
-        spelling: position[level]
-        for spelling, level in zip(spellings, meant, strict=True)
-        if level in position
+    spellings = [
+        spelling
+        for level in [*levels, *MISSING, "NaN"]
+        for spelling in (level, f" {level}", f"{level}.0", level.title(), level.upper())
+    ]
+    gap, found = len(kind.levels), as_levels(kind, spellings).codes.tolist()
+    codes = {
+        spelling: gap if code < 0 else code
+        for spelling, code in zip(spellings, found, strict=True)
+        if code < gap
     }
-    codes = text.op(
+    if set(levels) - set(kind.levels):  # the model does not hold their text, so nor may the file
+        return Category(hashed_lookup(text, codes, default=gap + 1), kind.levels)
+    looked_up = text.op(
         "LabelEncoder",
         domain=ML,
-        keys_strings=list(code_of),
-        values_int64s=list(code_of.values()),
-        default_int64=len(position),
+        keys_strings=list(codes),
+        values_int64s=list(codes.values()),
+        default_int64=gap + 1,
     )
-    return Category(codes, kind.levels)
+    return Category(looked_up, kind.levels)
 
 
 def _expanded(step: Expander, columns: dict[str, Tensor | Category]) -> Table:

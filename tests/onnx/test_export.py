@@ -17,7 +17,8 @@ from rsclf.decisions import RuleRequest, TableCosts
 from rsclf.errors import RsclfError
 from rsclf.methods.encoder import Encoder
 from rsclf.onnx import can_export, save_onnx
-from rsclf.onnx.graph import DOUBLE, OPSETS, Graph, Tensor, arctan2
+from rsclf.onnx.graph import DOUBLE, OPSETS, STRING, Graph, Tensor, arctan2
+from rsclf.onnx.hashing import hashed_lookup
 from rsclf.onnx.steps import _month
 from rsclf.refit.training import Refit
 
@@ -217,26 +218,40 @@ def test_only_known_classifiers_can_be_exported():
 
 
 def computed(function, *columns):
+    """Return a function's output for some inputs, and its graph as bytes."""
     graph, names = Graph(), ["a", "b"][: len(columns)]
     function(*(Tensor(graph, name) for name in names)).named("out")
-    *inputs, output = (helper.make_tensor_value_info(n, DOUBLE, [None]) for n in [*names, "out"])
-    proto = helper.make_model_gen_version(
+    kind, tensor = STRING if columns[0].dtype == object else DOUBLE, helper.make_tensor_value_info
+    inputs, output = [tensor(name, kind, None) for name in names], tensor("out", DOUBLE, None)
+    content = helper.make_model_gen_version(
         helper.make_graph(graph.nodes, "test", inputs, [output], graph.constants),
-        opset_imports=[helper.make_opsetid("", OPSETS[""])],
-    )
-    session = onnxruntime.InferenceSession(proto.SerializeToString())
-    return session.run(None, dict(zip(names, columns, strict=True)))[0]
+        opset_imports=[helper.make_opsetid(*opset) for opset in OPSETS.items()],
+    ).SerializeToString()
+    session = onnxruntime.InferenceSession(content)
+    return session.run(None, dict(zip(names, columns, strict=True)))[0], content
+
+
+def test_a_hashed_lookup_equals_a_dictionarys_and_holds_no_key():
+    known = ["", "ann@example.org", "Zoë Ñandú", "山田太郎", "two\nlines", "[^a]\\", "🙂"]
+    known += [f"C{number:04}" for number in range(0, 10_000, 2)]
+    codes = {key: code for code, key in enumerate(known)}
+    others = [" ", "ann@example.org ", "ann@example.orgs" * 9, "Zoë Ñandù", "山田太", "🙂🙃"]
+    others += [f"C{number:04}" for number in range(1, 10_000, 2)]
+    cells = np.array(known + others, object)[:, None]
+    found, content = computed(lambda text: hashed_lookup(text, codes, -1).cast(), cells)
+    assert found.ravel().tolist() == [*codes.values(), *[-1] * len(others)]
+    assert not any(key.encode() in content for key in known[1:20])
 
 
 def test_the_month_of_every_day_in_eight_centuries():
     days = np.arange("1599-01-01", "2402-01-01", dtype="datetime64[D]")
-    months = computed(_month, days.astype(float)) % 12
+    months = computed(_month, days.astype(float))[0] % 12
     np.testing.assert_array_equal(months, days.astype("datetime64[M]").astype(int) % 12)
 
 
 def test_an_angle_is_just_below_numpys():
     values = [0, -0.0, np.nan, 1e150, 1e-30, *range(-20, 21), *np.random.RandomState(0).randn(100)]
     y, x = (grid.ravel() for grid in np.meshgrid(values, values))
-    ours, numpys = computed(arctan2, y, x), np.arctan2(y, x)
+    ours, numpys = computed(arctan2, y, x)[0], np.arctan2(y, x)
     np.testing.assert_allclose(ours, numpys, rtol=3e-15)
     assert not (ours > numpys).any()
