@@ -20,6 +20,7 @@ from rsclf.onnx.classifiers import Answer, answer
 from rsclf.onnx.graph import DOUBLE, OPSETS, STRING, Graph, Tensor, where
 from rsclf.onnx.steps import as_levels, prepared
 from rsclf.support.atomic import write_atomically
+from rsclf.support.failures import describe_exception
 from rsclf.support.text import counted, printable
 
 OUTPUTS = PREDICTED, PROBABILITIES, SCORES = "predicted", "probabilities", "scores"
@@ -34,12 +35,19 @@ def save_onnx(model: Model, path: Path, sample_rows: pd.DataFrame) -> None:
     The model's estimator must pass ``can_export``, and it must have no column of text.
     """
     assert model.card is not None
-    content = _as_onnx(model, sample_rows).SerializeToString()
-    if difference := _difference(model, content, _rows_to_check(model, sample_rows)):
+    method = printable(model.card.method)
+    fix = f"Choose another method with -m, or save it as {printable(path.stem)}.rsclf."
+    try:
+        content = _as_onnx(model, sample_rows).SerializeToString()
+        difference = _difference(model, content, _rows_to_check(model, sample_rows))
+    except Exception as error:  # such as a forest past the format's limit of 2 GB
         raise RsclfError(
-            f"{printable(path)} was not written, because the ONNX form of "
-            f"{printable(model.card.method)} does not agree with the model: {difference}.\n"
-            f"Choose another method with -m, or save it as {printable(path.stem)}.rsclf."
+            f"Exporting {method} failed. {describe_exception(error)}\n{fix}"
+        ) from error
+    if difference:
+        raise RsclfError(
+            f"{printable(path)} was not written, because the ONNX form of {method} does not agree "
+            f"with the model: {difference}.\n{fix}"
         )
     write_atomically(path, content)
 
