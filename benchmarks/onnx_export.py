@@ -73,9 +73,9 @@ def agreement(path, methods, n_rows):
     n_train = min(n_rows, len(table) * 2 // 3)
     table[:n_train].to_csv("train.csv", index=False)
     new_rows = table[n_train : n_train + n_rows]
-    run = rsclf.run_benchmark(
-        datasets="train.csv", target="target", methods=methods, out=path.name, **QUICK
-    )
+    nominal = table.drop(columns="target").select_dtypes("str").columns.tolist()
+    options = {"target": "target", "nominal": nominal, "out": path.name, **QUICK}
+    run = rsclf.run_benchmark(datasets="train.csv", methods=methods, **options)
     for method in methods:
         found = {"table": path.name, "method": method, "rows": len(new_rows)}
         try:
