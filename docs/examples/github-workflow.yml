@@ -41,7 +41,6 @@ jobs:
       - name: Compare with the baseline
         run: >
           rsclf check results/current --baseline baseline --junit results/check.xml
-          --metric accuracy --metric roc-auc
           | tee -a "$GITHUB_STEP_SUMMARY"
 
       - name: Keep the report

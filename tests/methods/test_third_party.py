@@ -174,7 +174,7 @@ def test_a_subclass_of_ours_gets_its_groups_and_the_order_of_time(parent, wrap):
     (result,) = plan_of(data, {"m": wrap(Mine())}, splits="forward", folds=2).results
     assert outcome_of(result).status == "ok"
     # The first split is fitted once more, to learn whether the seed matters.
-    splits = [*result.dataset.splits, result.dataset.splits[0]]
+    splits = [result.dataset.splits[0], *result.dataset.splits]
     for metadata, split in zip(told, splits, strict=True):
         assert metadata["in_time_order"]
         np.testing.assert_array_equal(metadata["groups"], groups[split.train])
