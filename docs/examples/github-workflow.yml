@@ -37,7 +37,6 @@ jobs:
       - name: Run the benchmark
         run: rsclf bench benchmark.yaml --out results/current || test $? -eq 1
 
-      # Accuracy checks the predicted classes, and ROC AUC the scores behind them.
       - name: Compare with the baseline
         run: >
           rsclf check results/current --baseline baseline --junit results/check.xml
