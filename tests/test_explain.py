@@ -1,5 +1,6 @@
 import json
 import shutil
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +17,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import rsclf
-from rsclf.explain import importance, slices
+from rsclf.explain import explanation, fold_models, importance, slices
 from rsclf.explain.columns import ColumnValues, overlaps
+from rsclf.refit.training import Refit
 from rsclf.support.split import Split
 
 QUICK = {"repeats": 1, "folds": 3, "jobs": 1, "format": "csv"}
@@ -265,3 +267,41 @@ def test_a_negative_value_stays_a_number_in_the_files():
     run.explain(by="x")
     for name in ("effects", "slices"):
         assert pd.read_csv(run.path / "tables" / f"{name}.csv").value.tolist() == [-2, -1, 0, 1]
+
+
+def test_the_answers_do_not_depend_on_the_number_of_processes(monkeypatch):
+    run, started = run_on(customers(300), "random-forest"), []
+    helpers = explanation.Helpers
+    monkeypatch.setattr(explanation, "Helpers", lambda n: started.append(n) or helpers(n))
+    monkeypatch.setattr(explanation, "_SECONDS_WORTH_HELPERS", 0)
+    found = []
+    for cores in (1, 2):
+        monkeypatch.setattr(explanation, "cpu_count", lambda cores=cores: cores)
+        found.append(run.explain())
+    assert started == [0, 1]
+    assert found[0].importance.equals(found[1].importance)
+    assert found[0].effects.equals(found[1].effects)
+
+
+@pytest.mark.parametrize("batch_values", [50, 2**20])
+@pytest.mark.parametrize("names", [["noise", "price"], ["noise", "price", "plan", "region"]])
+def test_predicting_each_altered_row_once_equals_predicting_every_copy(
+    monkeypatch, batch_values, names
+):
+    monkeypatch.setattr(fold_models, "_BATCH_VALUES", batch_values)
+    table = customers(120).round(0)
+    table.loc[::7, names[2:]] = None
+    run = run_on(table[[*names, "left"]])
+    (model,) = fold_models.fold_models(run, Refit(run).result, run.require_truth("table")[1][:1])
+    rows, random = model.split.test, np.random.RandomState(0)
+    donors = np.array([random.permutation(rows) for _ in range(3)])
+    choices = [*([at] for at in range(len(names))), [0, 1]]
+    changes = [fold_models.Alteration(columns, donors) for columns in choices]
+    plain, altered = model.predict_altered(rows, changes)
+    assert plain.scores == pytest.approx(model.predict(rows).scores)
+    for (columns, givers), found in zip(product(choices, donors), altered, strict=True):
+        copy = pd.DataFrame(model.table).take(rows)
+        for at in columns:
+            copy.isetitem(at, pd.DataFrame(model.table).iloc[givers, at].array)
+        copy = copy.to_numpy() if isinstance(model.table, np.ndarray) else copy
+        assert found.scores == pytest.approx(model.pipeline.predict_proba(copy).T)

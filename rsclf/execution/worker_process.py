@@ -11,10 +11,12 @@ import sys
 import threading
 import time
 import uuid
+import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import cloudpickle
 import joblib
@@ -65,6 +67,12 @@ def run(data: "Dataset | Path", job: bytes, scratch: Path) -> "list[Outcome] | P
     scratch.mkdir(parents=True, exist_ok=True)
     joblib.dump(outcomes, path)
     return path
+
+
+def quietly(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Return a function's result, without the warnings that it gives."""
+    with warnings.catch_warnings(action="ignore"):
+        return function(*arguments)
 
 
 def evaluate_pickled(dataset: "Dataset", job: bytes) -> "list[Outcome]":

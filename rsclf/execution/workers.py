@@ -1,13 +1,16 @@
 """Where tasks run: in this process, or in worker processes on this machine."""
 
+import multiprocessing
 import os
 import shutil
 import time
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from concurrent.futures.process import BrokenProcessPool
+from itertools import cycle
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import cloudpickle
 import joblib
@@ -17,10 +20,12 @@ from threadpoolctl import threadpool_limits
 from rsclf.data.dataset import Dataset
 from rsclf.evaluation.evaluate import evaluate_job
 from rsclf.evaluation.task import Job, Outcome
-from rsclf.execution.worker_process import INLINE_BYTES, import_libraries, prepare, run
+from rsclf.execution.worker_process import INLINE_BYTES, import_libraries, prepare, quietly, run
 from rsclf.support.atomic import atomic_file
 from rsclf.support.failures import describe_exception
 from rsclf.support.memory import available_memory
+
+T = TypeVar("T")
 
 _THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
@@ -115,8 +120,8 @@ class _Worker:
         self.latest: Future[Any] = self._ready_at
         self._given_at = 0.0
 
-    def submit(self, data: Dataset | Path, job: bytes, scratch: Path) -> Future[Any]:
-        self.latest, self._given_at = self._executor.submit(run, data, job, scratch), time.time()
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        self.latest, self._given_at = self._executor.submit(function, *arguments), time.time()
         return self.latest
 
     def elapsed(self) -> float:
@@ -128,6 +133,31 @@ class _Worker:
     def kill(self) -> None:
         """End the process, and any process that it has started."""
         self._executor.shutdown(wait=True, kill_workers=True)
+
+
+class Helpers:
+    """Worker processes, each on one thread, that share the calls of a function with this one."""
+
+    def __init__(self, count: int) -> None:
+        may_start = not multiprocessing.current_process().daemon
+        self._workers = [_Worker(blas_threads=1) for _ in range(count if may_start else 0)]
+
+    def map(self, function: Callable[..., T], calls: Sequence[tuple[Any, ...]]) -> Iterator[T]:
+        """Yield the function's result for each tuple of arguments, in order."""
+        turns = zip(cycle([None, *self._workers]), calls)
+        futures = [worker and worker.submit(quietly, function, *call) for worker, call in turns]
+        own: dict[int, T] = {}
+        waiting = deque(at for at, future in enumerate(futures) if future is None)
+        for at, future in enumerate(futures):
+            # This process goes on with its own calls, in place of waiting for a helper's.
+            while waiting and not (future.done() if future else at in own):
+                first = waiting.popleft()
+                own[first] = function(*calls[first])
+            yield future.result() if future else own.pop(at)
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.kill()
 
 
 class LocalPool(Workers):
@@ -152,7 +182,7 @@ class LocalPool(Workers):
             while True:
                 worker = next((w for w in self._workers if w.latest.done()), None) or self._start()
                 try:
-                    return worker.submit(data, pickled, self._scratch)
+                    return worker.submit(run, data, pickled, self._scratch)
                 except BrokenProcessPool:
                     self._end(worker)
 

@@ -3,41 +3,54 @@
 import logging
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import cpu_count
 
 from rsclf.analysis.findings import Findings
 from rsclf.errors import InputError
+from rsclf.execution.estimates import Estimates
 from rsclf.execution.progress import Progress, Reporter
-from rsclf.explain.columns import columns_named, input_columns, overlaps
-from rsclf.explain.fold_models import FoldModel, fit_on_folds
+from rsclf.execution.workers import Helpers
+from rsclf.explain.columns import ColumnValues, columns_named, input_columns, overlaps
+from rsclf.explain.fold_models import FoldModel, fold_models
 from rsclf.explain.importance import (
+    MOST_COLUMNS,
+    Effort,
     columns_to_measure,
+    draw_shuffles,
     effect,
     losses,
+    mean_predictions,
     plan_effort,
     sample_of_test_rows,
 )
 from rsclf.explain.slices import HeldOut, slices_by
-from rsclf.metrics import METRICS, Metric, OutputKind
+from rsclf.metrics import METRICS, Metric, OutputKind, Values
 from rsclf.planning.plan import PlannedResult
 from rsclf.refit.inputs import DataPointer
 from rsclf.refit.training import Refit
 from rsclf.report import notebook
 from rsclf.report.build import write_report
 from rsclf.report.sections import explanation as section
-from rsclf.runs.explanations import ExplanationRecord, Importance, add_explanation
+from rsclf.runs.explanations import Effect, ExplanationRecord, Importance, add_explanation
 from rsclf.runs.folder import claim
 from rsclf.runs.run import Run
 from rsclf.studies import all_studies
 from rsclf.support.formats import FORMATS
+from rsclf.support.memory import available_memory
 from rsclf.support.text import counted, printable
+from rsclf.support.threads import single_blas_thread
 
 log = logging.getLogger(__name__)
 
 _MOST_EFFECTS = 6
+# Less work than this would be half done before another process had started.
+_SECONDS_WORTH_HELPERS = 4.0
 
 
 class Explanation:
@@ -105,30 +118,36 @@ def _explain(run: Run, refit: Refit, by: Sequence[str], report: Reporter) -> Exp
     effort = plan_effort(run.require_truth(result.record.name)[1], len(columns))
     log.info("Explaining %s, on %s.", result.title, counted(len(effort.splits), "fold"))
 
-    random = np.random.RandomState(0)
-    models: list[FoldModel] = []
-    measured: list[int] = []
-    by_fold = []
-    n_folds = len(effort.splits)
-    for done, model in enumerate(fit_on_folds(run, result, effort.splits), 1):
-        measured = measured or columns_to_measure(model, random)
-        by_fold.append(losses(model, metric, measured, effort, random))
-        models.append(model)
-        # What follows the folds takes about as long as one more.
-        report(Progress(done, n_folds + 1, done / (n_folds + 1), unit="steps"))
+    models, n_folds = list(fold_models(run, result, effort.splits)), len(effort.splits)
+    n_helpers = _processes(run, result, effort, len(columns)) - 1
+    with single_blas_thread(), closing(Helpers(n_helpers)) as helpers:
+        # Everything random is drawn here, so that the number of processes plays no part.
+        random = np.random.RandomState(0)
+        measured = columns_to_measure(models[0], random)
+        calls = [(one, metric, measured, *draw_shuffles(one, effort, random)) for one in models]
+        by_fold = []
+        for model, (fitted, found) in zip(
+            models, helpers.map(_fit_and_shuffle, calls), strict=True
+        ):
+            model.pipeline = fitted
+            by_fold.append(found)
+            # What follows the folds takes about as long as one more.
+            report(Progress(len(by_fold), n_folds + 1, len(by_fold) / (n_folds + 1), unit="steps"))
 
-    every_loss = np.vstack(by_fold)
-    every_loss = every_loss[~np.isnan(every_loss).any(axis=1)]
-    if not len(every_loss):
-        raise _no_value(result, metric, "no test fold holds two classes")
-    alike = overlaps(columns, measured)
-    importances = {
-        at: Importance(column=columns[at].name, loss=own.mean(), std=own.std(), overlaps=alike[at])
-        for at, own in zip(measured, every_loss.T, strict=True)
-    }
-    order = sorted(importances, key=lambda at: -importances[at].loss)
-    leading = [at for at in order[:_MOST_EFFECTS] if importances[at].loss > 0]
-    effects = [effect(models, at, columns[at]) for at in leading]
+        every_loss = np.vstack(by_fold)
+        every_loss = every_loss[~np.isnan(every_loss).any(axis=1)]
+        if not len(every_loss):
+            raise _no_value(result, metric, "no test fold holds two classes")
+        alike = overlaps(columns, measured)
+        importances = {
+            at: Importance(
+                column=columns[at].name, loss=own.mean(), std=own.std(), overlaps=alike[at]
+            )
+            for at, own in zip(measured, every_loss.T, strict=True)
+        }
+        order = sorted(importances, key=lambda at: -importances[at].loss)
+        leading = [at for at in order[:_MOST_EFFECTS] if importances[at].loss > 0]
+        effects = _effects(models, {at: columns[at] for at in leading}, helpers)
     slices = []
     if slicers:
         held_out = _held_out(run, result, metric, models)
@@ -145,9 +164,43 @@ def _explain(run: Run, refit: Refit, by: Sequence[str], report: Reporter) -> Exp
         importances=[importances[at] for at in order],
         has_probabilities=models[0].predict(models[0].split.test[:1]).answer
         is OutputKind.PROBABILITIES,
-        effects=[one for one in effects if one],
+        effects=effects,
         slices=slices,
     )
+
+
+def _processes(run: Run, result: PlannedResult, effort: Effort, n_columns: int) -> int:
+    """Return how many processes the folds are worth, going by the times in the run."""
+    # A user's fitted model may not survive the way between processes.
+    if result.method.is_users_code:
+        return 1
+    stored = run.results[result.record.name, result.method.label]
+    splits = run.require_truth(result.record.name)[1]
+    fitting = stored.seconds / len(splits) / len(result.method.candidates)
+    per_row = (stored.predict_seconds or 0.0) / sum(len(split.test) for split in splits)
+    shuffled = effort.rows * effort.shuffles * min(n_columns, MOST_COLUMNS)
+    if len(effort.splits) * (fitting + per_row * shuffled) < _SECONDS_WORTH_HELPERS:
+        return 1
+    tasks = Estimates(replace(result.dataset, splits=splits)).tasks(result.method)
+    size = max(task.bytes for task in tasks)
+    return max(min(cpu_count(), len(effort.splits), int(available_memory() / size)), 1)
+
+
+def _fit_and_shuffle(model: FoldModel, *what_to_shuffle: Any) -> tuple[Any, Values]:
+    """Return a fold's fitted pipeline, for the caller's own copy of the model, and its losses."""
+    return model.pipeline, losses(model, *what_to_shuffle)
+
+
+def _effects(
+    models: Sequence[FoldModel], columns: Mapping[int, ColumnValues], helpers: Helpers
+) -> list[Effect]:
+    """Return the partial dependence of each column that has two or more typical values."""
+    typical = {at: rows for at, one in columns.items() if len(rows := one.typical_rows()) > 1}
+    by_fold = helpers.map(mean_predictions, [(model, typical, len(models)) for model in models])
+    return [
+        effect(columns[at], typical[at], np.mean(shares, axis=0), models[0].result.record)
+        for at, *shares in zip(typical, *by_fold, strict=True)
+    ]
 
 
 def _held_out(

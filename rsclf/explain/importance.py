@@ -3,7 +3,8 @@
 The work is bounded by counts, and never by a clock, so a second explanation is identical.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -80,9 +81,10 @@ def columns_to_measure(model: FoldModel, random: RandomState) -> list[int]:
     columns = np.arange(model.table.shape[1])
     rows = sample_of_test_rows(model, _FEWEST_ROWS)
     while len(columns) > MOST_COLUMNS:
-        plain, donors = model.predict(rows), _donors(model, rows, random)
+        donors = _donors(model, rows, random)[None]
         blocks = np.array_split(random.permutation(columns), _SCREENED_BLOCKS)
-        altered = model.predict_altered(rows, [Alteration(b.tolist(), donors) for b in blocks])
+        shuffled = [Alteration(block.tolist(), donors) for block in blocks]
+        plain, altered = model.predict_altered(rows, shuffled)
         changes = np.array([_change(plain, found) for found in altered])
         in_order = np.concatenate([blocks[at] for at in np.argsort(-changes, kind="stable")])
         columns = in_order[: max(len(columns) // 2, MOST_COLUMNS)]
@@ -95,31 +97,37 @@ def _change(before: Predictions, after: Predictions) -> float:
     return float(np.abs(before.scores - after.scores).mean())
 
 
+def draw_shuffles(model: FoldModel, effort: Effort, random: RandomState) -> tuple[Rows, Rows]:
+    """Return the test rows to use, and the rows whose values they take, as shuffles × rows."""
+    rows = sample_of_test_rows(model, effort.rows)
+    return rows, np.array([_donors(model, rows, random) for _ in range(effort.shuffles)])
+
+
 def losses(
-    model: FoldModel, metric: Metric, columns: Sequence[int], effort: Effort, random: RandomState
+    model: FoldModel, metric: Metric, columns: Sequence[int], rows: Rows, donors: Rows
 ) -> Values:
     """Return how much worse each shuffle of each column makes the metric, as shuffles × columns."""
-    rows, record = sample_of_test_rows(model, effort.rows), model.result.record
-    true = model.result.dataset.codes[rows]
-    shuffles = [_donors(model, rows, random) for _ in range(effort.shuffles)]
-    changes = [Alteration([column], donors) for donors in shuffles for column in columns]
-    plain = score_of(metric, record, true, model.predict(rows))
-    altered = [score_of(metric, record, true, one) for one in model.predict_altered(rows, changes)]
-    return np.reshape(metric.direction * (plain - np.array(altered)), (effort.shuffles, -1))
+    record, true = model.result.record, model.result.dataset.codes[rows]
+    plain, altered = model.predict_altered(rows, [Alteration([at], donors) for at in columns])
+    scores = np.array([score_of(metric, record, true, one) for one in [plain, *altered]])
+    return np.reshape(metric.direction * (scores[0] - scores[1:]), (len(columns), -1)).T
 
 
-def effect(models: Sequence[FoldModel], position: int, column: ColumnValues) -> Effect | None:
-    """Return the column's partial dependence, or None if it has fewer than two typical values."""
-    typical, record = column.typical_rows(), models[0].result.record
-    if len(typical) < 2:
-        return None
-    by_fold = []
-    for model in models:
-        rows = sample_of_test_rows(model, _ROWS_FOR_EFFECTS // len(models))
-        changes = [Alteration([position], np.full(len(rows), donor)) for donor in typical]
-        altered = model.predict_altered(rows, changes)
-        by_fold.append([class_shares(found, len(record.classes)) for found in altered])
-    shares, values = np.mean(by_fold, axis=0), column.values[typical].tolist()
+def mean_predictions(model: FoldModel, typical: Mapping[int, Rows], n_folds: int) -> list[Values]:
+    """Return values × classes for each column: the mean prediction if all rows had that value.
+
+    ``typical`` gives, for each column's position, a row that has each of the values.
+    """
+    rows = sample_of_test_rows(model, _ROWS_FOR_EFFECTS // n_folds)
+    changes = [Alteration([at], np.tile(own[:, None], len(rows))) for at, own in typical.items()]
+    n_classes = len(model.result.record.classes)
+    shares = (class_shares(one, n_classes) for one in model.predict_altered(rows, changes)[1])
+    return [np.array(list(islice(shares, len(own)))) for own in typical.values()]
+
+
+def effect(column: ColumnValues, typical: Rows, shares: Values, record: DatasetRecord) -> Effect:
+    """Return a column's partial dependence, given the mean predictions at its typical rows."""
+    values = column.values[typical].tolist()
     places = [None if np.isnan(value) else value for value in values]
     return Effect(
         column=column.name,
