@@ -66,6 +66,7 @@ def _as_onnx(model: Model, rows: pd.DataFrame) -> onnx.ModelProto:
     if not card.gives_probabilities:
         scores, width = SCORES, count_outputs(width)
     found.scores.named(scores)
+    graph.keep_only([PREDICTED, scores])
 
     tensor = helper.make_tensor_value_info
     inputs = [

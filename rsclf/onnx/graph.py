@@ -36,6 +36,15 @@ class Graph:
         self.nodes.append(helper.make_node(operator, names, [output], **attributes))
         return Tensor(self, output)
 
+    def keep_only(self, outputs: Iterable[str]) -> None:
+        """Drop the nodes and constants that these outputs do not need. A runtime would run them."""
+        needed = set(outputs)
+        for node in reversed(self.nodes):
+            if needed.intersection(node.output):
+                needed.update(node.input)
+        self.nodes = [node for node in self.nodes if needed.intersection(node.output)]
+        self.constants = [constant for constant in self.constants if constant.name in needed]
+
     def _constant(self, value: Any) -> str:
         """Add a constant, and return its name. Python's numbers, and all floats, are doubles."""
         array = np.asarray(value)

@@ -96,7 +96,7 @@ def _neural_net(model: NeuralNet, table: Tensor) -> Tensor:
 
 def _network(network: Network, codes: Tensor, vectors: Tensor, plain: list[Tensor]) -> Tensor:
     weights = network.weights
-    coded = (codes - network.mean_codes).with_axis(2) @ weights.code_maps.transpose(0, 2, 1)
+    coded = ((codes - network.mean_codes).with_axis(2) * weights.code_maps).sum(3)
     values = hstack([coded.op("Flatten"), vectors.pick_from(weights.level_vectors), *plain])
     matrices = [weights.matrices[0] * weights.scales, *weights.matrices[1:]]
     for matrix, bias in zip(matrices, weights.biases, strict=True):

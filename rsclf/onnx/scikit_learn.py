@@ -43,6 +43,9 @@ def _convert_with_double_thresholds(scope: Any, operator: Any, container: Any) -
         for name in ("nodes_values", "class_weights", "base_values"):
             values = np.asarray(attributes.pop(name), np.float64)
             attributes[f"{name}_as_tensor"] = numpy_helper.from_array(values)
+        # They come as a mixture of booleans and numbers, which older versions of onnx refuse.
+        goes_left = "nodes_missing_value_tracks_true"
+        attributes[goes_left] = list(map(int, attributes[goes_left]))
         container.add_node(*arguments, **attributes)
 
     receiver = SimpleNamespace(add_node=add_node, get_options=container.get_options)

@@ -22,7 +22,10 @@ from rsclf.onnx.hashing import hashed_lookup
 from rsclf.onnx.steps import _month
 from rsclf.refit.training import Refit
 
-pytestmark = [pytest.mark.usefixtures("no_report"), pytest.mark.filterwarnings("ignore:Column")]
+pytestmark = [
+    pytest.mark.usefixtures("no_report"),
+    pytest.mark.filterwarnings("ignore:.*[Cc]olumn"),
+]
 
 COMPACT = rsclf.BlendClassifier(members=("boosted-trees", "neural-net", "logistic"))
 FEW_COLUMNS = ["spend", "plan", "label"]
@@ -96,7 +99,9 @@ def run_on(session, rows):
 
 
 def assert_agrees(model, training, rows):
-    predicted, scores = run_on(exported(model, training), rows)
+    session = exported(model, training)
+    assert [len(output) for output in run_on(session, rows[:0])] == [0, 0]
+    predicted, scores = run_on(session, rows)
     if hasattr(model, "predict_proba"):
         np.testing.assert_allclose(scores, model.predict_proba(rows), rtol=0, atol=1e-6)
     else:
