@@ -15,7 +15,7 @@ import numpy as np
 
 from rsclf.analysis.findings import Findings
 from rsclf.data.dataset import Dataset
-from rsclf.errors import RsclfError
+from rsclf.errors import InputError, RsclfError
 from rsclf.evaluation.drawings import drawn_methods, score_grids
 from rsclf.execution.compute import compute_results
 from rsclf.execution.estimates import within_budget
@@ -23,12 +23,14 @@ from rsclf.execution.manifest import record_run
 from rsclf.execution.progress import Reporter, showing_progress
 from rsclf.execution.saved import share_saved
 from rsclf.merge import merge_runs
+from rsclf.methods.method import Method
 from rsclf.planning.dataset_list import describe_missing
 from rsclf.planning.plan import Plan, make_plan
 from rsclf.planning.request import ConfigSource, Request, compare_request, make_request
 from rsclf.report.build import remove_report, write_report
-from rsclf.runs.folder import check_usable, claim
-from rsclf.runs.run import Run
+from rsclf.runs.folder import MANIFEST, check_usable, claim
+from rsclf.runs.records import DatasetRecord
+from rsclf.runs.run import Run, read_manifest
 from rsclf.studies import all_studies
 from rsclf.support.formats import FORMATS, formats_named
 
@@ -152,17 +154,57 @@ def execute(request: Request, report: Reporter = lambda _: None) -> Findings:
     """Compute the run, store it and write its report. Return what the report was made from."""
     started = time.perf_counter()
     plan = checked_plan(request)
-    drawings = drawn_methods(plan)
-    with claim(request.out):
-        try:
-            work = compute_results(plan, report)
-            record_run(work, score_grids(plan, drawings), time.perf_counter() - started)
-            return _report_on(request.out, formats_named(request.config.format))
-        except KeyboardInterrupt as interrupt:
-            raise type(interrupt)(_how_to_go_on(plan)) from None
-        except OSError as error:
-            error.add_note(_how_to_go_on(plan))
-            raise
+    drawings, usual = drawn_methods(plan), request.out
+    numbers = count(2)
+    while True:
+        # The folder is held first, because another run may be filling it at this moment.
+        with claim(plan.request.out):
+            if not _would_replace_other_data(plan):
+                if plan.request.out != usual:
+                    log.info("%s holds a run on other data, so it is left alone.", usual)
+                return _compute(plan, drawings, report, started)
+        # The folders are side by side, so the plan's paths from the run folder still hold.
+        request = replace(plan.request, out=usual.with_name(f"{usual.name}-{next(numbers)}"))
+        plan = replace(plan, request=request)
+
+
+def _would_replace_other_data(plan: Plan) -> bool:
+    """Return whether a folder that the user did not name holds a run on a file that this lacks.
+
+    A file that was edited or moved is still the same file. A config has a folder of its own name.
+    """
+    request, folder = plan.request, plan.request.out
+    is_configs_own = request.command == "bench" and request.datasets is None
+    if request.config.out or is_configs_own or not (folder / MANIFEST).exists():
+        return False
+    try:
+        earlier = read_manifest(folder).datasets
+    except InputError:  # It is damaged or half saved, and running again is how to mend that.
+        return False
+
+    def identities(record: DatasetRecord) -> set[str]:
+        place = record.origin and (record.origin.from_run or record.origin.reference)
+        return {record.fingerprint, place or f"{record.name} in memory"}
+
+    ours = set().union(*map(identities, plan.records))
+    files = (one for one in earlier if request.command == "compare" or _is_file(one))
+    return any(ours.isdisjoint(identities(record)) for record in files)
+
+
+def _is_file(record: DatasetRecord) -> bool:
+    return bool(record.origin and record.origin.from_run)
+
+
+def _compute(plan: Plan, drawings: list[Method], report: Reporter, started: float) -> Findings:
+    try:
+        work = compute_results(plan, report)
+        record_run(work, score_grids(plan, drawings), time.perf_counter() - started)
+        return _report_on(plan.request.out, formats_named(plan.request.config.format))
+    except KeyboardInterrupt as interrupt:
+        raise type(interrupt)(_how_to_go_on(plan)) from None
+    except OSError as error:
+        error.add_note(_how_to_go_on(plan))
+        raise
 
 
 def merge_and_report(folders: Sequence[Path], out: Path, formats: Sequence[str]) -> Findings:

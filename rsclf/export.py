@@ -15,7 +15,7 @@ from rsclf.metrics import OutputKind
 from rsclf.refit.inputs import training_data
 from rsclf.runs.frames import PREFIXES, split_keys
 from rsclf.runs.run import Run
-from rsclf.support.atomic import atomic_file
+from rsclf.support.atomic import output_file, refuse_to_replace, start_of
 from rsclf.support.paths import folder_names
 from rsclf.support.split import Split
 from rsclf.support.text import listed, printable, quoted
@@ -62,14 +62,14 @@ def export_run(
 
 def _refuse_to_replace(into: Path) -> None:
     """Raise InputError if the export would replace a file that no earlier export wrote."""
-    for name, beginning in _BEGINNINGS.items():
-        if (path := into / name).is_file():
-            with path.open("rb") as file:
-                if file.read(len(beginning)) != beginning:
-                    raise InputError(
-                        f"{printable(path)} is not from an earlier export, so it is left alone.\n"
-                        "Move it, or choose another folder with --to."
-                    )
+    for name in _BEGINNINGS:
+        refuse_to_replace(into / name, "--to", "from an earlier export", _is_exported)
+
+
+def _is_exported(path: Path) -> bool:
+    # A table of the user's may well begin with "row,", but every export starts with the splits.
+    beginning = _BEGINNINGS[path.name]
+    return path.with_name("splits.csv").exists() and start_of(path, len(beginning)) == beginning
 
 
 def _warn_if_stale(path: Path) -> None:
@@ -132,7 +132,7 @@ def _write_predictions(run: Run, dataset: str, into: Path) -> None:
 
 def _write(path: Path, frames: Iterable[pd.DataFrame]) -> None:
     """Write the frames as one CSV file, under the first frame's header."""
-    with atomic_file(path) as file:
+    with output_file(path) as file:
         for number, frame in enumerate(frames):
             # With these line ends, the csv module quotes a lone carriage return too.
             text = frame.to_csv(index=False, header=number == 0, lineterminator="\r\n")

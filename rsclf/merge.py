@@ -19,7 +19,7 @@ from rsclf.errors import InputError
 from rsclf.metrics import OF_LABELS, OutputKind, metrics_with
 from rsclf.predictions import Predictions
 from rsclf.runs import arrays, tables
-from rsclf.runs.folder import claim, path_from
+from rsclf.runs.folder import MANIFEST, claim, path_from, unfinished_marker
 from rsclf.runs.records import (
     FORMAT_VERSION,
     DatasetRecord,
@@ -28,7 +28,7 @@ from rsclf.runs.records import (
     MethodRecord,
     Result,
 )
-from rsclf.runs.run import Key, Run
+from rsclf.runs.run import Key, Run, read_manifest
 from rsclf.runs.writer import write_run
 from rsclf.support.text import listed, printable, quoted, valid_unicode
 
@@ -60,7 +60,25 @@ def merge_runs(runs: Sequence[Run], out: Path) -> None:
         return [one for _, _, one in sources[key].fold_predictions(*key, with_scores=True) or []]
 
     with claim(out):
+        _refuse_to_replace(out, manifest)
         write_run(out, manifest, labelled, predictions, grids, with_scores)
+
+
+def _refuse_to_replace(out: Path, merged: Manifest) -> None:
+    """Raise InputError if ``out`` holds a run, unless that is an earlier merge of these runs."""
+    if not (out / MANIFEST).exists() or unfinished_marker(out).exists():
+        return
+
+    def contents(manifest: Manifest) -> set[str]:
+        parts = {part.name for part in manifest.merged_from}
+        return parts | {record.fingerprint for record in manifest.datasets}
+
+    earlier = read_manifest(out)
+    if not (earlier.merged_from and contents(earlier) <= contents(merged)):
+        raise InputError(
+            f"--out would replace {out}, which holds another run.\n"
+            "Choose a new folder, or delete that one first."
+        )
 
 
 def _check_settings(runs: Sequence[Run], out: Path) -> None:

@@ -5,7 +5,7 @@ Code decides what to do with a notice by its kind and its subject. The text is o
 
 import logging
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 
@@ -46,11 +46,20 @@ _NOTES = {
 
 @dataclass(frozen=True)
 class Notice:
-    """One note or warning. ``subject`` is the column that it is about, if there is just one."""
+    """One note or warning. ``subject`` is the column that it is about, if there is just one.
+
+    ``text`` is stored with a run and shown in its report, so it quotes no cell. ``with_cells`` says
+    the same with examples, and is only for the user's own terminal.
+    """
 
     kind: NoticeKind
     text: str
     subject: str | None = None
+    with_cells: str = field(default="", compare=False, metadata={"exclude": True})
+
+    @property
+    def in_full(self) -> str:
+        return self.with_cells or self.text
 
     @property
     def is_warning(self) -> bool:
@@ -71,4 +80,4 @@ def log_notices(log: logging.Logger, source: str, notices: Iterable[Notice]) -> 
     """Log the notes and then the warnings, each after the name of its data set or file."""
     for notice in sorted(notices, key=lambda notice: notice.is_warning):
         level = logging.WARNING if notice.is_warning else logging.INFO
-        log.log(level, "%s: %s", source, notice.text)
+        log.log(level, "%s: %s", source, notice.in_full)

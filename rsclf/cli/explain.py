@@ -1,6 +1,6 @@
 """``rsclf explain``."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +8,7 @@ import click
 
 from rsclf.cli.options import run_method_options, source_options
 from rsclf.cli.output import report_to_open
+from rsclf.cli.trust import trust_option
 from rsclf.support.text import printable
 
 
@@ -21,12 +22,14 @@ from rsclf.support.text import printable
     help="Also score the method separately for each value of these columns. A numeric column is "
     "cut into quarters.",
 )
+@trust_option
 @source_options
 def explain(
     run: Path,
     method: str | None,
     dataset: str | None,
     by: tuple[str, ...],
+    trust: Sequence[str],
     sources: Mapping[str, Any],
 ) -> None:
     """Show which columns a run's recommended method relies on, and how they move its prediction.
@@ -43,7 +46,7 @@ def explain(
     from rsclf.explain.explanation import explain_run
     from rsclf.runs.run import Run
 
-    stored = Run(run)
+    stored = Run(run, trust=trust)
     with showing_progress() as report:
         explanation = explain_run(stored, dataset, method, by, report, sources=sources)
     click.echo(f"{explanation!r}\n")

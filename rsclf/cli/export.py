@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from rsclf.cli.options import source_options
+from rsclf.cli.trust import trust_option
 
 
 @click.command(short_help="Write a run's data, splits and predictions as CSV.")
@@ -27,8 +28,11 @@ from rsclf.cli.options import source_options
     metavar="FILE",
     help="The data file's new path, if it has moved since the run.",
 )
+@trust_option
 @source_options
-def export(run: Path, folder: Path, moved: Sequence[str], sources: Mapping[str, Any]) -> None:
+def export(
+    run: Path, folder: Path, moved: Sequence[str], trust: Sequence[str], sources: Mapping[str, Any]
+) -> None:
     """Write a run's data, splits and predictions as CSV, for another program.
 
     To compare that program with the run's methods, let it predict the exported splits, and name
@@ -37,5 +41,5 @@ def export(run: Path, folder: Path, moved: Sequence[str], sources: Mapping[str, 
     from rsclf.export import export_run
     from rsclf.runs.run import Run
 
-    for written in export_run(Run(run), folder, moved, sources):
+    for written in export_run(Run(run, trust=trust), folder, moved, sources):
         click.echo(click.format_filename(written))

@@ -1,12 +1,13 @@
 """``rsclf fit``."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from rsclf.cli.options import rule_options, run_method_options, source_options
+from rsclf.cli.trust import trust_option
 from rsclf.support.text import counted, decimal, listed, printable, shell_word
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ _ABOUT_A_SKEWED_SAMPLE = (
 )
 @run_method_options
 @rule_options
+@trust_option
 @source_options
 def fit(
     run: Path,
@@ -42,6 +44,7 @@ def fit(
     method: str | None,
     dataset: str | None,
     rule: "RuleRequest",
+    trust: Sequence[str],
     sources: Mapping[str, Any],
 ) -> None:
     """Fit a run's recommended method on all its rows, and save it in one file.
@@ -53,18 +56,18 @@ def fit(
     Example:
       rsclf fit results/compare-churn --out churn.rsclf --recall 0.8
     """
-    from rsclf.model.storage import trust_option
+    from rsclf.model.storage import as_trust_option
     from rsclf.refit.training import Refit
     from rsclf.runs.run import Run
 
-    refit = Refit(Run(run), dataset, method, sources=sources, asked=rule)
+    refit = Refit(Run(run, trust=trust), dataset, method, sources=sources, asked=rule)
     model, unknown_types = refit.save(out)
     assert model.card is not None
     click.echo(f"Saved {printable(out)}.\n{_describe(model.card)}")
-    trust = f" {trust_option(unknown_types)}" if unknown_types else ""
-    if trust:
+    consent = f" {as_trust_option(unknown_types)}" if unknown_types else ""
+    if consent:
         click.echo("It needs code from outside rsclf, which whoever loads it must have and trust.")
-    click.echo(f"To use it: rsclf predict {printable(shell_word(str(out)))} NEW.csv{trust}")
+    click.echo(f"To use it: rsclf predict {printable(shell_word(str(out)))} NEW.csv{consent}")
 
 
 def _describe(card: "ModelCard") -> str:

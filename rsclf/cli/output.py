@@ -4,13 +4,15 @@ import ctypes
 import io
 import logging
 import os
+import shutil
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import BinaryIO
 
-from rsclf.support.atomic import atomic_file
+from rsclf.support.atomic import output_file
 
 log = logging.getLogger(__name__)
 
@@ -19,6 +21,13 @@ def report_to_open(run: Path) -> Path:
     """Return the most readable form of the report that a run folder has, or else the folder."""
     forms = (run / name for name in ("report.html", "report.md", "report.tex", "tables"))
     return next(filter(Path.exists, forms), run)
+
+
+def is_device(out: Path) -> bool:
+    """Return whether a path names a pipe, a device or an open stream, such as /dev/stdout."""
+    place = out.absolute()
+    is_stream = place.parent in (Path("/dev"), Path("/dev/fd"))
+    return is_stream or (out.exists() and not out.is_file())
 
 
 @contextmanager
@@ -33,12 +42,17 @@ def csv_stream(out: Path | None) -> Iterator[BinaryIO]:
         # Unlike sys.stdout under PYTHONUNBUFFERED, a buffered file never writes only a part.
         with os.fdopen(descriptor, "wb") as stream:
             yield stream
-    elif out.absolute().is_relative_to("/dev") or (out.exists() and not out.is_file()):
+    elif is_device(out):
         with out.open("wb") as stream:  # a pipe or a device is written to, not replaced
             yield stream
     else:
-        with atomic_file(out.resolve() if out.is_symlink() else out) as stream:
-            yield stream
+        out.parent.mkdir(parents=True, exist_ok=True)
+        # The system deletes a temporary file even if the command is killed.
+        with tempfile.TemporaryFile(dir=out.resolve().parent) as answers:
+            yield answers
+            answers.seek(0)
+            with output_file(out) as stream:
+                shutil.copyfileobj(answers, stream)
         log.info("Wrote %s.", out)
 
 

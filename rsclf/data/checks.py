@@ -45,12 +45,12 @@ def _about_levels(X: pd.DataFrame) -> Iterator[Notice]:
     alike = {dtype: _spelt_alike(dtype.categories) for dtype in few}
     if names := [name for name, dtype in dtypes.items() if dtype in few and alike[dtype]]:
         others = f" So it is in {listed(map(quoted, names[1:]))}." if names[1:] else ""
-        yield Notice(
-            NoticeKind.SIMILAR_LEVELS,
-            f"In column {quoted(names[0])}, the levels {listed(alike[dtypes[names[0]]])} look like "
-            f"one thing spelt in different ways, but are treated as different.{others}",
-            names[0],
+        text, with_cells = (
+            f"In column {quoted(names[0])}, {levels} look like one thing spelt in different ways, "
+            f"but are treated as different.{others}"
+            for levels in ("some levels", f"the levels {listed(alike[dtypes[names[0]]])}")
         )
+        yield Notice(NoticeKind.SIMILAR_LEVELS, text, names[0], with_cells)
 
 
 def _about_classes(y: pd.Series) -> Iterator[Notice]:

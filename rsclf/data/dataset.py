@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 
 from rsclf.data.files.table import RawTable
 from rsclf.data.kinds import Date, Kind, Nominal, Text, kinds_of
+from rsclf.data.privacy import are_shareable
 from rsclf.data.schema import Schema
 from rsclf.decisions import CostMatrix
 from rsclf.metrics import rarer_of_two
-from rsclf.notices import Notice, note_texts, warning_texts
+from rsclf.notices import Notice
 from rsclf.numerics.arrays import Array
 from rsclf.support.folds import Moments, by_first_appearance
 from rsclf.support.paper_settings import PaperSettings
@@ -92,12 +93,12 @@ class Dataset:
     @property
     def notes(self) -> tuple[str, ...]:
         """What reading chose or did, such as which column is the target."""
-        return note_texts(self.notices)
+        return tuple(notice.in_full for notice in self.notices if not notice.is_warning)
 
     @property
     def warnings(self) -> tuple[str, ...]:
         """What may make a comparison mislead."""
-        return warning_texts(self.notices)
+        return tuple(notice.in_full for notice in self.notices if notice.is_warning)
 
     def with_notices(self, notices: Iterable[Notice]) -> "Dataset":
         """Return a copy that has these notices in place of its own, with the warnings last."""
@@ -290,6 +291,18 @@ class Dataset:
     def __getstate__(self) -> dict[str, Any]:
         # The cached arrays would double what is sent to a worker.
         return {one.name: getattr(self, one.name) for one in fields(self)}
+
+    def with_private_levels_hidden(self) -> "Dataset":
+        """Return the data set with an alias for each level that could point to one person."""
+        X, kinds = self.X.copy(deep=False), dict(self.schema.kinds)
+        for name, kind in self.kinds.items():
+            if isinstance(kind, Nominal) and not isinstance(kind, Text):
+                codes = X[name].array.codes
+                kinds[name] = hidden = kind.hiding(
+                    ~are_shareable(name, kind.levels, codes, self.group_numbers)
+                )
+                X[name] = X[name].cat.rename_categories(list(hidden.levels))
+        return replace(self, X=X, schema=replace(self.schema, kinds=kinds))
 
     def schema_for_a_model(self, *, text_is_a_category: bool = False) -> Schema:
         """Return what a model that is trained on these rows keeps, in order to read new ones.

@@ -8,9 +8,11 @@ only plain values, because a fitted model keeps the kinds of its training column
 import math
 import re
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache, partial
+from itertools import compress
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -21,6 +23,7 @@ from rsclf.data.files import numbers
 from rsclf.data.files.dates import DAY, Dates, new_dates, spell_date
 from rsclf.data.files.number_reader import NumberReader
 from rsclf.data.files.spellings import SpeltColumn
+from rsclf.data.privacy import HashedLookup, aliases_for, blurred, is_alias
 from rsclf.errors import InputError
 from rsclf.notices import Notice, NoticeKind
 from rsclf.support.roles import KindName
@@ -82,7 +85,7 @@ class Numeric(Kind):
     """A column of measurements, held as float64 with NaN for a gap.
 
     ``unit`` is the per cent or currency sign that its cells were written with. ``quantiles`` are
-    the training values at 0%, 1%, 99% and 100%.
+    the training values at 0%, 1%, 99% and 100%. Each may be one row's, so it is rounded outwards.
     """
 
     name: ClassVar[KindName] = "numeric"
@@ -91,10 +94,12 @@ class Numeric(Kind):
     median: float | None = None
 
     def trained_on(self, column: pd.Series) -> Self:
-        quantiles = tuple(column.quantile([0, 0.01, 0.99, 1]).tolist())
-        return replace(
-            super().trained_on(column), quantiles=quantiles, median=float(column.median())
-        )
+        values = column.to_numpy(np.float64)
+        blur = partial(blurred, column=values, is_date=isinstance(self, Date))
+        exact = column.quantile([0, 0.01, 0.5, 0.99, 1]).to_numpy(np.float64)
+        low, high = blur(exact[:2], rounding=np.floor), blur(exact[3:], rounding=np.ceil)
+        quantiles, median = (*low.tolist(), *high.tolist()), float(blur(exact[2:3])[0])
+        return replace(super().trained_on(column), quantiles=quantiles, median=median)
 
     def summary(self) -> dict[str, Any]:
         unit = {"unit": self.unit} if self.unit else {}
@@ -152,15 +157,29 @@ class Numeric(Kind):
 
 @dataclass(frozen=True)
 class Nominal(Kind):
-    """A column of categories, held as a pandas categorical whose categories are ``levels``."""
+    """A column of categories, held as a pandas categorical whose categories are ``levels``.
+
+    In a saved model, a private level has an alias in its place, which ``hidden`` finds.
+    """
 
     name: ClassVar[KindName] = "nominal"
     levels: tuple[str, ...] = ()
+    hidden: HashedLookup | None = None
+
+    def hiding(self, is_private: NDArray[np.bool_]) -> Self:
+        """Return the kind with an alias for each private level. It reads new rows as before."""
+        private = set(compress(self.levels, is_private)) - _GAPS_TO_PANDAS - {"?"}
+        if not private:
+            return self
+        names = aliases_for(self.levels, private)
+        table = {level: level for level in sorted(private)} | _by_meaning(self.levels)
+        hidden = HashedLookup.of({key: names[level] for key, level in table.items()})
+        return replace(self, levels=tuple(names[level] for level in self.levels), hidden=hidden)
 
     def summary(self) -> dict[str, Any]:
-        shown, n_more = self.levels[:_LEVELS_SHOWN], len(self.levels) - _LEVELS_SHOWN
-        more = {"more_levels": n_more} if n_more > 0 else {}
-        return {**super().summary(), "levels": list(shown), **more}
+        shown = [level for level in self.levels if not is_alias(level)][:_LEVELS_SHOWN]
+        more = {"more_levels": n_more} if (n_more := len(self.levels) - len(shown)) else {}
+        return {**super().summary(), "levels": shown, **more}
 
     def read(self, column: pd.Series, reader: NumberReader) -> pd.Categorical:
         """Return a categorical of the training levels, followed by any new ones."""
@@ -169,30 +188,26 @@ class Nominal(Kind):
         if reader.table.is_frame and (lost := self._level_lost_to_pandas(column, found, reader)):
             missing = np.unique(cells.codes[column.isna().to_numpy()])
             found = [lost if at in missing else level for at, level in enumerate(found)]
-        unseen = sorted({level for level in found if level is not None}.difference(self.levels))
-        levels = pd.Index([*self.levels, *unseen], dtype="str")
-        positions = levels.get_indexer(pd.Index(found, dtype="str"))
-        return pd.Categorical.from_codes(positions[cells.codes], levels, validate=False)
+        position_of, dtype = _coding(self.levels)
+        if unseen := sorted({one for one in found if one is not None and one not in position_of}):
+            position_of, dtype = _coding.__wrapped__((*self.levels, *unseen))
+        positions = np.array([-1 if level is None else position_of[level] for level in found], int)
+        return pd.Categorical.from_codes(positions[cells.codes], dtype=dtype, validate=False)
 
     def _levels_meant(self, spellings: list[str]) -> list[str | None]:
         """Return each spelling's training level, or None for a gap, or else the spelling."""
-        known = set(self.levels)
-
-        @cache
-        def by_meaning() -> dict[float | str, list[str]]:
-            levels: dict[float | str, list[str]] = {}
-            for level in self.levels:
-                levels.setdefault(_meaning(level), []).append(level)
-            return levels
+        known, _ = _coding(self.levels)
+        by_meaning = cache(lambda: self.hidden or _by_meaning(self.levels))
 
         def level_of(spelling: str) -> str | None:
             for each in (spelling, numbers.without_point_zero(spelling)):
                 if each in known:
                     return each
+                if self.hidden and (alias := self.hidden.get(each)):
+                    return alias
             if spelling.lower() in numbers.MISSING:
                 return "?" if "?" in known else None
-            alike = by_meaning().get(_meaning(spelling), [])
-            return alike[0] if len(alike) == 1 else spelling
+            return by_meaning().get(_meaning(spelling)) or spelling
 
         return list(map(level_of, spellings))
 
@@ -327,12 +342,30 @@ def _bounds(moments: numbers.Numbers) -> tuple[float, float] | None:
     return first - span / 2, last + span / 2
 
 
-def _meaning(spelling: str) -> float | str:
-    """Return a level's number, or else its words in lower case. So 01 and TRUE mean 1."""
+@lru_cache(maxsize=256)  # a model that is asked about one row at a time needs these at each call
+def _coding(levels: tuple[str, ...]) -> tuple[dict[str, int], pd.CategoricalDtype]:
+    """Return each level's position, and the type of a column with these levels."""
+    position_of = {level: at for at, level in enumerate(levels)}
+    return position_of, pd.CategoricalDtype(pd.Index(levels, dtype="str"))
+
+
+def _by_meaning(levels: tuple[str, ...]) -> dict[str, str]:
+    """Return each level under its meaning, unless another has the same."""
+    meanings = list(map(_meaning, levels))
+    uses = Counter(meanings)
+    return {one: level for one, level in zip(meanings, levels, strict=True) if uses[one] == 1}
+
+
+def _meaning(spelling: str) -> str:
+    """Return a level's number, or else its words in lower case. So 01 and TRUE mean the same.
+
+    It starts with a space, which no spelling does, so one table can hold both.
+    """
     # A comma before three digits may mark thousands. Any other is a decimal mark.
     pointed = re.sub(r",(?!\d{3}$)", ".", spelling)
     value = numbers.TRUTH_VALUES.get(spelling.lower(), numbers.value_of(pointed))
-    return " ".join(spelling.casefold().split()) if math.isnan(value) else value
+    words = spelling.casefold().split() if math.isnan(value) else [repr(value + 0.0)]
+    return " " + " ".join(words)
 
 
 def kinds_of(X: pd.DataFrame, found: Mapping[str, Kind]) -> dict[str, Kind]:

@@ -43,7 +43,7 @@ class Vocabulary:
         levels = {}
         for at, dtype in enumerate(frame.dtypes):
             if dtype.kind not in _NUMBER_KINDS + _TIME_KINDS and _is_nominal(frame.iloc[:, at]):
-                levels[at] = _factorise(frame.iloc[:, at])[1].unique().tolist()
+                levels[at] = _in_order_of_appearance(frame.iloc[:, at])
         return cls(levels)
 
     def nominal(self, n_columns: int) -> NDArray[np.bool_]:
@@ -63,8 +63,8 @@ class Vocabulary:
             column = frame.iloc[:, at]
             if at in self.levels:
                 codes, levels = _factorise(column)
-                known = pd.Index(self.levels[at], dtype=object)
-                table[:, at] = np.append(known.get_indexer(levels), np.nan)[codes]
+                known = {level: position for position, level in enumerate(self.levels[at])}
+                table[:, at] = np.array([*(known.get(one, -1) for one in levels), np.nan])[codes]
             else:
                 table[:, at] = _measurements(column)
         infinite = np.isinf(table).any(axis=0)
@@ -92,12 +92,21 @@ def _spelling(level: object) -> str:
     return str(level)
 
 
-def _factorise(column: pd.Series) -> tuple[Rows, pd.Index]:
-    """Return each cell's position among the levels, or −1 for a gap, and the levels as text."""
-    if is_object_dtype(column):
-        column = column.map(_spelling, na_action="ignore")
-    codes, levels = column.array.factorize()
-    return codes, pd.Index([_spelling(level) for level in levels.tolist()], dtype=object)
+def _in_order_of_appearance(column: pd.Series) -> list[str]:
+    codes, levels = _factorise(column)
+    return list(dict.fromkeys(levels[code] for code in pd.unique(codes[codes >= 0])))
+
+
+def _factorise(column: pd.Series) -> tuple[Rows, list[str]]:
+    """Return each cell's position among some levels, or −1 for a gap, and the levels as text."""
+    cells = column.array
+    if isinstance(cells, pd.Categorical):
+        codes, levels = cells.codes, cells.categories
+    elif is_object_dtype(column):
+        codes, levels = column.map(_spelling, na_action="ignore").array.factorize()
+    else:
+        codes, levels = cells.factorize()
+    return codes, [_spelling(level) for level in levels.to_numpy(object)]
 
 
 def _measurements(column: pd.Series) -> Any:

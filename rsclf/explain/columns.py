@@ -6,22 +6,22 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 from scipy.stats import rankdata
 
 from rsclf.data.dataset import Dataset
 from rsclf.data.files.assembly import with_roles
 from rsclf.data.files.table import column_names, find_columns
-from rsclf.data.kinds import Kind, Nominal, Numeric
+from rsclf.data.kinds import Date, Kind, Nominal, Numeric, Text
+from rsclf.data.privacy import FEWEST_ROWS, are_shareable, blurred
 from rsclf.errors import InputError
 from rsclf.numerics.arrays import Array
 from rsclf.support.split import Rows
-from rsclf.support.text import printable, quoted
+from rsclf.support.text import counted, printable, quoted
 
 GAP = "(missing)"
 _MOST_TYPICAL = 10
-# A rarer level is not shown as typical. It may be one person's name or message.
-_ROWS_TO_BE_TYPICAL = 5
 _MOST_SLICES = 100
 # The correlation from which two columns are said to overlap, and the rows that it is taken on.
 _OVERLAP, _ROWS_FOR_OVERLAPS = 0.8, 2000
@@ -29,20 +29,34 @@ _OVERLAP, _ROWS_FOR_OVERLAPS = 0.8, 2000
 
 @dataclass(frozen=True, eq=False)
 class ColumnValues:
-    """A column's value in each row: a number, a level's position, or NaN for a gap."""
+    """A column's value in each row: a number, a level's position, or NaN for a gap.
+
+    An explanation goes into the report, so it shows nothing that points to one person. ``values``
+    are the ``exact`` ones as they may be shown, and ``is_private`` marks the rows whose level may
+    not be shown at all.
+    """
 
     name: str
     kind: Kind
+    exact: Array
     values: Array
+    is_private: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, name: str, cells: pd.Series, kind: Kind | None = None) -> Self:
+    def of(
+        cls, name: str, cells: pd.Series, kind: Kind | None = None, groups: Rows | None = None
+    ) -> Self:
         """Return a column of this kind or, without one, of the kind that its cells suggest."""
         is_numeric = is_numeric_dtype(cells) and not is_bool_dtype(cells)
         if isinstance(kind, Numeric) or (kind is None and is_numeric):
-            return cls(name, kind or Numeric(), cells.to_numpy(np.float64, na_value=np.nan))
+            exact = cells.to_numpy(np.float64, na_value=np.nan)
+            shown = blurred(exact, exact, is_date=isinstance(kind, Date))
+            return cls(name, kind or Numeric(), exact, shown, np.zeros(len(exact), bool))
         codes, levels = pd.factorize(cells, sort=cells.dtype != object)
-        return cls(name, Nominal(tuple(map(str, levels))), np.where(codes < 0, np.nan, codes))
+        is_shareable = are_shareable(name, levels, codes, groups) & (not isinstance(kind, Text))
+        values = np.where(codes < 0, np.nan, codes)
+        is_private = np.append(~is_shareable, False)[codes]
+        return cls(name, Nominal(tuple(map(str, levels))), values, values, is_private)
 
     def spell(self, value: float) -> str:
         """Return a value as the user would write it."""
@@ -57,11 +71,11 @@ class ColumnValues:
     def typical_rows(self) -> Rows:
         """Return a row for each of a few typical values: quantiles, or the commonest levels."""
         is_gap = np.isnan(self.values)
-        known = np.flatnonzero(~is_gap)
+        known = np.flatnonzero(~is_gap & ~self.is_private)
         distinct, firsts, counts = np.unique(self.values[known], True, return_counts=True)
         if isinstance(self.kind, Nominal):
             commonest = np.argsort(-counts, kind="stable")[:_MOST_TYPICAL]
-            firsts = firsts[np.sort(commonest[counts[commonest] >= _ROWS_TO_BE_TYPICAL])]
+            firsts = firsts[np.sort(commonest)]
         elif len(distinct) > _MOST_TYPICAL:
             shares = np.linspace(0.05, 0.95, _MOST_TYPICAL)
             chosen = np.unique(np.quantile(self.values[known], shares, method="nearest"))
@@ -74,19 +88,20 @@ class ColumnValues:
 
     def slices(self) -> Iterator[tuple[str, Rows]]:
         """Yield each value with its rows or, for a numeric column, each quarter of its rows."""
-        is_gap = np.isnan(self.values)
-        distinct, counts = np.unique(self.values[~is_gap], return_counts=True)
+        exact, is_gap = self.exact, np.isnan(self.exact)
+        distinct, counts = np.unique(exact[~is_gap & ~self.is_private], return_counts=True)
         if isinstance(self.kind, Nominal) or len(distinct) <= 4:
-            shown = np.sort(distinct[np.argsort(-counts, kind="stable")[:_MOST_SLICES]])
+            commonest = np.argsort(-counts, kind="stable")[:_MOST_SLICES]
+            shown = np.sort(distinct[commonest[counts[commonest] >= FEWEST_ROWS]])
             for value in shown:
-                yield self.spell(value), np.flatnonzero(self.values == value)
-            if n_others := len(distinct) - len(shown):
-                others = np.flatnonzero(~is_gap & ~np.isin(self.values, shown))
-                yield f"(the {n_others:,} rarest values)", others
+                yield self.spell(value), np.flatnonzero(exact == value)
+            if len(others := np.flatnonzero(~is_gap & ~np.isin(exact, shown))):
+                n_others = len(np.unique(exact[others]))
+                yield f"({counted(n_others, 'rare or private value')})", others
         else:
             # A column that mostly holds its largest value still needs a cut below that.
-            cuts = np.quantile(self.values[~is_gap], [0.25, 0.5, 0.75]).clip(max=distinct[-2])
-            quarters = np.where(is_gap, -1, np.searchsorted(cuts, self.values))
+            cuts = np.quantile(exact[~is_gap], [0.25, 0.5, 0.75]).clip(max=distinct[-2])
+            quarters = np.where(is_gap, -1, np.searchsorted(cuts, exact))
             for quarter in np.unique(quarters[~is_gap]):
                 rows = np.flatnonzero(quarters == quarter)
                 ends = self.spell(self.values[rows].min()), self.spell(self.values[rows].max())
@@ -96,7 +111,7 @@ class ColumnValues:
 
     def basis(self, rows: Rows) -> Array:
         """Return orthonormal columns that span its ranks, or its commonest levels' indicators."""
-        values = np.nan_to_num(self.values[rows], nan=np.inf)
+        values = np.nan_to_num(self.exact[rows], nan=np.inf)
         if isinstance(self.kind, Nominal):
             levels, counts = np.unique(values, return_counts=True)
             commonest = np.argsort(-counts, kind="stable")[:_MOST_TYPICAL]
@@ -109,14 +124,11 @@ class ColumnValues:
 
 def input_columns(dataset: Dataset, raw: pd.DataFrame | None) -> list[ColumnValues]:
     """Return the columns that a method is given, in order. ``raw`` is its table, if it takes it."""
-    kinds = dataset.kinds
-    if raw is None:
-        return [ColumnValues.of(name, dataset.X[name], kind) for name, kind in kinds.items()]
+    given, kinds, groups = dataset.X if raw is None else raw, dataset.kinds, dataset.group_numbers
+    names = list(kinds) if raw is None else column_names(raw)
     return [
-        ColumnValues.of(name, dataset.X[name], kinds[name])
-        if name in kinds
-        else ColumnValues.of(name, cells)
-        for name, (_, cells) in zip(column_names(raw), raw.items(), strict=True)
+        ColumnValues.of(name, dataset.X[name] if name in kinds else cells, kinds.get(name), groups)
+        for name, (_, cells) in zip(names, given.items(), strict=True)
     ]
 
 
@@ -134,7 +146,7 @@ def _column_named(dataset: Dataset, name: str) -> ColumnValues:
         dataset = with_roles(dataset, features=[name])
     if name not in dataset.X:
         raise InputError(f"Column {quoted(name)} is empty.\nGive --by another column.")
-    return ColumnValues.of(name, dataset.X[name], dataset.kinds[name])
+    return ColumnValues.of(name, dataset.X[name], dataset.kinds[name], dataset.group_numbers)
 
 
 def overlaps(columns: Sequence[ColumnValues], of: Sequence[int]) -> dict[int, list[str]]:

@@ -5,7 +5,7 @@ import importlib
 import inspect
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import redirect_stdout
 from functools import reduce
 from pathlib import Path
@@ -14,12 +14,18 @@ from typing import Any
 from sklearn.base import clone
 
 from rsclf.errors import InputError, suggest
-from rsclf.support.failures import describe_exception
+from rsclf.support.failures import describe_exception, missing_openmp
 from rsclf.support.text import quoted
 
 _PYTHON_TUPLE = re.compile(r"\(\s*-?\d[\d\s.,e-]*\)?")
 # The parameters of scikit-learn that hold a value of the data, which may be any text.
 _TAKE_ANY_TEXT = ("fill_value", "missing_values", "constant", "pos_label")
+
+
+def trusted_names(trust: str | Iterable[str]) -> frozenset[str]:
+    """Return the classes that a user trusts, each as ``module.Class`` although a colon will do."""
+    names = [trust] if isinstance(trust, str) else trust
+    return frozenset(name.strip().replace(":", ".") for name in names)
 
 
 def import_target(target: str, folders: Sequence[Path] = ()) -> Any:
@@ -42,7 +48,8 @@ def import_target(target: str, folders: Sequence[Path] = ()) -> Any:
                 "Install it, or run rsclf in its folder. Name it as in `import`, without .py."
             ) from None
         raise InputError(
-            f'importing "{module_name}" failed. {describe_exception(error)}\nFix the module.'
+            f'importing "{module_name}" failed. {describe_exception(error)}\n'
+            + (missing_openmp(error) or "Fix the module.")
         ) from None
     try:
         return reduce(getattr, attribute.split("."), module)

@@ -13,6 +13,7 @@ from rsclf.data.dataset import Dataset
 from rsclf.data.files.dates import DAY
 from rsclf.data.files.table import column_names
 from rsclf.data.kinds import Date, Text
+from rsclf.data.privacy import HashedLookup, aliases_for
 from rsclf.estimators.base import count_outputs
 from rsclf.methods.encoder import ROWS_TO_RECUR
 from rsclf.methods.text_scores import TextScorer, learn_text
@@ -83,7 +84,7 @@ class Expander(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         labels, classes = pd.factorize(np.asarray(y))
         self.scored_classes_ = [str(label) for label in classes[int(len(classes) == 2) :]]
         self.scorers_: dict[str, TextScorer] = {}
-        self.levels_ = {name: _recurring(X[name].array) for name in self.text}
+        self._learn_recurring(X)
         held_out = {}
         for name in self.text:
             self.scorers_[name], held_out[name] = learn_text(
@@ -100,6 +101,16 @@ class Expander(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def get_feature_names_out(self, input_features: object = None) -> NDArray[Any]:
         return np.array(self.columns_, dtype=object)
 
+    def _learn_recurring(self, X: pd.DataFrame) -> None:
+        """Set each text column's levels, which are aliases, so that a model holds no text."""
+        self.levels_: dict[str, list[str]] = {}
+        self.aliases_: dict[str, HashedLookup] = {}
+        for name in self.text:
+            texts = _recurring(X[name].array)
+            aliases = aliases_for(texts, set(texts) - {_RARE})
+            self.levels_[name] = [aliases[text] for text in texts]
+            self.aliases_[name] = HashedLookup.of(aliases)
+
     def _expanded(self, X: pd.DataFrame, scores: dict[str, Array]) -> pd.DataFrame:
         """Return the other columns as they are, followed by the new ones."""
         parts = {name: self._text_parts(X[name], scores[name]) for name in self.text}
@@ -114,8 +125,10 @@ class Expander(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         for label, values in zip(self.scored_classes_, scores.T, strict=True):
             yield f"score_{label}", values
         if levels := self.levels_[column.name]:
-            category = column.cat.set_categories(levels)
-            yield "text", category.mask(category.isna() & column.notna(), _RARE).array
+            texts, aliases = column.array.remove_unused_categories(), self.aliases_[column.name]
+            found = [aliases.get(text) or _RARE for text in texts.categories.tolist()]
+            codes = np.append(pd.Index(levels).get_indexer(found), -1)[texts.codes]
+            yield "text", pd.Categorical.from_codes(codes, levels)
 
     def _date_parts(self, column: pd.Series) -> Parts:
         seconds, is_gap = column.to_numpy(), column.isna().to_numpy()
@@ -181,6 +194,6 @@ def expanded_outline(dataset: Dataset) -> Dataset:
     step, frame = Expander.of(dataset), dataset.X
     n_scores = count_outputs(len(dataset.classes))
     step.scored_classes_ = [str(at) for at in range(n_scores)]
-    step.levels_ = {name: _recurring(frame[name].array) for name in step.text}
+    step._learn_recurring(frame)
     frame = step._expanded(frame, dict.fromkeys(step.text, np.zeros((len(frame), n_scores))))
     return dataset.with_features(frame)

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, ValidationInfo, computed_field, fiel
 from rsclf.decisions import Cutoffs, DecisionRule, RuleRequest
 from rsclf.errors import InputError
 from rsclf.metrics import COST, METRICS, OF_SCORES, Confusion, MetricName, OutputKind
+from rsclf.model.profile import ColumnProfile
 from rsclf.support.text import printable
 
 FORMAT_VERSION = 2
@@ -34,27 +35,44 @@ class ModelCard(BaseModel):
     # take no account of a rule that was given later.
     metric: MetricName
     scores: dict[str, float]
-    # What to expect of new rows under the rule, by the same cross-validation.
+    # What to expect of new rows under the rule, allowing for the method's having been picked.
     expected: dict[str, float]
+    # The 95% interval of each of those scores that has one.
+    intervals: dict[str, tuple[float, float]] = {}
+    # How many different rows the cross-validation tested, and each class's rows in that data.
+    tested_rows: int | None = None
+    class_counts: list[int] = []
     # Each column's kind, with its range or its levels.
     columns: dict[str, dict[str, Any]]
     versions: dict[str, str]
     # What each threshold flagged in cross-validation, so that another can be chosen later.
     cutoffs: Cutoffs | None = None
+    # Each column's typical value and spread. Format 1 has none.
+    profile: dict[str, ColumnProfile] | None = None
     # Whether it was cross-validated on a sample that has extra rows of a rare class.
     sample_is_skewed: bool = False
+
+    @field_validator("positive")
+    @classmethod
+    def _check_positive(cls, positive: str | None, info: ValidationInfo) -> str | None:
+        if positive is not None and positive not in info.data.get("classes", ()):
+            raise ValueError("it is not one of the classes")
+        return positive
 
     @field_validator("rule")
     @classmethod
     def _check_rule(cls, rule: DecisionRule, info: ValidationInfo) -> DecisionRule:
         """Refuse a rule that cannot be followed. The card is plain text, so it may be edited."""
-        n_classes = len(info.data.get("classes", ()))
+        classes = info.data.get("classes", ())
+        n_classes = len(classes)
         if rule.needs_probabilities and not info.data.get("gives_probabilities"):
             raise ValueError("it needs probabilities, and the model gives none")
         if rule.threshold is not None and not 0 <= rule.threshold <= 1:
             raise ValueError("the threshold is not between 0 and 1")
         if rule.threshold is not None and rule.positive not in range(n_classes):
             raise ValueError("a threshold needs the position of the positive class")
+        if rule.threshold is not None and classes[rule.positive or 0] != info.data.get("positive"):
+            raise ValueError("its positive class is not the card's")
         if rule.costs is not None and {len(rule.costs), *map(len, rule.costs)} != {n_classes}:
             raise ValueError("the costs need a row and a column for each class")
         return rule
@@ -85,7 +103,9 @@ class ModelCard(BaseModel):
             self.dataset, self.classes, self.positive_position, self.rule, self.cutoffs
         )
         # The run is no longer there to say how the new rule would have done.
-        return self.model_copy(update={"rule": rule, "expected": whatever_the_rule(self.expected)})
+        expected = whatever_the_rule(self.expected)
+        intervals = {name: ends for name, ends in self.intervals.items() if name in expected}
+        return self.model_copy(update={"rule": rule, "expected": expected, "intervals": intervals})
 
 
 def refuse_goal_on_skewed_sample(asked: RuleRequest, dataset: str) -> None:

@@ -10,14 +10,17 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
 
+from rsclf.data.files.table import column_names
 from rsclf.decisions import DecisionRule, RuleRequest
 from rsclf.errors import InputError
 from rsclf.methods import answers
 from rsclf.methods.answers import model_and_input
 from rsclf.methods.relabelled import Relabelled
 from rsclf.model.card import ModelCard
+from rsclf.model.reasons import MOST_REASONS, effects_of, reasons_frame
 from rsclf.model.steps import RawColumns, TypedColumns
 from rsclf.predictions import Predictions
+from rsclf.support.text import printable
 
 
 def _estimator_has(method: str) -> Callable[[Any], bool]:
@@ -105,9 +108,7 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Return each row's probability of each class, in the order of ``classes_``."""
         if _has_no_rows(X):
             return np.empty((0, len(self.run_labels)))
-        estimator, rows = model_and_input(self.pipeline, X)
-        order = np.argsort(getattr(estimator, "classes_", self.run_labels))
-        return np.asarray(estimator.predict_proba(rows))[:, order]
+        return _probabilities(self.pipeline, X, self.run_labels)
 
     @available_if(_estimator_has("decision_function"))  # type: ignore[untyped-decorator]
     def decision_function(self, X: Any) -> Any:
@@ -116,6 +117,52 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return np.empty((0,) if len(self.run_labels) == 2 else (0, len(self.run_labels)))
         estimator, rows = model_and_input(self.pipeline, X)
         return estimator.decision_function(rows)
+
+    def reasons(self, frame: Any, n: int = 3) -> pd.DataFrame:
+        """Return, for each row, the ``n`` columns that moved its probability most.
+
+        The result has the frame's index. ``reason1`` holds a column and its value, such as
+        "plan = monthly", and ``effect1`` its Shapley value against a typical training row. Then
+        come ``reason2`` and so on. The probability is that of the positive class or, if there is
+        none, of the class that the row is given.
+        """
+        self.require_reasons(n)
+        if _has_no_rows(frame):
+            return reasons_frame(np.empty((0, 0)), [], pd.DataFrame(), n)
+        rows = self.first_step.transform(frame)
+        cells = self.first_step.cells_of(frame)
+        found = self.reasons_of_typed(rows, cells, self.answer_typed(rows), n)
+        return found.set_axis(rows.index)
+
+    def require_reasons(self, n: int) -> None:
+        """Raise InputError unless the model can give this many reasons."""
+        if not isinstance(n, int | np.integer) or not 1 <= n <= MOST_REASONS:
+            raise InputError(f"The number of reasons is {n!r}.\nGive 1 to {MOST_REASONS}.")
+        if self.card is None or self.card.profile is None:
+            raise InputError(
+                "Reasons are measured from a typical row, and this model has none, as rsclf 0.3.0 "
+                "saved none.\nFit it again with `rsclf fit RUN --out MODEL`."
+            )
+        if not self.card.gives_probabilities:
+            raise InputError(
+                f"{printable(self.card.method)} gives no probabilities, which reasons need.\n"
+                "Save a method that does, with `rsclf fit RUN -m METHOD`."
+            )
+
+    def reasons_of_typed(
+        self, rows: pd.DataFrame, cells: pd.DataFrame, found: Predictions, n: int
+    ) -> pd.DataFrame:
+        """Return the reasons for these answers. ``cells`` are the rows as the user wrote them."""
+        assert self.card is not None
+        positive, steps = self.card.positive_position, self.pipeline[1:]
+        classes = found.classes if positive is None else np.full(len(rows), positive)
+        effects = effects_of(
+            lambda mixed: _probabilities(steps, mixed, self.run_labels).T,
+            rows,
+            self.card.profile or {},
+            classes,
+        )
+        return reasons_frame(effects, column_names(rows), cells, n)
 
     def with_rule(self, asked: RuleRequest) -> "Model":
         """Return the same model under another decision rule, if one is asked for."""
@@ -145,3 +192,9 @@ class Model(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         elif not (same_labels and is_scikit_learns):
             estimator = Relabelled.around(estimator, dict(pairs))
         return Pipeline([*steps, (name, estimator)])
+
+
+def _probabilities(steps: Pipeline, X: Any, labels: list[Any]) -> NDArray[np.float64]:
+    estimator, rows = model_and_input(steps, X)
+    order = np.argsort(getattr(estimator, "classes_", labels))
+    return np.asarray(estimator.predict_proba(rows))[:, order]

@@ -62,6 +62,10 @@ class TypedColumns(_FirstStep):
     def transform(self, X: Any) -> pd.DataFrame:
         return _typed_with_warnings(X, self.schema)
 
+    def cells_of(self, X: Any) -> pd.DataFrame:
+        """Return X's cells as they are, with the training columns under their names."""
+        return frame_as_table(X, self.schema).frame
+
     def read_file(self, path: Path, options: FileOptions, reader: RowReader) -> Iterator[Block]:
         """Yield a file's rows, a block at a time. The reader collects the notices."""
         names = list(self.schema.features)
@@ -87,6 +91,17 @@ class RawColumns(_FirstStep):
         return np.array(self.columns, dtype=object)
 
     def transform(self, X: Any) -> pd.DataFrame:
+        X = self._named(X)
+        # Only the warnings are wanted. The user's own pipeline decides what it can take.
+        with suppress(InputError):
+            _typed_with_warnings(X, self.schema)
+        return X[self.columns]
+
+    def cells_of(self, X: Any) -> pd.DataFrame:
+        """Return X's cells as they are, with the training columns under their names."""
+        return self._named(X)[self.columns].set_axis(column_names(self.columns), axis=1)
+
+    def _named(self, X: Any) -> pd.DataFrame:
         if isinstance(X, np.ndarray) and X.shape[1:] == (len(self.columns),):
             X = pd.DataFrame(X, columns=self.columns).infer_objects()
         X = pd.DataFrame(X)
@@ -97,10 +112,7 @@ class RawColumns(_FirstStep):
                 f"X has no column {listed(map(quoted, absent))}, which the model was trained on.\n"
                 "Add or rename it."
             )
-        # Only the warnings are wanted. The user's own pipeline decides what it can take.
-        with suppress(InputError):
-            _typed_with_warnings(X, self.schema)
-        return X[self.columns]
+        return X
 
     def read_file(self, path: Path, options: FileOptions, reader: RowReader) -> Iterator[Block]:
         """Yield a file's rows as one block, because pandas types a column by all of its cells."""

@@ -9,6 +9,7 @@ _BY_MODULE = {
     "collections": "OrderedDict",
     # How new rows are read and prepared.
     "rsclf.data.kinds": "Date Nominal Numeric Text",
+    "rsclf.data.privacy": "HashedLookup",
     "rsclf.data.schema": "Schema",
     "rsclf.methods.encoder": "Coding Encoder",
     "rsclf.methods.expansion": "Expander",

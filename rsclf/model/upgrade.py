@@ -7,14 +7,18 @@ a line in ``MOVED``, and one whose attributes change needs a line in ``upgrade_s
 import io
 import json
 import zipfile
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from sklearn.pipeline import Pipeline
+from sklearn.svm import SVC
 
+from rsclf.data.privacy import HashedLookup
 from rsclf.data.schema import Schema
 from rsclf.estimators.blend import BlendClassifier
 from rsclf.methods.encoder import Encoder
+from rsclf.methods.expansion import Expander
 from rsclf.methods.relabelled import Relabelled
 
 # From each stored name to today's class.
@@ -23,6 +27,8 @@ MOVED = {
     "rsclf.estimators.adaptive_input.Vocabulary": "rsclf.estimators.vocabulary.Vocabulary",
 }
 
+# The boosters' losses name the first as their module in scikit-learn 1.8, and the second since.
+_LOSS_MODULES = ("_loss", "sklearn._loss._loss")
 # The member in which skops describes the objects.
 _OBJECTS = "schema.json"
 
@@ -42,6 +48,9 @@ def with_todays_names(path: Path) -> bytes:
 def _renamed(node: dict[str, Any]) -> dict[str, Any]:
     if today := MOVED.get(f"{node.get('__module__')}.{node.get('__class__')}"):
         node["__module__"], _, node["__class__"] = today.rpartition(".")
+    elif node.get("__module__") in _LOSS_MODULES:
+        loss = getattr(import_module(_LOSS_MODULES[-1]), str(node.get("__class__")))
+        node["__module__"] = loss.__module__
     return node
 
 
@@ -50,9 +59,17 @@ def upgrade_steps(pipeline: Pipeline) -> None:
     for _, step in pipeline.steps:
         if isinstance(step, Encoder) and not hasattr(step, "may_be_sparse"):
             step.may_be_sparse = False
+        if isinstance(step, Expander) and not hasattr(step, "aliases_"):
+            step.aliases_ = {
+                name: HashedLookup.of({text: text for text in texts})
+                for name, texts in step.levels_.items()
+            }
         for part in [step.estimator, step.estimator_] if isinstance(step, Relabelled) else [step]:
             if isinstance(part, BlendClassifier) and not hasattr(part, "members"):
                 part.members = ("adaptive-kernel", "boosted-trees", "logistic")
+            # scikit-learn 1.8 takes the later default for True.
+            if isinstance(part, SVC) and getattr(part, "probability", "deprecated") == "deprecated":
+                part.probability = False
         if isinstance(getattr(step, "reading", None), Schema):
             step.schema = _schema_of_format_1(vars(step).pop("reading").__dict__)
 

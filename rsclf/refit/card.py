@@ -1,15 +1,25 @@
 """Making a model's card from the run that compared its method."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from math import isnan
 
+import numpy as np
+
+from rsclf.analysis.expected import Expected
+from rsclf.analysis.findings import Findings
 from rsclf.analysis.outcomes import outcome_of
 from rsclf.analysis.rules import held_out_cutoffs
+from rsclf.analysis.scores import Untestable
 from rsclf.data.kinds import Text
 from rsclf.data.schema import Schema
-from rsclf.decisions import DecisionRule, Goal
+from rsclf.decisions import DecisionRule, Goal, RuleRequest
+from rsclf.metrics import COST, METRICS
 from rsclf.model.card import ModelCard, scores_of_rule, whatever_the_rule
+from rsclf.model.profile import ColumnProfile
 from rsclf.planning.plan import PlannedResult
 from rsclf.runs.fingerprints import environment
+from rsclf.runs.recosted import with_costs
 from rsclf.runs.run import Run
 
 # Besides the adaptive kernel, the catalogue's classifiers that keep training rows, scaled or coded.
@@ -26,15 +36,16 @@ def make_card(
     result: PlannedResult,
     schema: Schema,
     rule: DecisionRule,
-    goal: Goal | None,
+    asked: RuleRequest,
     *,
+    profile: dict[str, ColumnProfile],
     n_rows: int,
     gives_probabilities: bool,
     sample_is_skewed: bool,
 ) -> ModelCard:
     """Return the card of a run's method, once it is fitted on ``n_rows``.
 
-    ``goal`` is the precision or the recall that the rule's threshold was chosen for, if any.
+    ``asked`` is what the user asked for, which led to the ``rule``.
     """
     record, method = result.record, result.method.label
     position = record.positive_position
@@ -46,13 +57,24 @@ def make_card(
         # ROC AUC does not depend on the classes' shares, so it alone carries over to new rows.
         expected = {name: score for name, score in scores.items() if name == "roc-auc"}
     else:
-        expected = _expected(run, result, scores, rule, goal)
+        expected = _expected(run, result, scores, rule, asked.goal)
+    intervals = {}
+    for name, honest in _honest_scores(with_costs(run, asked.costs), record.name, method):
+        # The run's score holds only under the run's own rule, unless no rule can change it.
+        is_runs_rule = bool(rule.costs and not asked.goal and asked.threshold is None)
+        is_runs_rule = is_runs_rule if name == COST.name else not rule.needs_probabilities
+        if name in (expected if is_runs_rule else whatever_the_rule(expected)):
+            # The rule's own score may be the worse, as when its threshold was chosen too.
+            worse = max if METRICS[name].lower_is_better else min
+            expected[name] = worse(expected[name], round(honest.score, 6))
+            intervals[name] = round(honest.low, 6), round(honest.high, 6)
+    splits = (run.truth(record.name) or (None, []))[1]
     software = environment(result.method.provenance.libraries)
     return ModelCard(
         method=method,
         dataset=record.name,
         rows=n_rows,
-        holds_training_rows=_holds_training_rows(result, schema),
+        holds_training_rows=holds_training_rows(result, schema),
         target=schema.target,
         classes=record.classes,
         positive=None if position is None else record.classes[position],
@@ -61,6 +83,10 @@ def make_card(
         metric=run.manifest.metric,
         scores=scores,
         expected=expected,
+        intervals=intervals,
+        tested_rows=len(np.unique(np.hstack([one.test for one in splits]))) if splits else None,
+        class_counts=record.class_counts,
+        profile=profile,
         columns={name: kind.summary() for name, kind in schema.features.items()},
         versions={"python": software.python, **software.libraries},
         cutoffs=None if sample_is_skewed else held_out_cutoffs(run, record.name, method),
@@ -68,7 +94,7 @@ def make_card(
     )
 
 
-def _holds_training_rows(result: PlannedResult, schema: Schema) -> bool | None:
+def holds_training_rows(result: PlannedResult, schema: Schema) -> bool | None:
     """Return whether the model keeps training rows or their texts, or None if rsclf cannot tell."""
     if any(isinstance(kind, Text) and kind.levels for kind in schema.features.values()):
         return True
@@ -77,6 +103,18 @@ def _holds_training_rows(result: PlannedResult, schema: Schema) -> bool | None:
     estimator = result.method.estimator
     has_kernel = "adaptive-kernel" in getattr(estimator, "member_names", ())
     return has_kernel or type(estimator).__name__ in _KEEP_ROWS
+
+
+def _honest_scores(run: Run, dataset: str, method: str) -> Iterator[tuple[str, Expected]]:
+    """Yield the run's metric with the score to expect, allowing for the method's luck, if known."""
+    findings = Findings(run)
+    leaders = findings.leaders[dataset]
+    # As in the recommendation: luck chose it over the contenders that it outscored.
+    contenders = leaders.tied or leaders.order
+    rivals = contenders[contenders.index(method) :] if method in contenders else [method]
+    if method in leaders.order:
+        with suppress(Untestable):
+            yield run.manifest.metric, findings.expected(dataset, tuple(rivals))
 
 
 def _expected(

@@ -4,7 +4,6 @@ A run folder holds neither. It has each data set's place and fingerprint, and ea
 and settings.
 """
 
-import logging
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -19,6 +18,7 @@ from rsclf.data.load import Loader
 from rsclf.data.options import FileOptions, SourceOptions
 from rsclf.data.sampling import sampled
 from rsclf.errors import InputError, how_to_install
+from rsclf.methods.building import trusted_names
 from rsclf.methods.method import Method
 from rsclf.planning.method_list import select_methods
 from rsclf.planning.plan import PlannedResult
@@ -26,9 +26,7 @@ from rsclf.runs.method_records import method_of
 from rsclf.runs.records import DatasetRecord
 from rsclf.runs.run import Run
 from rsclf.support.paths import user_path
-from rsclf.support.text import listed, printable, quoted
-
-log = logging.getLogger(__name__)
+from rsclf.support.text import listed, printable, quoted, shell_word
 
 # The name of one of a run's data sets, or where its data now is. None means its only data set.
 DataPointer = str | os.PathLike[str] | Dataset | None
@@ -161,6 +159,7 @@ def stored_method(
     else:
         result = run.results[dataset.name, label]
         method = method_of(record, result, _config_folder(run, record.base))
+        _require_trust(method, run)
     if method.missing_extra:
         raise InputError(
             f"{quoted(label)} cannot be fitted. {how_to_install(method.missing_extra)}"
@@ -182,8 +181,18 @@ def stored_method(
         raise
 
 
+def _require_trust(method: Method, run: Run) -> None:
+    """Raise InputError if a run folder names code that the user has not consented to run."""
+    if method.is_users_code and not trusted_names(method.use) <= trusted_names(run.trust):
+        raise InputError(
+            f"In {run.path}, {quoted(method.label)} is {printable(method.use)}, which is not in "
+            "rsclf's catalogue. Fitting it would run that code.\nIf you trust it, pass --trust "
+            f"{shell_word(method.use)}, or load_run(path, trust={method.use!r})."
+        )
+
+
 def require_same(result: PlannedResult, run: Run) -> None:
-    """Raise InputError if a user's class now has other parameters, and warn if it was edited."""
+    """Raise InputError if a user's class has other parameters or source than were scored."""
     label, now = result.method.label, result.params
     stored = run.results[result.record.name, label].params
     changed = [name for name in stored if name in now and stored[name] != now[name]]
@@ -194,11 +203,14 @@ def require_same(result: PlannedResult, run: Run) -> None:
             f"{quoted(label)} now has another {changed[0]} than it had in {run.path}.\n"
             "Restore it, or run the comparison again."
         )
+    if result.method.is_object:  # it is the very object that was scored, whatever its file now says
+        return
     then, sources = run.methods[label].sources or {}, result.method.provenance.sources
     if edited := [name for name in then if sources.get(name, then[name]) != then[name]]:
-        log.warning(
-            "The source of %s has changed since %s was run, so its scores for %s may not hold.",
-            *(printable(listed(edited)), run.path, printable(label)),
+        raise InputError(
+            f"The source of {printable(listed(edited))} has changed since {run.path} was run, so "
+            f"its scores are not those of {quoted(label)} as it is now.\n"
+            "Restore the source, or run the comparison again."
         )
 
 

@@ -15,23 +15,29 @@ from pandas.api import types
 from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
+from rsclf.analysis.advice import advise
+from rsclf.analysis.findings import Findings
 from rsclf.analysis.rules import method_and_rule
 from rsclf.data.costs import read_rule
 from rsclf.data.dataset import Dataset
+from rsclf.data.files.number_reader import NumberReader
 from rsclf.data.files.raw import own_labels
+from rsclf.data.files.table import RawTable
+from rsclf.data.kinds import Nominal
 from rsclf.data.sampling import is_skewed
 from rsclf.decisions import RuleRequest
-from rsclf.errors import RsclfError
+from rsclf.errors import InputError, RsclfError
 from rsclf.evaluation.tuning import choose_on_all_rows
 from rsclf.execution.estimates import why_not_on_all_rows
 from rsclf.methods.answers import model_and_input
 from rsclf.model.card import refuse_goal_on_skewed_sample
 from rsclf.model.model import Model
+from rsclf.model.profile import profile_of
 from rsclf.model.steps import NewLevelsAsGaps, RawColumns, TypedColumns
-from rsclf.model.storage import save_model
+from rsclf.model.storage import check_model_path, save_model
 from rsclf.planning.descriptions import for_fitting
 from rsclf.planning.plan import PlannedResult
-from rsclf.refit.card import make_card
+from rsclf.refit.card import holds_training_rows, make_card
 from rsclf.refit.inputs import (
     DataPointer,
     compared_rows,
@@ -39,13 +45,15 @@ from rsclf.refit.inputs import (
     stored_method,
     whole_data,
 )
-from rsclf.runs.folder import refuse_to_replace
 from rsclf.runs.records import DatasetRecord
+from rsclf.runs.recosted import with_costs
 from rsclf.runs.run import Run
 from rsclf.support.failures import describe_exception
-from rsclf.support.text import counted
+from rsclf.support.text import counted, printable, shell_word
 
 log = logging.getLogger(__name__)
+
+_SAMPLE_ROWS = 200
 
 
 class Refit:
@@ -73,11 +81,12 @@ class Refit:
         asked = asked or RuleRequest()
         if self._is_skewed:
             refuse_goal_on_skewed_sample(asked, record.name)
+        self._is_named = label is not None
         label, self._rule = method_and_rule(run, record.name, label, asked, is_for_use=is_for_use)
         self.method = stored_method(run, record, label, own_labels(self.dataset))
         self.result = PlannedResult(record, self._packed(self.dataset, record), self.method)
         require_same(self.result, run)
-        self._run, self._goal = run, asked.goal
+        self._run, self._asked = run, asked
 
     def _packed(self, dataset: Dataset, record: DatasetRecord) -> Dataset:
         dataset = replace(
@@ -111,7 +120,9 @@ class Refit:
     @cached_property
     def first_step(self) -> TypedColumns | RawColumns:
         """The model's first step, which can read new rows before anything is fitted."""
-        dataset = self._training
+        return self._first_step_of(self._training)
+
+    def _first_step_of(self, dataset: Dataset) -> TypedColumns | RawColumns:
         raw = dataset.raw
         is_unprepared = raw is None and not self.method.preprocessing.is_learnt
         schema = dataset.schema_for_a_model(text_is_a_category=is_unprepared)
@@ -120,19 +131,29 @@ class Refit:
         text = [name for name, dtype in raw.dtypes.items() if types.is_string_dtype(dtype)]
         return RawColumns(raw.columns.tolist(), text, schema)
 
-    def fit(self) -> Model:
-        """Return the method fitted on all the rows, after tuning it on them if it has a grid."""
-        dataset = self._training
+    def fit(self, *, to_share: bool = False) -> Model:
+        """Return the method fitted on all the rows, after tuning it on them if it has a grid.
+
+        A model ``to_share`` gives the same answers, but knows private levels only by their hashes.
+        """
+        dataset, preprocessing = self._training, self.method.preprocessing
+        given = dataset.X if dataset.raw is None else dataset.raw
+        profile = profile_of(given, dataset.kinds, dataset.group_numbers)
+        # A user's class that is handed the categories may read their text.
+        reads_levels = self.method.is_users_code and not preprocessing.encodes
+        if to_share and (preprocessing.needs_raw or not reads_levels):
+            dataset = dataset.with_private_levels_hidden()
         rows = f"{'all ' * (len(dataset.y) == len(self._whole.y))}{counted(len(dataset.y), 'row')}"
         log.info("Fitting %s, on %s.", self.result.title, rows)
         with self.as_in_the_run("Fitting"):
-            pipeline = self._fitted_pipeline()
+            pipeline = self._fitted_pipeline(dataset)
         card = make_card(
             self._run,
             self.result,
-            self.first_step.schema,
+            pipeline[0].schema,
             self._rule,
-            self._goal,
+            self._asked,
+            profile=profile,
             gives_probabilities=hasattr(pipeline, "predict_proba"),
             n_rows=len(dataset.y),
             sample_is_skewed=self._is_skewed,
@@ -143,10 +164,42 @@ class Refit:
 
     def save(self, path: Path) -> tuple[Model, list[str]]:
         """Fit and save the model. Return it, with the types that a reader will have to trust."""
-        refuse_to_replace(path, self._run.path, [Path(self.dataset.source)])
-        model, raw = self.fit(), self.result.dataset.raw
-        sample = (self.dataset.X if raw is None else raw).head(200)
-        return model, save_model(model, path, sample)
+        check_model_path(path)
+        self._refuse_to_save_rows_unasked(path)
+        model = self.fit(to_share=True)
+        return model, save_model(model, path, self._typed_sample(model))
+
+    @property
+    def sample_rows(self) -> pd.DataFrame:
+        """Rows from all over the training table, in which every level has its own text."""
+        given = self._training.X if self._training.raw is None else self._training.raw
+        return given.iloc[:: -(-len(given) // _SAMPLE_ROWS)].reset_index(drop=True)
+
+    def _typed_sample(self, model: Model) -> pd.DataFrame:
+        """Return the sample as the model's first step gives it, with aliases for private levels."""
+        rows = self.sample_rows
+        if self._training.raw is None:
+            reader = NumberReader(RawTable("", rows), None)
+            for name, kind in model.first_step.schema.features.items():
+                if isinstance(kind, Nominal):
+                    rows[name] = kind.read(rows[name], reader)
+        return rows
+
+    def _refuse_to_save_rows_unasked(self, path: Path) -> None:
+        if self._is_named or not holds_training_rows(self.result, self.first_step.schema):
+            return
+        run, name, label = self._run, self.result.record.name, self.method.label
+        advice = advise(Findings(with_costs(run, self._asked.costs)), name)
+        dataset = f" -d {shell_word(name)}" * (len(run.datasets) > 1)
+        command = f"rsclf fit {shell_word(str(run.path))}{dataset} --out {shell_word(str(path))} -m"
+        other = "For a model without them, compare again with a method such as compact-blend."
+        if advice and advice.without_rows:
+            other = f"For the best that holds none: {command} {shell_word(advice.without_rows)}"
+        raise InputError(
+            f"The recommended method, {printable(label)}, keeps training rows in its model, so "
+            f"whoever gets the file gets them too.\nTo save it anyway: {command} "
+            f"{shell_word(label)}\n{other}\nKeep any other options. In Python, pass method=."
+        )
 
     @contextmanager
     def as_in_the_run(self, doing: str) -> Iterator[None]:
@@ -163,8 +216,8 @@ class Refit:
                 "Choose another method with -m."
             ) from error
 
-    def _fitted_pipeline(self) -> Pipeline:
-        method, dataset = self.method, self._training
+    def _fitted_pipeline(self, dataset: Dataset) -> Pipeline:
+        method, first_step = self.method, self._first_step_of(dataset)
         coded = method.with_fixed_coding(dataset)
         with warnings.catch_warnings(action="ignore"):
             candidate = choose_on_all_rows(coded, method)
@@ -174,8 +227,8 @@ class Refit:
         fitted = method.fit(coded, table, dataset.rows_to_fit(), candidate)
         gets_categories = coded.levels and dataset.raw is None and not method.preprocessing.encodes
         if gets_categories and _refuses_new_levels(fitted, table.head(1)):
-            conversion.append(("levels", NewLevelsAsGaps(self.first_step.schema)))
-        return Pipeline([("table", self.first_step), *conversion, *fitted.steps])
+            conversion.append(("levels", NewLevelsAsGaps(first_step.schema)))
+        return Pipeline([("table", first_step), *conversion, *fitted.steps])
 
 
 def _refuses_new_levels(fitted: Pipeline, row: pd.DataFrame) -> bool:

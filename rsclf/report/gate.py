@@ -146,7 +146,11 @@ def check_junit(check: Check) -> bytes:
         text = f"{text} {_details(result)}".strip()
         name = result.method if len(check.metrics) == 1 else f"{result.method} ({result.metric})"
         cases.append((result.dataset, name, text, not result.ruling.passes))
+    return junit_xml(cases)
 
+
+def junit_xml(cases: list[tuple[str, str, str, bool]]) -> bytes:
+    """Return XML for some tests, each given as its group, name, text and whether it failed."""
     totals = {"tests": str(len(cases)), "failures": str(sum(case[3] for case in cases))}
     root = ElementTree.Element("testsuites", totals)
     suite = ElementTree.SubElement(root, "testsuite", totals, name="rsclf check", errors="0")

@@ -3,7 +3,7 @@
 import json
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -108,16 +108,3 @@ def write_baseline(run: Path, baseline: Path) -> None:
     for name in names:
         if not (run / name).exists():
             (baseline / name).unlink(missing_ok=True)
-
-
-def refuse_to_replace(out: Path, source: Path, data: Sequence[Path]) -> None:
-    """Raise InputError if --out is one of the inputs. ``source`` is a run or a saved model."""
-
-    inputs = {
-        "the data": data,
-        "the model": [source],
-        "a file of the run": [source / name for name in STORED_FILES],
-    }
-    for what, paths in inputs.items():
-        if out.is_file() and any(one.exists() and out.samefile(one) for one in paths):
-            raise InputError(f"--out {out} would replace {what}.\nChoose another name.")

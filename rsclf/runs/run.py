@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -57,7 +57,9 @@ class Run:
     ['setosa']
     """
 
-    def __init__(self, path: Path, request: "Request | None" = None) -> None:
+    def __init__(
+        self, path: Path, request: "Request | None" = None, *, trust: str | Iterable[str] = ()
+    ) -> None:
         # The three files that every run has are read at once, and the others when they are first
         # needed. An optional file that is absent reads as None.
         self.path = path
@@ -71,6 +73,8 @@ class Run:
         self._truths: dict[str, tuple[Rows, list[Split]]] = {}
         # Of a run that this process made. It holds the data frames and estimators that were given.
         self.request = request
+        # The classes from outside the catalogue that the user lets this folder import and run.
+        self.trust = [trust] if isinstance(trust, str) else list(trust)
 
     def __repr__(self) -> str:
         return f"<Run {self.path}: {counted(len(self.summary), 'result')}>"
@@ -144,7 +148,7 @@ class Run:
         path
             The file to write. ``load_model`` and ``rsclf predict`` open it in any later version.
         dataset, method
-            As in ``refit``.
+            As in ``refit``. A method whose model holds training rows must be named.
         **rule
             One of ``costs``, ``threshold``, ``precision`` and ``recall``, as on the command line.
 
@@ -349,8 +353,11 @@ class Run:
         return kept or None
 
 
-def load_run(path: str | os.PathLike[str]) -> Run:
+def load_run(path: str | os.PathLike[str], *, trust: str | Iterable[str] = ()) -> Run:
     """Open a run folder. It needs only ``run.json``, ``folds.csv`` and ``summary.csv``.
+
+    ``trust`` names the classes from outside the catalogue, as ``module:Class``, that ``refit``,
+    ``save`` and ``explain`` may import and run.
 
     Examples
     --------
@@ -359,7 +366,7 @@ def load_run(path: str | os.PathLike[str]) -> Run:
     >>> rsclf.load_run("trial").folds.shape
     (100, 7)
     """
-    return Run(Path(path))
+    return Run(Path(path), trust=trust)
 
 
 def _untimed(manifest: bytes) -> object:

@@ -20,6 +20,13 @@ def describe_exception(error: BaseException) -> str:
     return summary
 
 
+def missing_openmp(error: BaseException) -> str | None:
+    """Return the fix if an import failed as LightGBM's and XGBoost's do on a plain macOS."""
+    if "libomp.dylib" not in str(error):
+        return None
+    return "On macOS it needs the OpenMP library, libomp. Install that with: brew install libomp"
+
+
 def describe_warning(warning: Warning | str) -> str:
     """Return a warning's first line, with the cause from the end of any traceback that it holds."""
     first, *rest = str(warning).strip().splitlines() or [""]

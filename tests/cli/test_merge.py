@@ -126,4 +126,5 @@ def test_a_users_module_is_found_from_the_run_that_it_came_from(cli, merge, myla
     assert merge(bench("a", "churn.csv"), "own", out="deep/merged").exit_code == 0
     base = Run(Path("deep/merged")).methods["mylab:Centroid"].base
     assert base == "../../lab"
-    assert cli("predict", "deep/merged", "churn.csv", "-m", "mylab:Centroid").exit_code == 0
+    options = ["-m", "mylab:Centroid", "--trust", "mylab:Centroid"]
+    assert cli("predict", "deep/merged", "churn.csv", *options).exit_code == 0

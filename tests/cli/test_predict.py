@@ -76,7 +76,7 @@ def test_kept_text_is_never_a_formula_and_signs_are_left_alone(cli, tmp_path):
         (["churn.csv", "-d", "chrun"], 'Did you mean "churn"'),
         (["churn.csv", "--keep", "nothing"], '"nothing", which --keep names'),
         (["churn.csv", "--out", "churn.csv"], "would replace the data"),
-        (["churn.csv", "--out", "run/summary.csv"], "would replace a file of the run"),
+        (["churn.csv", "--out", "run/summary.csv"], "not an earlier output"),
         (["churn.csv", "--out", "scored.xlsx"], "would hold plain CSV"),
         (["absent.csv"], "absent.csv"),
     ],
@@ -156,9 +156,10 @@ def test_objects_are_refitted_from_the_run_that_holds_them(tmp_path):
     )
     with pytest.raises(rsclf.RsclfError, match="given in memory"):
         rsclf.load_run(tmp_path).refit()
+    stored = rsclf.load_run(tmp_path, trust=[record.use for record in run.methods.values()])
     with pytest.raises(rsclf.RsclfError, match="the Run that run_benchmark returns"):
-        rsclf.load_run(tmp_path).refit(data, "p")
-    assert rsclf.load_run(tmp_path).refit(data, "plain")[-1].C == 0.01
+        stored.refit(data, "p")
+    assert stored.refit(data, "plain")[-1].C == 0.01
 
 
 def test_a_raw_pipeline_beside_its_config_is_found_from_elsewhere(cli, mylab, tmp_path):
@@ -169,7 +170,7 @@ def test_a_raw_pipeline_beside_its_config_is_found_from_elsewhere(cli, mylab, tm
     cli("bench", "lab/c.yaml", *QUICK, "--jobs", 1)
     expected = sys.modules.pop("mylab").by_column_name().fit(table, table.left).predict(table)
     sys.path.remove(str(tmp_path / "lab"))
-    found = table_of(cli("predict", "lab/run", "lab/t.csv", "-m", "m"))
+    found = table_of(cli("predict", "lab/run", "lab/t.csv", "-m", "m", "--trust", entry["use"]))
     assert found.predicted.tolist() == expected.tolist()
 
 

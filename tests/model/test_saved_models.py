@@ -17,11 +17,13 @@ from sklearn.metrics import precision_score, recall_score, roc_auc_score
 from threadpoolctl import threadpool_limits
 
 import rsclf
+from rsclf.data.sampling import sampled
 from rsclf.methods.catalogue import CATALOGUE
 from tests.helpers import write_table
 
 pytestmark = pytest.mark.usefixtures("no_report", "one_thread")
 QUICK = {"repeats": 1, "folds": 2, "offline": True, "jobs": 1, "out": "run"}
+OWN = "mylab:Centroid"
 STORED = Path(__file__).with_name("format_1")
 
 
@@ -131,7 +133,8 @@ def test_a_model_needs_neither_the_run_nor_the_data(cli, new, tmp_path):
     assert model.predict(new.iloc[:, ::-1]).tolist() == output_of(found).predicted.tolist()
     probabilities = model.predict_proba(new)[:, 1]
     np.testing.assert_allclose(probabilities, output_of(found)["p:true"])
-    cross_validated = model.card.scores["roc-auc"]
+    cross_validated = model.card.expected["roc-auc"]
+    assert cross_validated < model.card.scores["roc-auc"]  # it was the best of three
     auc = roc_auc_score(new.left, probabilities)
     assert f"ROC AUC {auc:.4f} (cross-validated: {cross_validated:.4f})" in found.stderr
 
@@ -194,29 +197,67 @@ def test_a_method_without_the_runs_metric_is_held_to_its_accuracy(cli, new):
     assert f"(cross-validated: {accuracy:.4f})" in result.stderr
 
 
-def test_a_users_class_needs_consent(cli, mylab, tmp_path):
+def test_a_users_class_needs_consent_in_a_run_and_in_a_model(cli, mylab, tmp_path):
     write_table(tmp_path / "t.csv")
-    rsclf.run_benchmark(datasets="t.csv", methods="mylab:Centroid", **QUICK)
-    assert "--trust mylab.Centroid" in cli("fit", "run", "--out", "m.rsclf").stdout
-    expected = cli("predict", "run", "t.csv").stdout
+    rsclf.run_benchmark(datasets="t.csv", methods="mylab:Centroid", **QUICK).refit(method=OWN)
+    trust, named = ["--trust", OWN], ["-m", OWN]
+    assert "--trust mylab.Centroid" in cli("fit", "run", "--out", "m.rsclf", *trust, *named).stdout
+    expected = cli("predict", "run", "t.csv", *trust, *named).stdout
+    assert cli("export", "run", "--to", "out", *trust).exit_code == 0
+    assert rsclf.load_run("run", trust=OWN).refit(method=OWN)
     del sys.modules["mylab"]
     sys.path.remove(str(tmp_path))
-    refused = cli("predict", "m.rsclf", "t.csv")
-    assert (refused.exit_code, "--trust mylab.Centroid" in refused.stderr) == (2, True)
+    for command in ("predict m.rsclf t.csv", "predict run t.csv", "fit run --out n", "explain run"):
+        refused = cli(*command.split(), "--trust", "mylab:Other", *named * ("run" in command))
+        assert (refused.exit_code, "--trust mylab" in refused.stderr) == (2, True)
     with pytest.raises(rsclf.RsclfError, match=r"mylab\.Centroid"):
         rsclf.load_model("m.rsclf", trust="mylab.Other")
+    with pytest.raises(rsclf.RsclfError, match="--trust mylab:Centroid"):
+        rsclf.load_run("run").refit(method=OWN)
     assert "mylab" not in sys.modules
-    assert cli("predict", "m.rsclf", "t.csv", "--trust", "mylab.Centroid").stdout == expected
+    assert cli("predict", "m.rsclf", "t.csv", *trust).stdout == expected
 
 
-def test_fitting_a_class_that_was_edited_since_the_run_gives_a_warning(cli, mylab, tmp_path):
+def test_a_class_that_was_edited_since_the_run_does_not_get_its_scores(cli, mylab, tmp_path):
     write_table(tmp_path / "t.csv")
     rsclf.run_benchmark(datasets="t.csv", methods="mylab:Centroid", **QUICK)
-    assert "has changed" not in cli("predict", "run", "t.csv").stderr
     source = tmp_path / "mylab.py"
     source.write_text(source.read_text(encoding="utf-8") + "\nEDITED = True\n", encoding="utf-8")
     del sys.modules["mylab"]
-    assert "The source of mylab has changed" in cli("predict", "run", "t.csv").stderr
+    result = cli("fit", "run", "--out", "m.rsclf", "--trust", OWN, "-m", OWN)
+    assert (result.exit_code, "The source of mylab has changed" in result.stderr) == (2, True)
+
+
+def test_a_card_that_does_not_describe_its_model_is_refused(cli, new):
+    cli("fit", "run", "-m", "logistic", "--out", "good.rsclf")
+    for old, edited in [
+        ('"false",\n    "true"', '"true",\n    "false"'),
+        ('"false",\n    "true"', '"true"'),
+        ('"positive": "true"', '"positive": "maybe"'),
+        ('"target": "left"', '"target": "age"'),
+    ]:
+        shutil.copy("good.rsclf", "m.rsclf")
+        rewrite("m.rsclf", "model.json", old, edited)
+        result = cli("predict", "m.rsclf", "new.csv")
+        assert (result.exit_code, "is damaged" in result.stderr) == (2, True)
+
+
+def test_boosters_load_under_either_name_of_their_losses(cli, new):
+    run = rsclf.run_benchmark(datasets="churn.csv", methods="boosted-trees", **QUICK)
+    expected = run.save("m.rsclf", method="boosted-trees").predict_proba(new)
+    names = ['"_loss"', '"sklearn._loss._loss"']
+    with zipfile.ZipFile("m.rsclf") as archive:
+        is_later = names[1].encode() in archive.read("schema.json")
+    here, there = (f'"__module__": {name}' for name in names[:: -1 if is_later else 1])
+    rewrite("m.rsclf", "schema.json", here, there)
+    np.testing.assert_array_equal(rsclf.load_model("m.rsclf").predict_proba(new), expected)
+
+
+def test_a_library_that_lacks_openmp_on_macos_says_how_to_get_it(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    Path("booster.py").write_text("raise OSError('Library not loaded: @rpath/libomp.dylib')")
+    result = cli("bench", "-d", "iris", "-m", "booster:Trees")
+    assert (result.exit_code, "brew install libomp" in result.stderr) == (2, True)
 
 
 def test_another_version_of_scikit_learn_is_named(cli, new):
@@ -246,8 +287,9 @@ def test_bad_input_is_explained(cli, new):
         ("predict m.rsclf new.csv --threshold 0.2", "gives no probabilities"),
         ("predict m.rsclf new.csv --out m.rsclf", "would replace"),
         ("predict m.rsclf new.csv --out scored.jsonl", "would hold plain CSV"),
-        ("fit run --out churn.csv", "would replace the data"),
-        ("fit run --out run/run.json", "would replace a file of the run"),
+        ("predict m.rsclf new.csv --out scored.csv.zst", "would hold plain CSV"),
+        ("predict m.rsclf new.csv --reasons 2", "gives no probabilities"),
+        ("fit run -m knn --out churn.csv", "not a saved model"),
     ]:
         result = cli(*arguments.split())
         assert (result.exit_code, result.stdout) == (2, ""), arguments
@@ -264,14 +306,21 @@ def test_a_model_in_format_1_gives_the_same_answers(name):
     np.testing.assert_allclose(model.predict_proba(rows)[:, 1], rows["p:yes"], atol=1e-6)
 
 
-def test_a_sample_with_extra_rare_rows_gives_no_threshold_and_no_false_expectation(cli):
-    """One row in twenty is positive, but one in four of the sample's."""
+def test_a_sample_with_extra_rare_rows_gives_no_threshold_and_no_false_expectation(
+    cli, monkeypatch
+):
+    """One row in twenty is positive, but one in four of a sample as release 0.3.0 drew it."""
+    monkeypatch.setattr("rsclf.planning.descriptions.require_enough", lambda *_: None)
+    monkeypatch.setattr("rsclf.planning.descriptions.sampled", lambda *given: sampled(*given, 100))
     random = np.random.RandomState(0)
     is_rare = np.arange(2000) % 20 == 0
     table = pd.DataFrame({"x": random.normal(2.0 * is_rare), "y": np.where(is_rare, "yes", "no")})
     table.to_csv("t.csv", index=False)
     options = {"methods": "logistic", "sample": 200, "costs": "miss=9,false-alarm=1"}
     rsclf.run_benchmark(datasets="t.csv", **options, **QUICK)
+    stored = json.loads(Path("run/run.json").read_bytes())
+    stored["datasets"][0]["sample"]["rows_of_a_rare_class"] = 100
+    Path("run/run.json").write_text(json.dumps(stored))
     assert "only ROC AUC holds" in cli("fit", "run", "--out", "m.rsclf").stdout
     assert list(card_of("m.rsclf")["expected"]) == ["roc-auc"]
     for command in ("fit run --out n.rsclf", "predict run t.csv", "predict m.rsclf t.csv"):

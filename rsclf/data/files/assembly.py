@@ -66,7 +66,7 @@ def assemble(
         name,
         X,
         y,
-        groups=_groups(table, schema),
+        groups=groups_in(table, schema),
         time=_time(typer, schema, X),
         splits=splits,
         source=table.source,
@@ -137,7 +137,7 @@ def _with_schema(dataset: Dataset, schema: Schema) -> Dataset:
     return replace(
         dataset,
         X=X,
-        groups=dataset.groups if has_same_groups else _groups(table, schema),
+        groups=dataset.groups if has_same_groups else groups_in(table, schema),
         time=dataset.time if schema.time == old.time else _time(typer, schema, X),
         schema=schema,
         table=replace(dataset.table, frame=kept),
@@ -236,7 +236,7 @@ def _looks(schema: Schema, X: pd.DataFrame, table: RawTable) -> dict[str, Look]:
     return looks | {name: look for name, look in found.items() if look} | stated
 
 
-def _groups(table: RawTable, schema: Schema) -> pd.Series | None:
+def groups_in(table: RawTable, schema: Schema) -> pd.Series | None:
     """Return each row's group. A row with none is a group alone, unless the user named these."""
     if schema.groups is None:
         return None

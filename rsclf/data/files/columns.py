@@ -184,13 +184,17 @@ class ColumnTyper(NumberReader):
                 cells, first, f"but {rest} values are numbers.\nFix the cell, or {remedy}."
             )
         if share < 0.5 or not few_numbers:
+            text = (
+                f"Column {quoted(cells.name)} is read as nominal: it has "
+                f"{counted(n_numbers, 'number')} but also {n_words:,}"
+            )
+            place = f"{self.table.unit} {cells.first_place(first)}"
             self.notices.append(
                 Notice(
                     NoticeKind.READING,
-                    f"Column {quoted(cells.name)} is read as nominal: it has "
-                    f"{counted(n_numbers, 'number')} but also {n_words:,} values like "
-                    f"{quoted(first)} ({self.table.unit} {cells.first_place(first)}).",
+                    f"{text} other values (first at {place}).",
                     cells.name,
+                    with_cells=f"{text} values like {quoted(first)} ({place}).",
                 )
             )
 

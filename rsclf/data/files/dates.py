@@ -63,11 +63,13 @@ def training_dates(
     if example := cells.first(np.array(unlike_iso, bool)):
         seconds = cells.as_written(order, last_year)[cells.spellings.index(example)]
         day = pd.Timestamp(np.datetime64(math.floor(seconds), "s"))
-        text = (
+        first = f", with the {order} first" if order else ""
+        text = f"The dates in column {quoted(column.name)} are read as written{first}."
+        with_cells = (
             f"In column {quoted(column.name)}, {quoted(example)} is read as "
             f"{day.day} {day.month_name()} {day.year}."
         )
-        reader.notices.append(Notice(NoticeKind.READING, text, column.name))
+        reader.notices.append(Notice(NoticeKind.READING, text, column.name, with_cells))
     day_first = {"day": True, "month": False}.get(order or "")
     rows = cells.rows(order, last_year, utc_offset)
     return Dates(rows, day_first, utc_offset, order == "year", last_year)

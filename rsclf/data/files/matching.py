@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pandas.api import types
 
@@ -73,9 +74,10 @@ def named_tables(
 def frame_as_table(X: Any, schema: Schema) -> RawTable:
     """Return a data frame with its columns found by name, or an array with them by position."""
     frame, wanted = pd.DataFrame(X), list(schema.features)
-    names, repeated = column_names(frame.columns), repeated_names(frame.columns)
+    header = frame.columns.tolist()
+    names, repeated = column_names(header), repeated_names(header)
     has_names = types.is_string_dtype(frame.columns) or set(wanted) <= set(names)
-    frame = frame.set_axis(names, axis=1)
+    frame = frame if names == header else frame.set_axis(names, axis=1)
     table = RawTable(
         "X", frame, "row", has_names, takes_options=False, is_frame=True, repeated=repeated
     )
@@ -98,7 +100,8 @@ def _with_training_names(
     """Return the table with the wanted columns under their training names, or raise InputError."""
     if by_position and not table.has_header:
         return replace(table, frame=_named_by_position(table, wanted, schema))
-    names = _in_training_case(list(table.frame), wanted) if table.has_header else []
+    header = table.frame.columns.tolist()
+    names = _in_training_case(header, wanted) if table.has_header else []
     # A name that the training file repeated too was told apart by its position, and is again.
     refuse_repeated(table, [n for n in wanted if table.repeated.get(n) not in schema.roles])
     present = set(names)
@@ -109,7 +112,7 @@ def _with_training_names(
             f"{table.source} has no column {listed(map(quoted, absent))}, which the model was "
             f"trained on.{printable(suggest(absent[0], others))}\n{fix}."
         )
-    return replace(table, frame=table.frame.set_axis(names, axis=1))
+    return table if names == header else replace(table, frame=table.frame.set_axis(names, axis=1))
 
 
 def _in_training_case(names: list[str], wanted: list[str]) -> list[str]:
@@ -169,16 +172,18 @@ class RowReader:
         """Return the training columns of a table, each as its kind holds it."""
         self._numbers.table, columns = table, {}
         self._n_rows += len(table.frame)
+        has_a_value = np.zeros(len(table.frame), bool)
         for name in self._kinds:
             columns[name] = self._read(table.frame[name])
             self._count_surprises(name, columns[name])
-        frame = pd.DataFrame(columns, pd.RangeIndex(len(table.frame)), copy=False)
-        filled = frame.notna()
-        self._filled.update(filled.sum().to_dict())
-        if columns and (empty := table.frame.index[~filled.any(axis=1).to_numpy()].tolist()):
+            is_filled = pd.notna(columns[name])
+            self._filled[name] += int(is_filled.sum())
+            has_a_value |= is_filled
+        if columns and not has_a_value.all():
+            empty = table.frame.index[~has_a_value].tolist()
             self._n_empty_rows += len(empty)
             self._first_empty_row = self._first_empty_row or f"{table.unit} {printable(empty[0])}"
-        return frame
+        return pd.DataFrame(columns, pd.RangeIndex(len(table.frame)), copy=False)
 
     def _read(self, column: pd.Series) -> Any:
         """Return a column's values. A few cells that cannot be read become gaps."""

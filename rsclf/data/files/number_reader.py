@@ -155,9 +155,10 @@ class NumberReader:
         self.notices.append(
             Notice(
                 NoticeKind.READING,
-                f"In column {quoted(cells.name)}, {quoted(example)} is read as "
-                f"{values[cells.spellings.index(example)]:.15g}.",
+                f"Column {quoted(cells.name)} is read as numbers, without any unit or separator.",
                 cells.name,
+                with_cells=f"In column {quoted(cells.name)}, {quoted(example)} is read as "
+                f"{values[cells.spellings.index(example)]:.15g}.",
             )
         )
         return values

@@ -94,12 +94,9 @@ def find_layout(rows: Sequence[Row], file: DataFile, unit: str) -> Layout:
     place, notices = rows[start][0], []
     if start:
         title = " ".join(filter(None, rows[0][1]))
-        notices.append(
-            Notice(
-                NoticeKind.READING,
-                f"Skipped {counted(start, unit)} above the table, from {quoted(title)}.",
-            )
-        )
+        text = f"Skipped {counted(start, unit)} above the table"
+        with_cells = f"{text}, from {quoted(title)}."
+        notices.append(Notice(NoticeKind.READING, f"{text}.", with_cells=with_cells))
     guessed = not (file.known or file.options.header or file.options.no_header)
     if guessed and not has_header:
         notices.append(
