@@ -111,7 +111,7 @@ def test_the_report_gives_the_budget_and_a_stored_run_tunes_alike(tmp_path):
     run = rsclf.run_benchmark(datasets="iris", methods={"svm-rbf": entry}, **options)
     report = (tmp_path / "report.md").read_text(encoding="utf-8")
     assert "svm-rbf (scikit-learn " in report
-    assert "4 random draws" in report
+    assert "the defaults and 3 settings spread over" in report
     assert "C from 0.01 to 100 on a log scale" in report
     (result,) = plan_of("iris", {"svm-rbf": entry}, repeats=1, folds=3).results
     drawn = [candidate["C"] for candidate in result.method.candidates]

@@ -153,7 +153,7 @@ def _budget(findings: Findings, method: MethodRecord) -> str:
     size = prod(map(len, grid.values()))
     ranges = [name for name, values in method.grid.items() if isinstance(values, dict)]
     if method.trials and (ranges or method.trials < size):
-        tried = f"{counted(method.trials, 'random draw')} of"
+        tried = f"the defaults and {counted(method.trials - 1, 'setting')} spread over"
     else:
         tried = f"all {size:,} settings of"
     space = "; ".join(f"{name} from {_values(values)}" for name, values in grid.items())

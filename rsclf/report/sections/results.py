@@ -11,7 +11,6 @@ from rsclf.report.document import Block, Bold, Column, Entry, Paragraph, Row, Ta
 from rsclf.runs.run import Run
 from rsclf.support.text import datasets_among, listed
 
-MAIN_TABLE = "results"
 
 # With more methods than this, and fewer data sets, the methods go down the page.
 _MOST_COLUMNS = 12
@@ -54,7 +53,7 @@ def main_table(findings: Findings, bold: Bold | None = None) -> Table:
         footer = []
     title = f"Test {findings.metric_name}"
     caption = " ".join(_legend(findings, grid, bold, n_tied))
-    table = Table(MAIN_TABLE, title, columns, grid, footer, caption, control=findings.control)
+    table = Table("results", title, columns, grid, footer, caption, control=findings.control)
     table = replace(table, bold_means=bold_means)
     is_on_the_leaderboard = findings.has_leaderboard and len(run.datasets) == 1
     return replace(table, is_appendix=findings.is_only_sweeps or is_on_the_leaderboard)
