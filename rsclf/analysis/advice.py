@@ -8,7 +8,7 @@ from rsclf.analysis.findings import Findings
 from rsclf.analysis.scores import Untestable
 from rsclf.metrics import COST, OutputKind
 from rsclf.runs.records import DatasetRecord, MethodRecord
-from rsclf.support.text import decimal
+from rsclf.support.text import decimal, listed
 
 # A class is rare if it has less than this much of an equal share: under 10% with two classes.
 _RARE = 0.2
@@ -118,6 +118,10 @@ def _objection(findings: Findings, dataset: str) -> Objection | None:
     if misleads := findings.run.datasets[dataset].misleads:
         return Objection("the test as it was run misleads", misleads)
     leaders, guessing = findings.leaders[dataset], findings.guessing[dataset]
+    results, methods = findings.run.results.values(), findings.run.methods
+    failed = [one.method for one in results if one.dataset == dataset and one.status != "ok"]
+    if failed and all(methods[one].use == "majority" for one in leaders.order):
+        return Objection("only majority has a score", f"First get {listed(failed)} to run.")
     if not any(map(guessing.is_passed_by, leaders.contenders)):
         details = " ".join(_against_guessing(findings, dataset, leaders.order[0]))
         return Objection("no method clearly beats majority", details)

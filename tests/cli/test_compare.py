@@ -154,3 +154,10 @@ def test_bench_takes_each_of_the_presets_options(churn):
     (record,) = plan.records
     assert (record.features, record.folds, record.repeats) == (4, 5, 10)
     assert plan.request.config.metric == "roc-auc"
+
+
+def test_when_only_majority_runs_the_advice_is_about_the_failure(cli, churn):
+    Path("c.yaml").write_text("methods: {majority: {}, knn: {params: {n_neighbors: 100000}}}\n")
+    said = cli("compare", churn, "--config", "c.yaml", "--repeats", 1, "--format", "csv").stdout
+    assert "First get knn to run." in " ".join(said.split())
+    assert "More rows" not in said

@@ -286,6 +286,13 @@ def test_a_threshold_follows_held_out_rows_where_the_probabilities_are_off(cli):
     assert plain.rule.threshold == pytest.approx(1 / 11)
     assert 0.3 < weighted.rule.threshold < 0.7
     assert weighted.expected["cost"] == pytest.approx(plain.expected["cost"], rel=0.1)
+    alone = rsclf.compare(
+        pd.DataFrame({"x": x, "y": labels}), methods={"w": methods["weighted"]}, **options
+    )
+    said = (
+        words(cli("report", alone.path, "--format", "md")) + (alone.path / "report.md").read_text()
+    )
+    assert "With the threshold below, it costs less" in said
 
 
 def test_a_slices_cost_is_judged_against_using_no_model_there(no_report):

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from rsclf.analysis.advice import Advice, advise
 from rsclf.analysis.curves import confusion_matrix
 from rsclf.analysis.findings import Findings
-from rsclf.metrics import OutputKind
+from rsclf.analysis.rules import decision_on
+from rsclf.decisions import RECALIBRATED
+from rsclf.metrics import COST, OutputKind
 from rsclf.notices import NoticeKind
 from rsclf.report import entries
 from rsclf.report.document import Block, Bullets, Paragraph
@@ -94,6 +96,10 @@ def _choice(findings: Findings, dataset: str, advice: Advice) -> Iterator[str]:
 
 def _on_new_rows(findings: Findings, dataset: str, advice: Advice) -> Iterator[str]:
     """Yield the score to expect on new rows, or why it is not known."""
+    decided = decision_on(findings, dataset) if findings.scores.metric == COST.name else None
+    if decided and decided.method == advice.method and decided.rule.purpose == RECALIBRATED:
+        yield "That takes its probabilities at face value. With the threshold below, it costs less."
+        return
     if (expected := advice.expected) is None:
         yield (
             "The best of several scores is a little optimistic. The score to expect on new rows "

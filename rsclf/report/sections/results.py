@@ -11,7 +11,6 @@ from rsclf.report.document import Block, Bold, Column, Entry, Paragraph, Row, Ta
 from rsclf.runs.run import Run
 from rsclf.support.text import datasets_among, listed
 
-
 # With more methods than this, and fewer data sets, the methods go down the page.
 _MOST_COLUMNS = 12
 # Bold on most of a table singles out nothing, unless it is on no more than this many scores.
