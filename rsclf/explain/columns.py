@@ -72,17 +72,19 @@ class ColumnValues:
         """Return a row for each of a few typical values: quantiles, or the commonest levels."""
         is_gap = np.isnan(self.values)
         known = np.flatnonzero(~is_gap & ~self.is_private)
-        distinct, firsts, counts = np.unique(self.values[known], True, return_counts=True)
+        distinct, firsts, counts = np.unique(self.exact[known], True, return_counts=True)
         if isinstance(self.kind, Nominal):
             commonest = np.argsort(-counts, kind="stable")[:_MOST_TYPICAL]
             firsts = firsts[np.sort(commonest)]
         elif len(distinct) > _MOST_TYPICAL:
             shares = np.linspace(0.05, 0.95, _MOST_TYPICAL)
-            chosen = np.unique(np.quantile(self.values[known], shares, method="nearest"))
+            chosen = np.unique(np.quantile(self.exact[known], shares, method="nearest"))
             if len(chosen) < _MOST_TYPICAL // 2:
                 # Most rows share one value, so the quantiles would miss the others.
                 chosen = np.union1d(chosen, np.quantile(distinct, shares[::2], method="nearest"))
             firsts = firsts[np.searchsorted(distinct, chosen)]
+        # Two values may be rounded to the same.
+        firsts = firsts[np.unique(self.values[known[firsts]], return_index=True)[1]]
         gaps = np.flatnonzero(is_gap)[: int(is_gap.mean() >= 0.01)]
         return np.concatenate([known[firsts], gaps])
 
