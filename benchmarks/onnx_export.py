@@ -31,6 +31,8 @@ from rsclf.refit.training import Refit
 METHODS = (
     "logistic,random-forest,gradient-boosting,boosted-trees,neural-net,compact-blend,rm-invsig"
 )
+# Tuning the order would take longer than all the rest.
+PARAMS = {"rm-invsig": {"order": 3}}
 # The run only has to exist, so it is made as cheaply as it can be.
 QUICK = {"splits": "holdout", "train_size": 0.2, "repeats": 1, "format": "csv", "jobs": 1}
 LOAD_MODEL = """
@@ -75,7 +77,8 @@ def agreement(path, methods, n_rows):
     new_rows = table[n_train : n_train + n_rows]
     nominal = table.drop(columns="target").select_dtypes("str").columns.tolist()
     options = {"target": "target", "nominal": nominal, "out": path.name, **QUICK}
-    run = rsclf.run_benchmark(datasets="train.csv", methods=methods, **options)
+    specs = {method: {"params": PARAMS.get(method, {})} for method in methods}
+    run = rsclf.run_benchmark(datasets="train.csv", methods=specs, **options)
     for method in methods:
         found = {"table": path.name, "method": method, "rows": len(new_rows)}
         try:
