@@ -1,6 +1,7 @@
 """A method: an estimator with its settings, its search and its preprocessing."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.util import find_spec
@@ -38,6 +39,7 @@ from rsclf.support.paper_settings import PaperSettings
 from rsclf.support.split import Rows, Split
 from rsclf.support.stopwatch import Stopwatch
 from rsclf.support.text import printable
+from rsclf.support.threads import blas_threads
 
 _MAX_CANDIDATES = 100_000
 
@@ -300,11 +302,14 @@ class Method:
             change_keyed_params(model, lambda old: {k: old[k] for k in old if k not in absent})
         metadata = requested_metadata(model, dataset, rows)
         metadata |= {} if self.store is None else {"store": self.store}
-        if self.entry and not self.entry.native_categories:
-            with stopwatch.timing("fit"):
-                model.fit(X, y, **metadata)
-        else:
-            model = fit_third_party(model, X, y, metadata, dataset, seed, stopwatch)
+        # NumPy and SciPy each have their own BLAS threads. In a solver that calls them in turn, as
+        # L-BFGS does, the two sets spin against each other. Our own models choose their threads.
+        with nullcontext() if isinstance(model, ScoringClassifier) else blas_threads(1):
+            if self.entry and not self.entry.native_categories:
+                with stopwatch.timing("fit"):
+                    model.fit(X, y, **metadata)
+            else:
+                model = fit_third_party(model, X, y, metadata, dataset, seed, stopwatch)
         return Pipeline([*steps, ("model", model)])
 
 
