@@ -67,7 +67,7 @@ def draw_table(case, n_rows, signal, random):
         pd.DataFrame(X).add_prefix("x"),
         pd.Series(y.astype(int)),
         groups=pd.Series(groups) if case.groups else None,
-        splits=(own_split,) if case.is_fixed else None,
+        splits=(own_split,) if case.is_fixed else (),
     )
 
 

@@ -1,11 +1,13 @@
-"""What the benchmark scripts share. They all run on one thread, ours and the peers alike."""
+"""What the benchmark scripts share. Work in their own process runs on one thread."""
 
 import argparse
 import os
 import platform
 import subprocess
 import sys
+import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +22,9 @@ from rsclf.numerics.expansions import expand, reciprocal_sigmoid
 from rsclf.planning.plan import make_plan
 from rsclf.planning.request import make_request
 from rsclf.runs.fingerprints import blas_builds
+
+OURS = [sys.executable, "-m", "rsclf"]
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 def start(description, **defaults):
@@ -94,32 +99,30 @@ def differences(ours, theirs):
 
 def matmul_rate():
     """Floating-point operations per second in a large matrix product, on one thread."""
-    A, B = np.random.RandomState(0).rand(2, 2500, 2500)
+    A, B = np.random.RandomState(0).rand(2, 1500, 1500)
     return 2 * len(A) ** 3 / min(timed(np.matmul, A, B)[1] for _ in range(3))
 
 
-def run_command(*arguments):
-    """Run rsclf. Returns seconds, and the peak memory of all its processes together, in GB."""
-    return run_program([sys.executable, "-m", "rsclf", *arguments])
-
-
 def run_program(command, **options):
-    """Run any command, with the options of Popen. Returns what run_command does."""
-    started, peak, command = time.perf_counter(), 0, list(map(str, command))
-    quiet = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
-    process = subprocess.Popen(command, **quiet, **options)
-    while process.poll() is None:
-        try:
-            family = [psutil.Process(process.pid)]
-            family += family[0].children(recursive=True)
-            peak = max(peak, sum(member.memory_info().rss for member in family))
-        except psutil.Error:
-            pass
-        time.sleep(0.05)
-    if process.returncode:
-        sys.exit(f"{' '.join(command)} exited with {process.returncode}")
-    return time.perf_counter() - started, peak / 1e9
+    """Run a command, with Popen's options. Return its times and its processes' peak memory."""
+    started, before, peak = time.perf_counter(), os.times(), 0
+    command = list(map(str, command))
+    with tempfile.TemporaryFile("w+") as errors:
+        process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=errors, **options)
+        while process.poll() is None:
+            with suppress(psutil.Error):  # from a process that has just ended
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+            time.sleep(0.05)
+        if process.returncode:
+            errors.seek(0)
+            sys.exit(f"{errors.read()}{' '.join(command)} exited with {process.returncode}")
+    return {
+        "seconds": time.perf_counter() - started,
+        "CPU seconds": sum(os.times()[2:4]) - sum(before[2:4]),
+        "peak GB": peak / 1e9,
+    }
 
 
-def show(rows):
-    print(tabulate(rows, headers="keys", tablefmt="github", floatfmt=".2f"), end="\n\n", flush=True)
+def show(rows, digits=".2f"):
+    print(tabulate(rows, "keys", tablefmt="github", floatfmt=digits), end="\n\n", flush=True)

@@ -68,11 +68,11 @@ def one_table(case, seed, folder):
 
 
 def main():
-    options = start(__doc__, runs=100)
+    options = start(__doc__, runs=100, first_cases=len(CASES))
     logging.getLogger("rsclf").setLevel(logging.ERROR)
     rows = []
     with tempfile.TemporaryDirectory() as folder:
-        for name, case in CASES.items():
+        for name, case in list(CASES.items())[: options.first_cases]:
             found = [one_table(case, seed, Path(folder)) for seed in range(options.runs)]
             means = pd.DataFrame(found).astype(float).mean()
             rows.append({"case": name} | {title: f"{mean:.3f}" for title, mean in means.items()})

@@ -42,7 +42,8 @@ def main():
         total["predictions"] += sum(map(len, plain))
         total["differ"] += differ
     show(list(totals.values()))
-    sys.exit(any(total["differ"] for total in totals.values()))
+    if any(total["differ"] for total in totals.values()):
+        sys.exit("Some predictions differ.")
 
 
 if __name__ == "__main__":

@@ -89,9 +89,9 @@ def compare(chosen, n_folds):
 
 
 def main():
-    options = start(__doc__, peer_folds=2)
+    options = start(__doc__, peer_folds=2, method="rm-invsig-s-tuned")
     warnings.simplefilter("ignore")
-    chosen = cells("nested", "rm-invsig-s-tuned", options.datasets or DATASETS)
+    chosen = cells("nested", options.method, options.datasets or DATASETS)
     compare(chosen, options.peer_folds)
     numeric = [cell for cell in chosen if not cell.dataset.levels]
     compare([with_train_scaling(cell) for cell in numeric[:2]], options.peer_folds)

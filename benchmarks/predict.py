@@ -5,23 +5,19 @@ as whole commands, in turn, and each time is the best of --tries. With `--peer n
 for sizes at which the peer would not fit in memory.
 """
 
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from contextlib import chdir
 from pathlib import Path
 
 import joblib
 import numpy as np
 import pandas as pd
-from common import show, start
+from common import OURS, run_program, show, start
 from peers.on_a_table import pipelines
 
 import rsclf
 
-OURS = [sys.executable, "-m", "rsclf"]
 PEER = """
 import joblib, pandas as pd
 model = joblib.load("peer.joblib")
@@ -42,7 +38,7 @@ def drawn(X, n_rows, random):
 def prepare(table, n_rows):
     """Write the training file, the new rows and both models into the current folder."""
     data, random = rsclf.load_dataset(table), np.random.RandomState(0)
-    X = drawn(data.X, 20_000, random)
+    X = drawn(data.X, min(20_000, n_rows), random)
     y = data.y[X.index]
     X.assign(label=y.to_numpy()).to_csv("train.csv", index=False)
     for done in range(0, n_rows, ROWS_AT_ONCE):
@@ -50,20 +46,9 @@ def prepare(table, n_rows):
         rows.to_csv("new.csv", mode="a", header=not done, index=False)
     options = {"splits": "holdout", "repeats": 1, "format": "csv", "jobs": 1, "out": "run"}
     rsclf.run_benchmark(datasets="train.csv", methods="logistic", **options)
-    measure([*OURS, "fit", "run", "-m", "logistic", "--out", "model.rsclf"])
+    run_program([*OURS, "fit", "run", "-m", "logistic", "--out", "model.rsclf"])
     X = pd.read_csv("train.csv").drop(columns="label")
     joblib.dump(pipelines(X)["LogisticRegression"].fit(X, y), "peer.joblib")
-
-
-def measure(command):
-    """Return a command's wall time, processor time and peak memory in GB."""
-    started = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{' '.join(command)} failed")
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, peak / 1e9
 
 
 def main():
@@ -74,15 +59,16 @@ def main():
         sides["pandas and scikit-learn"] = [sys.executable, "-c", PEER]
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         prepare(table, options.rows)
-        tries = [[measure(command) for command in sides.values()] for _ in range(options.tries)]
-        best = np.min(tries, axis=0)
-        show(
-            {"side": side, "rows": options.rows, "s": wall, "processor s": cpu, "peak GB": peak}
-            for side, (wall, cpu, peak) in zip(sides, best, strict=True)
-        )
+        tries = [
+            {"side": side} | run_program(command)
+            for _ in range(options.tries)
+            for side, command in sides.items()
+        ]
+        best = pd.DataFrame(tries).groupby("side", sort=False).min()
+        show(best)
         if options.peer == "yes":
             ours, theirs = (pd.read_csv(name).iloc[:, 1:] for name in ("ours.csv", "peer.csv"))
-            print(f"Ours takes {best[0, 0] / best[1, 0]:.2f} times as long.")
+            print(f"Ours takes {best.seconds.iloc[0] / best.seconds.iloc[1]:.2f} times as long.")
             print(f"The probabilities differ by at most {abs(ours - theirs).max(axis=None):.1e}.")
 
 

@@ -19,10 +19,10 @@ from common import (
     targets,
     timed,
 )
-from cvmatrix.cvmatrix import CVMatrix
 from scipy.linalg import lapack
 from sklearn.linear_model import Ridge
 
+METHODS = "rm-invsig,rm-invsig-s"
 ROUNDS = 3
 
 
@@ -51,6 +51,8 @@ def with_ridge(cell, fold_rho_zero):
 
 
 def with_cvmatrix(cell, fold_rho_zero):
+    from cvmatrix.cvmatrix import CVMatrix  # commands.py uses this module without it
+
     P, Y, alpha, offsets, splits = stacked_problem(cell, fold_rho_zero)
     products = CVMatrix(center_X=False, center_Y=False, scale_X=False, scale_Y=False, copy=False)
     products.fit(P, Y)
@@ -87,7 +89,7 @@ def compare(cell):
 def main():
     options = start(__doc__)
     warnings.simplefilter("ignore")
-    rows = [compare(cell) for cell in cells("paper", "rm-invsig,rm-invsig-s", options.datasets)]
+    rows = [compare(cell) for cell in cells("paper", METHODS, options.datasets)]
     total = {key: sum(row[key] for row in rows) for key in list(rows[0])[1:]}
     show([*rows, {"cell": "total", **total}])
     for key in [key for key in total if key.endswith(" s")][1:]:

@@ -51,12 +51,12 @@ def path_of(cell, floored):
 
 
 def main():
-    options = start(__doc__, peer_folds=1)
+    options = start(__doc__, peer_folds=1, above_rows=1000)
     warnings.simplefilter("ignore")
     rate, rows = matmul_rate(), []
     for cell in cells("paper", "fp-invsig-3,fp-invsig-l", options.datasets):
         record = cell.record
-        if record.rows <= 1000:
+        if record.rows <= options.above_rows:
             continue
         (result, ours), seconds = timed(run_ours, cell)
         floored = "ridge-floor" in flags_of(result, cell.method)

@@ -1,5 +1,6 @@
 """Table 4 as a plain script: scikit-learn's Ridge, fitted for each fold. Writes a CSV of means.
 
+Its arguments are that file, and optionally the data sets and the number of repeats.
 It has rsclf read the files, and nothing else. It draws its own folds, of the same sizes.
 """
 
@@ -34,11 +35,11 @@ def accuracy(X, y, splits, order, factors):
     return np.concatenate(right).mean()
 
 
-def main():
+def main(out, datasets="", repeats=10):
     warnings.simplefilter("ignore")
     rows = []
-    for spec in read_config(find_config("paper")).records:
-        data = load_dataset(spec.reference)
+    names = [spec.reference for spec in read_config(find_config("paper")).datasets]
+    for data in map(load_dataset, datasets.split(",") if datasets else names):
         coded = data.X.apply(lambda c: c.cat.codes + 1 if c.dtype == "category" else c)
         X = coded.to_numpy(float)
         X = X / (data.paper.divisor or np.where(X.any(axis=0), np.abs(X).max(axis=0), 1))
@@ -46,12 +47,12 @@ def main():
         if data.splits:
             splits = [(split.train, split.test) for split in data.splits]
         else:
-            folds = RepeatedStratifiedKFold(n_splits=10, n_repeats=10, random_state=0)
+            folds = RepeatedStratifiedKFold(n_splits=10, n_repeats=int(repeats), random_state=0)
             splits = list(folds.split(X, y))
         for method, factors in [("rm-invsig", [1]), ("rm-invsig-s", [1 - rho, 1, 1 + rho])]:
             rows.append((data.name, method, accuracy(X, y, splits, data.paper.order, factors)))
-    pd.DataFrame(rows, columns=["dataset", "method", "accuracy"]).to_csv(sys.argv[1], index=False)
+    pd.DataFrame(rows, columns=["dataset", "method", "accuracy"]).to_csv(out, index=False)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])
