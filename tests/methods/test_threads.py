@@ -15,5 +15,5 @@ def test_a_librarys_model_is_refitted_on_one_blas_thread(monkeypatch):
 
     monkeypatch.setattr(LogisticRegression, "fit", watched)
     with threadpool_limits(2, "blas"):
-        run.fit(method="logistic")
+        run.save("model.rsclf", method="logistic")
     assert seen == {1}
