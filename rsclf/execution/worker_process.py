@@ -12,7 +12,6 @@ import threading
 import time
 import uuid
 import warnings
-from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -69,10 +68,10 @@ def run(data: "Dataset | Path", job: bytes, scratch: Path) -> "list[Outcome] | P
     return path
 
 
-def quietly(function: Callable[..., Any], *arguments: Any) -> Any:
-    """Return a function's result, without the warnings that it gives."""
+def call_pickled(function: bytes) -> Any:
+    """Return a pickled function's result, without the warnings that it gives."""
     with warnings.catch_warnings(action="ignore"):
-        return function(*arguments)
+        return cloudpickle.loads(function)()
 
 
 def evaluate_pickled(dataset: "Dataset", job: bytes) -> "list[Outcome]":

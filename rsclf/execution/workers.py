@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from concurrent.futures.process import BrokenProcessPool
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,7 +21,13 @@ from threadpoolctl import threadpool_limits
 from rsclf.data.dataset import Dataset
 from rsclf.evaluation.evaluate import evaluate_job
 from rsclf.evaluation.task import Job, Outcome
-from rsclf.execution.worker_process import INLINE_BYTES, import_libraries, prepare, quietly, run
+from rsclf.execution.worker_process import (
+    INLINE_BYTES,
+    call_pickled,
+    import_libraries,
+    prepare,
+    run,
+)
 from rsclf.support.atomic import atomic_file
 from rsclf.support.failures import describe_exception
 from rsclf.support.memory import available_memory
@@ -145,7 +152,11 @@ class Helpers:
     def map(self, function: Callable[..., T], calls: Sequence[tuple[Any, ...]]) -> Iterator[T]:
         """Yield the function's result for each tuple of arguments, in order."""
         turns = zip(cycle([None, *self._workers]), calls)
-        futures = [worker and worker.submit(quietly, function, *call) for worker, call in turns]
+        # Left to the executor's thread, pickling would read objects that our own calls change.
+        futures = [
+            worker and worker.submit(call_pickled, cloudpickle.dumps(partial(function, *call)))
+            for worker, call in turns
+        ]
         own: dict[int, T] = {}
         waiting = deque(at for at, future in enumerate(futures) if future is None)
         for at, future in enumerate(futures):
