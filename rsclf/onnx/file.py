@@ -12,7 +12,7 @@ from onnx import helper
 from rsclf.data.kinds import Nominal
 from rsclf.decisions import DecisionRule
 from rsclf.errors import RsclfError
-from rsclf.estimators.base import count_outputs, winners
+from rsclf.estimators.base import ScoringClassifier, count_outputs, winners
 from rsclf.methods.encoder import Encoder
 from rsclf.model.model import Model
 from rsclf.model.steps import TypedColumns
@@ -136,8 +136,9 @@ def _difference(model: Model, content: bytes, rows: pd.DataFrame) -> str | None:
             f"{n_wrong:,} of {counted(len(rows), 'row')}"
         )
     # Scores that are this close may still lie on either side of a threshold or a tie.
-    rule, names = model.rule, np.array(_class_names(model), object)
-    by_its_scores = rule.classes(scores.T) if rule.needs_probabilities else winners(scores.T, 0)
+    rule, names, last = model.rule, np.array(_class_names(model), object), model.pipeline[-1]
+    tie = last._tie_tolerance(last.n_features_in_) if isinstance(last, ScoringClassifier) else 0
+    by_its_scores = rule.classes(scores.T) if rule.needs_probabilities else winners(scores.T, tie)
     is_wrong = (predicted != names[expected.classes]) & (predicted != names[by_its_scores])
     if is_wrong.any():
         return f"it gives another class to {is_wrong.sum():,} of {counted(len(rows), 'row')}"

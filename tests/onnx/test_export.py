@@ -13,7 +13,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassif
 from sklearn.linear_model import LogisticRegression
 
 import rsclf
-from rsclf.decisions import RuleRequest, TableCosts
+from rsclf.decisions import DecisionRule, RuleRequest, TableCosts
 from rsclf.errors import RsclfError
 from rsclf.methods.encoder import Encoder
 from rsclf.onnx import can_export, save_onnx
@@ -24,7 +24,7 @@ from rsclf.refit.training import Refit
 
 pytestmark = [
     pytest.mark.usefixtures("no_report"),
-    pytest.mark.filterwarnings("ignore:.*[Cc]olumn"),
+    pytest.mark.filterwarnings("ignore::UserWarning"),
 ]
 
 COMPACT = rsclf.BlendClassifier(members=("boosted-trees", "neural-net", "logistic"))
@@ -211,6 +211,13 @@ def test_a_step_that_has_drifted_from_its_export_writes_nothing(monkeypatch):
     with pytest.raises(RsclfError, match=r"not written.*probabilities differ.* in 1 of 102 rows"):
         save_onnx(model, Path("model.onnx"), training)
     assert not Path("model.onnx").exists()
+
+
+def test_a_rule_that_has_drifted_from_its_export_writes_nothing(monkeypatch):
+    model, training = fitted(customers(100)[["spend", "label"]], "logistic")
+    monkeypatch.setattr(DecisionRule, "classes", lambda self, found: found.argmin(axis=-2))
+    with pytest.raises(RsclfError, match="gives another class"):
+        save_onnx(model.with_rule(RuleRequest(threshold=0.5)), Path("model.onnx"), training)
 
 
 def test_only_known_classifiers_can_be_exported():
