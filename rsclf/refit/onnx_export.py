@@ -1,6 +1,5 @@
 """Refusing, before any fit, a method or a table that cannot be written as an ONNX file."""
 
-from importlib.util import find_spec
 from pathlib import Path
 
 from rsclf.analysis.findings import Findings
@@ -13,6 +12,7 @@ from rsclf.methods.catalogue import CATALOGUE
 from rsclf.methods.method import Method
 from rsclf.refit.inputs import stored_method
 from rsclf.runs.run import Run
+from rsclf.support.failures import describe_exception
 from rsclf.support.text import listed, printable, quoted, shell_word
 
 
@@ -24,10 +24,12 @@ def require_exportable(
     run: Run, dataset: str, method: Method, schema: Schema, rule: DecisionRule
 ) -> None:
     """Raise InputError unless the method's model can be exported, and name one that can."""
-    if not all(map(find_spec, ("onnx", "onnxruntime", "skl2onnx"))):
-        raise InputError(f"An ONNX file cannot be written. {how_to_install('onnx')}")
-    from rsclf.onnx import OUTPUTS
-
+    try:
+        from rsclf.onnx import OUTPUTS
+    except ImportError as error:
+        raise InputError(
+            f"An ONNX file cannot be written. {describe_exception(error)}\n{how_to_install('onnx')}"
+        ) from None
     if text := [name for name, kind in schema.features.items() if isinstance(kind, Text)]:
         raise InputError(
             f"No method can be exported to ONNX with the free text in {listed(map(quoted, text))}."
