@@ -176,9 +176,10 @@ def _processes(run: Run, result: PlannedResult, effort: Effort, n_columns: int) 
         return 1
     stored = run.results[result.record.name, result.method.label]
     splits = run.require_truth(result.record.name)[1]
-    fitting = stored.seconds / len(splits) / len(result.method.candidates)
+    fitting = (stored.fit_seconds or stored.seconds) / len(splits) / len(result.method.candidates)
     per_row = (stored.predict_seconds or 0.0) / sum(len(split.test) for split in splits)
-    shuffled = effort.rows * effort.shuffles * min(n_columns, MOST_COLUMNS)
+    # About half of the shuffled rows repeat one that has been predicted.
+    shuffled = effort.rows * effort.shuffles * min(n_columns, MOST_COLUMNS) / 2
     if len(effort.splits) * (fitting + per_row * shuffled) < _SECONDS_WORTH_HELPERS:
         return 1
     tasks = Estimates(replace(result.dataset, splits=splits)).tasks(result.method)
