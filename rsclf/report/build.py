@@ -45,7 +45,10 @@ def write_report(
     ledger = _remove_stale(run.path, keep=plan)
     for name, content in made.items():
         data = content.encode() if isinstance(content, str) else content
-        write_atomically(run.path / name, data)
+        path = run.path / name
+        # Most files of a second report are as they were, and each write waits for the disk.
+        if not (path.is_file() and path.read_bytes() == data):
+            write_atomically(path, data)
         ledger[name] = hashlib.sha256(data).hexdigest()
     entries = [f"{checksum}  {name}\n" for name, checksum in sorted(ledger.items())]
     write_atomically(run.path / LEDGER, "".join(entries))
