@@ -11,6 +11,7 @@ our time over the peer's, and "aim" is the most that it should be.
 import os
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -111,7 +112,8 @@ def ridge_script(side):
 
 def engine(work, side):
     results = cells("paper", table4.METHODS, side.options.datasets)
-    return {"seconds": sum(timed(work, result)[1] for result in results)}
+    with warnings.catch_warnings(action="ignore"):  # Ridge warns of every ill-conditioned fold
+        return {"seconds": sum(timed(work, result)[1] for result in results)}
 
 
 def baselines_script(side):

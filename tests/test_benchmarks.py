@@ -33,6 +33,7 @@ TINY = {
     "gate": ("--runs 1 --harmful-runs 1", "one split"),
     "large_tables": ("--rows 300 --parts logistic", "ratio"),
     "low_rank": ("--rows 300", "8n²"),
+    "model_check": ("--worlds 1 --training-rows 200", "no signal"),
     "nested": ("-d iris --peer-folds 1 --method rm-invsig-tuned", "times our time"),
     "onnx_export": ("--tables . --methods logistic", "1 of 1", "onnxruntime"),
     "predict": ("--rows 200 --tries 1", "The probabilities differ"),

@@ -13,6 +13,7 @@ from rsclf.execution.scheduler import jobs_of, seconds_of
 from rsclf.planning.plan import Plan, PlannedResult
 from rsclf.planning.prediction_files import contradictions
 from rsclf.support.memory import require_memory
+from rsclf.support.text import counted
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +38,7 @@ class Workload:
             if result not in self.outcomes:
                 self._add(result, memory)
         if n_parts := sum(map(len, self.parts.values())):
-            log.info("Reusing %d saved parts of unfinished results.", n_parts)
+            log.info("Reusing %s of unfinished results.", counted(n_parts, "saved part"))
 
     @property
     def wall_seconds(self) -> float:

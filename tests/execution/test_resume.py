@@ -173,8 +173,9 @@ def test_an_interruption_costs_only_the_part_in_flight(cli, mylab):
     process.kill()
     process.communicate(timeout=60)
     (mylab / "open").touch()
-    assert "Reusing 2 saved parts" in cli(*arguments, "--resume").stderr
-    assert (mylab / "fits").read_text() == "...."
+    # The first part fits twice, to see whether the seed matters.
+    assert "Reusing 1 saved part of" in cli(*arguments, "--resume").stderr
+    assert (mylab / "fits").read_text() == "....."
     assert not list(Path("out/.rsclf/parts").iterdir())
     (cell,) = plan_of("iris", "mylab:Centroid").results
     resumed = load_run("out").predictions("iris", "mylab:Counted").predicted
