@@ -4,7 +4,6 @@ Each world draws a training table, compares methods on it and saves the best one
 is then judged on new tables.
 """
 
-import logging
 import tempfile
 from collections import defaultdict
 from contextlib import chdir
@@ -59,7 +58,6 @@ def answers(model, rows):
 
 def main():
     options = start(__doc__, worlds=60, training_rows=1000, first_seed=0)
-    logging.disable(logging.WARNING)
     lines = []
     for title, (settings, rule, *world) in CASES.items():
         failed = defaultdict(list)
