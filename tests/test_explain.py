@@ -78,7 +78,10 @@ def test_importances_and_effects_agree_with_scikit_learns():
     run = run_on(table, {"ours": {"use": model, "preprocessing": "raw"}}, metric="log-loss")
     found = run.explain()
     prices = found.effects[found.effects.column == "price"]
-    grid, theirs, curves = {"price": prices.value.astype(float)}, [], []
+    # A value is shown rounded, since it is one row's.
+    exact = np.quantile(X.price, np.linspace(0.05, 0.95, 10), method="nearest")
+    np.testing.assert_allclose(prices.value.astype(float), exact, rtol=0.05)
+    grid, theirs, curves = {"price": exact}, [], []
     for train, test in run.splits("table"):
         model.fit(X.iloc[train], y[train])
         options = {"scoring": "neg_log_loss", "n_repeats": 6, "random_state": 0}
@@ -159,6 +162,7 @@ def test_by_takes_the_groups_and_columns_that_a_sampled_run_left_out():
     found = run.explain(by=["shop", "region", "day"]).slices
     assert found.groupby("column").rows.sum().tolist() == [200] * 3
     shops = found.value[found.column == "shop"].astype(int)
+    table["region"] = table.region.replace("isle", "(1 rare or private value)")
     regions = found[found.column == "region"].set_index("value").rows
     assert regions.to_dict() == table.region[table.shop.isin(shops)].value_counts().to_dict()
 

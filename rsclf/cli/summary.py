@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import click
 
-from rsclf.analysis.advice import advise
+from rsclf.analysis.advice import advise, is_users_class
 from rsclf.analysis.findings import Findings
 from rsclf.api import checked_plan
 from rsclf.cli.output import report_to_open
@@ -60,6 +60,8 @@ def summary(findings: Findings) -> str:
     )
     if (dataset := next(useful, None)) is not None:
         choice = ["-d", dataset] if len(run.datasets) > 1 else []
+        if (advice := advise(findings, dataset)) and is_users_class(run.methods[advice.method]):
+            choice += ["--trust", run.methods[advice.method].use]
         arguments = " ".join(map(shell_word, [run.path.as_posix(), "NEW.csv", *choice]))
         lines.append(f"Next:   rsclf predict {arguments} --out predictions.csv")
     lines.append(f"Report: {click.format_filename(report_to_open(run.path))}")

@@ -27,6 +27,7 @@ _ADDRESS = re.compile(r"\w@[\w-]+\.\w")
 _PERSONAL_NAME = re.compile(
     r"(name|patient|person|subject|participant|customer|client|user|phone|address)$", re.IGNORECASE
 )
+_QUOTED = re.compile(r"""(?<!\w)(['"])(.+?)\1""")
 # It sorts before any character of a real level.
 _ALIAS_MARK = "\x01"
 
@@ -116,3 +117,12 @@ def blurred(
         up, down = 10.0 ** digits.clip(0), 10.0 ** (-digits).clip(0)
         result[~is_kept] = rounding(rare * up / down) * down / up
     return result
+
+
+def without_cells(message: str, rows: pd.DataFrame) -> str:
+    """Return another library's message without the cells of these rows that it quotes."""
+    quotes = {text for _, text in _QUOTED.findall(message)}
+    for _, column in rows.select_dtypes(exclude="number").items() if quotes else ():
+        for cell in column[column.isin(quotes)].unique():
+            message = re.sub(f"(['\"]){re.escape(cell)}\\1", "a cell", message)
+    return message

@@ -11,6 +11,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from rsclf.data.dataset import Dataset
+from rsclf.data.privacy import without_cells
 from rsclf.errors import RsclfError
 from rsclf.estimators.members import MemberStore
 from rsclf.estimators.selection import best_candidate
@@ -65,9 +66,12 @@ def evaluate(dataset: Dataset, task: Task) -> Outcome:
         except (Exception, SystemExit) as error:
             outcome = Outcome(status="failed", reason=describe_exception(error))
     shown = [one for one in caught if not issubclass(one.category, DeprecationWarning)]
-    lines = (describe_warning(one.message) for one in shown)
+    # These messages go into the report, which quotes no cell.
+    rows = dataset.X if dataset.raw is None else dataset.raw
+    lines = (without_cells(describe_warning(one.message), rows) for one in shown)
     return replace(
         outcome,
+        reason=without_cells(outcome.reason, rows),
         warnings=list(dict.fromkeys(lines)),
         capped=any(issubclass(one.category, ConvergenceWarning) for one in caught),
         seconds=time.perf_counter() - started,

@@ -76,7 +76,7 @@ def test_predict_refit_and_a_saved_model_read_new_rows_as_training_did(cli, meth
     save(training)
     save(new, "new.csv")
     run = rsclf.run_benchmark(datasets="tickets.csv", methods=method, **BOTH)
-    assert cli("fit", "run", "--out", "model.rsclf").exit_code == 0
+    assert cli("fit", "run", "-m", method, "--out", "model.rsclf").exit_code == 0
     from_run, from_model = (cli("predict", one, "new.csv") for one in ("run", "model.rsclf"))
     assert from_run.stdout == from_model.stdout
     predicted = pd.read_csv(io.StringIO(from_run.stdout))["predicted"]

@@ -217,7 +217,7 @@ def test_features_of_text_and_dates(one_hot, as_value):
     )
     step = Expander(["note"], {"when": True}, one_hot)
     found = step.fit_transform(X, list("abababa"))
-    assert found["note_text"].tolist()[4:6] == ["same", "(rare)"]
+    assert found["note_text"].tolist()[4:6] == [step.aliases_["note"].get("same"), "(rare)"]
     assert found.iloc[:2, -3:].to_numpy().ravel().tolist() == [
         *map(as_value, [12, 3, 23, 2, 4, 12])
     ]

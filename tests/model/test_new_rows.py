@@ -239,7 +239,10 @@ def test_labels_are_written_as_they_are_unless_they_could_run(trained, predict):
 
 def test_an_empty_frame_gets_an_empty_answer(trained):
     trained([1, 9])
-    model, rows = rsclf.load_run("run").save("m.rsclf"), pd.read_csv("train.csv").head(0)
+    model, rows = (
+        rsclf.load_run("run").save("m.rsclf", method="m"),
+        pd.read_csv("train.csv").head(0),
+    )
     assert (model.predict(rows).shape, model.predict_proba(rows).shape) == ((0,), (0, 2))
 
 
@@ -286,7 +289,7 @@ def test_kept_columns_are_copied_exactly(trained, predict):
 def test_a_new_level_does_not_stop_xgboost(trained, predict):
     params = {"n_estimators": 3, "enable_categorical": True}
     trained(["a", "b"], {"use": "xgboost:XGBClassifier", "params": params, "preprocessing": "none"})
-    result = predict("x,n\nb,1\nd,1\n")
+    result = predict("x,n\nb,1\nd,1\n", "--trust", "xgboost:XGBClassifier")
     assert output_of(result).predicted.tolist()[0] == "hi"
     assert (len(output_of(result)), '"d"' in result.stderr) == (2, True)
 
@@ -307,10 +310,10 @@ def test_blocks_change_no_answer_and_a_late_fault_leaves_no_file(trained, predic
     pd.testing.assert_frame_equal(output_of(in_blocks), output_of(whole))
     assert in_blocks.stderr == whole.stderr
     assert "In 30 of 230 rows" in whole.stderr
-    Path("scored.csv").write_text("earlier")
+    Path("scored.csv").write_text("predicted\nearlier")
     result = predict(content + "2,5;1\n" * 50 + "2.5;1\n" * 50, "--out", "scored.csv")
     assert (result.exit_code, "line 282" in result.stderr) == (2, True)
-    assert [path.read_text() for path in Path().glob("*scored*")] == ["earlier"]
+    assert [path.read_text() for path in Path().glob("*scored*")] == ["predicted\nearlier"]
     assert not list(Path().glob("*partial"))
 
 

@@ -136,3 +136,11 @@ def test_only_values_that_few_rows_share_are_rounded():
     np.testing.assert_array_equal(blurred(column, column, is_date=False), expected)
     years = np.arange(1995.0, 2021)
     np.testing.assert_array_equal(blurred(years, years, is_date=False), years)
+
+
+def test_a_library_s_error_is_stored_without_the_cell_that_it_quotes(table):
+    entry = {"use": "sklearn.svm:SVC", "preprocessing": "raw"}
+    rsclf.run_benchmark(datasets="t.csv", methods={"svm": entry}, format="csv", **QUICK)
+    reason = rsclf.load_run("run").manifest.results[0].reason
+    assert "could not convert string to float" in reason
+    assert "secret" not in reason

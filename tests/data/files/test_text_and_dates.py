@@ -113,7 +113,7 @@ def test_every_time_goes_onto_the_clock_of_most_training_rows():
     ("new", "warning"),
     [
         (["2024-03-01 09:00+02:00"], "training dates had none"),
-        (["1970-01-01 09:00"], "ran from 2024-01-01 09:00 to 2024-12-31 17:00: 1970-01-01 09:00"),
+        (["1970-01-01 09:00"], "ran from 2024-01-01 to 2025-01-01: 1970-01-01 09:00"),
         (["2024-03-01"] * 10, "no time of day"),
     ],
 )
