@@ -15,6 +15,8 @@ import numpy as np
 
 from rsclf.analysis.findings import Findings
 from rsclf.data.dataset import Dataset
+from rsclf.data.in_memory import with_labels
+from rsclf.data.options import FileOptions
 from rsclf.errors import InputError, RsclfError
 from rsclf.evaluation.drawings import drawn_methods, score_grids
 from rsclf.execution.compute import compute_results
@@ -74,8 +76,12 @@ def compare(
     0  logistic         True
     1  majority        False
     """
-    if np.ndim(target):
-        data, target = Dataset("data", data, target), None
+    if np.ndim(target) and np.ndim(options.get("groups", "")):
+        data, target = Dataset("data", data, target, groups=options.pop("groups")), None
+    elif np.ndim(target):
+        names_columns = not FileOptions.model_fields.keys().isdisjoint(options)
+        data = with_labels(data, target) if names_columns else Dataset("data", data, target)
+        target = None
     request = compare_request(data, methods, {**options, "target": target}, config)
     with ExitStack() as stack:
         if not request.config.out:

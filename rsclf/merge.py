@@ -301,6 +301,7 @@ def _dataset(
         "notices": list(notices.values()),
         "origin": next(iter(at_hand or origins), None),
         "copy_of": next((record.copy_of for record in records if record.copy_of), None),
+        "misleads": max(record.misleads for record in records),
         "left_out_methods": {m: why for m, why in left_out.items() if (name, m) not in sources},
     }
     return records[0].model_copy(update=update)
@@ -357,6 +358,11 @@ def _manifest(
         "config": _config(manifests) | {"registry": home.manifest.config.get("registry")},
         "environment": first.environment.model_copy(update={"libraries": libraries}),
         "machine": None,
+        "inputs": {
+            _moved(path, run, out): digest
+            for run in runs
+            for path, digest in run.manifest.inputs.items()
+        },
         "merged_from": [part for run in runs for part in _parts(run)],
         "wall_seconds": round(sum(each.wall_seconds for each in manifests), 2),
         "datasets": datasets,

@@ -232,3 +232,13 @@ def test_yes_is_the_positive_class_even_where_it_is_the_commoner(classes, positi
         planned(table, positive=str(classes[0]).upper())[0].positive.lower()
         == str(classes[0]).lower()
     )
+
+
+@pytest.mark.parametrize("is_named", [True, False])
+def test_groups_can_be_given_beside_x_and_y(is_named):
+    table = people(column="ward", signal=2)
+    X = table.drop(columns=["y"] if is_named else ["y", "ward"])
+    run = rsclf.compare(X, table.y, groups="ward" if is_named else table.ward, **QUICK)
+    assert run.datasets["data"].features == 3
+    assert not any(set(table.ward[a]) & set(table.ward[b]) for a, b in run.splits("data"))
+    assert run.refit(method="knn").score(X, table.y) > 0.8

@@ -152,8 +152,11 @@ def is_users_class(record: MethodRecord) -> bool:
 
 def holds_rows(record: MethodRecord) -> bool | None:
     """Return whether a method's fitted model holds training rows, or None if that is unknown."""
-    is_unknown = is_users_class(record) or record.predictions is not None
-    return None if is_unknown else record.use in _HOLD_ROWS
+    if is_users_class(record) or record.predictions is not None:
+        return None
+    if blends := record.grid.get("members") or list(filter(None, [record.params.get("members")])):
+        return any(_HOLD_ROWS.intersection(members) for members in blends)
+    return record.use in _HOLD_ROWS
 
 
 def _sparing_rows(findings: Findings, dataset: str, preferred: list[str]) -> str:

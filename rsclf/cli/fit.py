@@ -79,6 +79,7 @@ def _describe(card: "ModelCard") -> str:
         f"Columns that it expects: {listed(card.columns)}.",
         f"Rule: {card.decision}.",
         f"In cross-validation: {listed(scores)}." if card.expected else "",
+        *card.how_it_was_tested,
         _ABOUT_A_SKEWED_SAMPLE if card.sample_is_skewed else "",
         _ABOUT_ROWS[card.holds_training_rows],
     ]

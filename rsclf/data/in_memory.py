@@ -33,6 +33,12 @@ def from_frame(frame: pd.DataFrame, options: FileOptions) -> Dataset:
     return replace(made, source="")
 
 
+def with_labels(X: Any, y: Any) -> pd.DataFrame:
+    """Return X as a frame with y as its last column, so that options can name its columns."""
+    table, _ = _as_table(Dataset("data", X, y), "the data")
+    return table.frame.rename(columns=table.own_names or {})
+
+
 def normalised(dataset: Dataset, stored: StoredSchema | None = None) -> Dataset:
     """Return the data set as it would be if its X and y had been read from a file.
 

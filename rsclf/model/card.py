@@ -42,6 +42,8 @@ class ModelCard(BaseModel):
     # How many different rows the cross-validation tested, and each class's rows in that data.
     tested_rows: int | None = None
     class_counts: list[int] = []
+    # What the audit chose for that cross-validation, and why.
+    how_it_was_tested: list[str] = []
     # Each column's kind, with its range or its levels.
     columns: dict[str, dict[str, Any]]
     versions: dict[str, str]

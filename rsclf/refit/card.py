@@ -6,6 +6,7 @@ from math import isnan
 
 import numpy as np
 
+from rsclf.analysis.advice import holds_rows
 from rsclf.analysis.expected import Expected
 from rsclf.analysis.findings import Findings
 from rsclf.analysis.outcomes import outcome_of
@@ -13,22 +14,15 @@ from rsclf.analysis.rules import held_out_cutoffs
 from rsclf.analysis.scores import Untestable
 from rsclf.data.kinds import Text
 from rsclf.data.schema import Schema
-from rsclf.decisions import DecisionRule, Goal, RuleRequest
+from rsclf.decisions import RECALIBRATED, DecisionRule, Goal, RuleRequest
 from rsclf.metrics import COST, METRICS
 from rsclf.model.card import ModelCard, scores_of_rule, whatever_the_rule
 from rsclf.model.profile import ColumnProfile
 from rsclf.planning.plan import PlannedResult
 from rsclf.runs.fingerprints import environment
+from rsclf.runs.records import MethodRecord
 from rsclf.runs.recosted import with_costs
 from rsclf.runs.run import Run
-
-# Besides the adaptive kernel, the catalogue's classifiers that keep training rows, scaled or coded.
-_KEEP_ROWS = {
-    "KNeighborsClassifier",
-    "RVC",
-    "ReciprocalSigmoidKernelClassifier",
-    "SVC",
-}
 
 
 def make_card(
@@ -61,7 +55,8 @@ def make_card(
     intervals = {}
     for name, honest in _honest_scores(with_costs(run, asked.costs), record.name, method):
         # The run's score holds only under the run's own rule, unless no rule can change it.
-        is_runs_rule = bool(rule.costs and not asked.goal and asked.threshold is None)
+        is_moved = asked.goal or asked.threshold is not None or rule.purpose == RECALIBRATED
+        is_runs_rule = bool(rule.costs and not is_moved)
         is_runs_rule = is_runs_rule if name == COST.name else not rule.needs_probabilities
         if name in (expected if is_runs_rule else whatever_the_rule(expected)):
             # The rule's own score may be the worse, as when its threshold was chosen too.
@@ -74,7 +69,7 @@ def make_card(
         method=method,
         dataset=record.name,
         rows=n_rows,
-        holds_training_rows=holds_training_rows(result, schema),
+        holds_training_rows=holds_training_rows(run.methods[method], schema),
         target=schema.target,
         classes=record.classes,
         positive=None if position is None else record.classes[position],
@@ -86,6 +81,7 @@ def make_card(
         intervals=intervals,
         tested_rows=len(np.unique(np.hstack([one.test for one in splits]))) if splits else None,
         class_counts=record.class_counts,
+        how_it_was_tested=record.about_the_test,
         profile=profile,
         columns={name: kind.summary() for name, kind in schema.features.items()},
         versions={"python": software.python, **software.libraries},
@@ -94,15 +90,10 @@ def make_card(
     )
 
 
-def holds_training_rows(result: PlannedResult, schema: Schema) -> bool | None:
+def holds_training_rows(method: MethodRecord, schema: Schema) -> bool | None:
     """Return whether the model keeps training rows or their texts, or None if rsclf cannot tell."""
-    if any(isinstance(kind, Text) and kind.levels for kind in schema.features.values()):
-        return True
-    if not result.method.entry:
-        return None
-    estimator = result.method.estimator
-    has_kernel = "adaptive-kernel" in getattr(estimator, "member_names", ())
-    return has_kernel or type(estimator).__name__ in _KEEP_ROWS
+    has_texts = any(isinstance(kind, Text) and kind.levels for kind in schema.features.values())
+    return has_texts or holds_rows(method)
 
 
 def _honest_scores(run: Run, dataset: str, method: str) -> Iterator[tuple[str, Expected]]:

@@ -186,9 +186,9 @@ class Refit:
         return rows
 
     def _refuse_to_save_rows_unasked(self, path: Path) -> None:
-        if self._is_named or not holds_training_rows(self.result, self.first_step.schema):
-            return
         run, name, label = self._run, self.result.record.name, self.method.label
+        if self._is_named or not holds_training_rows(run.methods[label], self.first_step.schema):
+            return
         advice = advise(Findings(with_costs(run, self._asked.costs)), name)
         dataset = f" -d {shell_word(name)}" * (len(run.datasets) > 1)
         command = f"rsclf fit {shell_word(str(run.path))}{dataset} --out {shell_word(str(path))} -m"
