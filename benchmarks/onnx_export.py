@@ -52,19 +52,20 @@ print(min(timeit.repeat(lambda: model.predict_proba(row), timer=time.process_tim
 def exported(run, method):
     """Return a method's model, and a session of its ONNX file on one thread."""
     refit = Refit(run, label=method)
-    model = refit.fit()
+    model = refit.fit(to_share=True)
     save_onnx(model, Path("model.onnx"), refit.dataset.X)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     return model, onnxruntime.InferenceSession("model.onnx", options)
 
 
-def inputs_of(session, rows):
-    """Return the inputs for typed rows."""
+def inputs_of(session, model, rows):
+    """Return the inputs for some rows: their own text for a category, and else the number read."""
+    typed = model.first_step.transform(rows)
     return {
-        one.name: rows[[one.name]].astype(object).fillna("").to_numpy()
+        one.name: rows[[one.name]].astype("str").fillna("").to_numpy(object)
         if one.type == "tensor(string)"
-        else rows[[one.name]].to_numpy(float)
+        else typed[[one.name]].to_numpy(float)
         for one in session.get_inputs()
     }
 
@@ -87,9 +88,8 @@ def agreement(path, methods, n_rows):
             print(f"{path.name}: {error}", file=sys.stderr)
             yield found | {"error": np.inf, "other class": len(new_rows)}
             continue
-        typed = model.first_step.transform(new_rows)
-        predicted, scores = session.run(None, inputs_of(session, typed))
-        expected = model.answer_typed(typed)
+        predicted, scores = session.run(None, inputs_of(session, model, new_rows))
+        expected = model.answer_typed(model.first_step.transform(new_rows))
         errors = np.abs(scores.T - expected.scores) / np.abs(expected.scores).clip(1)
         classes = pd.Index(model.card.classes).str.lower()[expected.classes]
         other_class = int((pd.Index(predicted).str.lower() != classes).sum())
@@ -109,7 +109,7 @@ def one_row(table, release):
     """Return the processor seconds that one row takes, by each way."""
     run = rsclf.compare(table, methods="compact-blend", out="one-row", **QUICK)
     model, session = exported(run, "compact-blend")
-    inputs = inputs_of(session, model.first_step.transform(pd.read_csv(table, nrows=1)))
+    inputs = inputs_of(session, model, pd.read_csv(table, nrows=1))
     row = {name: cells.item() for name, cells in inputs.items()}
 
     def predict():

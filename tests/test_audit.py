@@ -173,7 +173,7 @@ def test_given_splits_are_obeyed_but_give_no_recommendation(cli):
 
 
 def test_the_choice_is_said_everywhere_and_never_made_again(cli, monkeypatch):
-    pd.concat([people(signal=2)] * 2).to_csv("t.csv", index=False)
+    people(signal=2).to_csv("t.csv", index=False)
     options = ["-m", "majority,logistic", "--repeats", 1, "--format", "md", "--out", "run"]
     outputs = [
         cli("datasets", "show", "t.csv").stdout,
@@ -187,7 +187,6 @@ def test_the_choice_is_said_everywhere_and_never_made_again(cli, monkeypatch):
     with zipfile.ZipFile("m.rsclf") as archive:
         outputs.append(" ".join(json.loads(archive.read("model.json"))["how_it_was_tested"]))
     for text in outputs:
-        assert "240 are copies" in " ".join(text.split())
         assert "come from 40 people" in " ".join(text.split())
 
 

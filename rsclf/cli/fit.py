@@ -32,7 +32,7 @@ _ABOUT_A_SKEWED_SAMPLE = (
     required=True,
     metavar="MODEL",
     type=click.Path(path_type=Path, dir_okay=False),
-    help="The file to write, such as churn.rsclf.",
+    help="The file to write, such as churn.rsclf, or churn.onnx for any ONNX runtime.",
 )
 @run_method_options
 @rule_options
@@ -57,6 +57,7 @@ def fit(
       rsclf fit results/compare-churn --out churn.rsclf --recall 0.8
     """
     from rsclf.model.storage import as_trust_option
+    from rsclf.refit.onnx_export import is_onnx
     from rsclf.refit.training import Refit
     from rsclf.runs.run import Run
 
@@ -64,6 +65,9 @@ def fit(
     model, unknown_types = refit.save(out)
     assert model.card is not None
     click.echo(f"Saved {printable(out)}.\n{_describe(model.card)}")
+    if is_onnx(out):
+        click.echo("To use it, give any ONNX runtime one input for each column.")
+        return
     consent = f" {as_trust_option(unknown_types)}" if unknown_types else ""
     if consent:
         click.echo("It needs code from outside rsclf, which whoever loads it must have and trust.")

@@ -105,7 +105,8 @@ def blurred(
     rare, result = values[~is_kept], values.copy()
     if is_date and spread > 182 * DAY:
         months = rare.astype(np.int64).astype("datetime64[s]").astype("datetime64[M]")
-        start, end = ((months + step).astype("datetime64[s]").astype(float) for step in (0, 1))
+        ends = months, months + np.timedelta64(1, "M")
+        start, end = (one.astype("datetime64[s]").astype(float) for one in ends)
         result[~is_kept] = np.where(rounding((rare - start) / (end - start)), end, start)
     elif is_date:
         unit = DAY if spread > 3 * DAY else 3600

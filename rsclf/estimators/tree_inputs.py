@@ -24,6 +24,8 @@ _LEAST_CORRELATION = 0.5
 _FEWEST_VALUES_TO_PAIR = 11
 _MOST_COLUMNS_TO_PAIR = 500
 _ROWS_FOR_CORRELATIONS = 10_000
+# Equal ratios give angles whose last bits differ, and by processor too. Trees would split on them.
+_ANGLE_DECIMALS = 10
 # Squares of values of this size do not overflow.
 _LARGEST = 1e150
 
@@ -41,6 +43,8 @@ class Pairs:
     second: Rows
     scale: Array
     is_ratio: NDArray[np.bool_]
+    # Models of format 1 do not round their angles.
+    decimals: int | None = None
 
     @classmethod
     def learn(cls, table: Array, measurements: Rows) -> Self:
@@ -54,13 +58,17 @@ class Pairs:
         scale = signs * spreads[first] / spreads[second]
         first, second = columns[first], columns[second]
         is_signed = np.asarray((table < 0).any(axis=0))[measurements]
-        return cls(first, second, scale, (signs > 0) & ~is_signed[first] & ~is_signed[second])
+        is_ratio = (signs > 0) & ~is_signed[first] & ~is_signed[second]
+        return cls(first, second, scale, is_ratio, _ANGLE_DECIMALS)
 
     def __call__(self, table: Array, measurements: Rows) -> Array:
         first = _bounded(table, measurements[self.first])
         second = _bounded(table, measurements[self.second])
         # The angle sorts rows as the ratio does, and needs no division by zero.
-        return np.where(self.is_ratio, np.arctan2(first, second), first - self.scale * second)
+        angles = np.arctan2(first, second)
+        if self.decimals is not None:
+            angles = angles.round(self.decimals)
+        return np.where(self.is_ratio, angles, first - self.scale * second)
 
 
 def most_pairs(n_measurements: int) -> int:

@@ -154,6 +154,11 @@ def load_model(path: str | os.PathLike[str], *, trust: str | Iterable[str] = ())
 def read_card(path: Path) -> ModelCard:
     """Return a saved model's card, without loading the model."""
     source = printable(path)
+    if path.suffix.lower() == ".onnx":
+        raise InputError(
+            f"{source} is for an ONNX runtime, and rsclf does not read it.\n"
+            "Save the model again as a .rsclf file."
+        )
     if not path.is_file():
         cause = "is a folder, not a saved model" if path.is_dir() else "does not exist"
         raise InputError(f"{source} {cause}.\nGive a file that `rsclf fit RUN --out MODEL` wrote.")

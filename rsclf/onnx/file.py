@@ -19,7 +19,7 @@ from rsclf.model.steps import TypedColumns
 from rsclf.onnx.classifiers import Answer, answer
 from rsclf.onnx.graph import DOUBLE, OPSETS, STRING, Graph, Tensor, where
 from rsclf.onnx.steps import as_levels, prepared
-from rsclf.support.atomic import write_atomically
+from rsclf.support.atomic import output_file
 from rsclf.support.failures import describe_exception
 from rsclf.support.text import counted, printable
 
@@ -49,7 +49,8 @@ def save_onnx(model: Model, path: Path, sample_rows: pd.DataFrame) -> None:
             f"{printable(path)} was not written, because the ONNX form of {method} does not agree "
             f"with the model: {difference}.\n{fix}"
         )
-    write_atomically(path, content)
+    with output_file(path) as file:
+        file.write(content)
 
 
 def _as_onnx(model: Model, rows: pd.DataFrame) -> onnx.ModelProto:

@@ -167,17 +167,15 @@ def total(parts: Iterable[Tensor]) -> Tensor:
 
 
 def arctan2(y: Tensor, x: Tensor) -> Tensor:
-    """Return NumPy's ``arctan2`` to double precision, erring downwards.
+    """Return NumPy's ``arctan2`` to double precision.
 
-    Runtimes have Atan only for floats, so a step of Newton's method follows it. A tree's threshold
-    often equals a common angle, which must not come out above it.
+    Runtimes have Atan only for floats, so a step of Newton's method follows it.
     """
     half_turn = where(_has_minus_sign(x), where(_has_minus_sign(y), -np.pi, np.pi), 0)
     rough = (y / x).cast(FLOAT).op("Atan").cast() + half_turn
     sine, cosine = rough.op("Sin"), (-rough + np.pi / 2).op("Sin")
     angle = rough + (y * cosine - x * sine) / (x * cosine + y * sine)
-    angle = where(x.equals(0).op("And", y.equals(0)), half_turn, angle)
-    return angle - angle.op("Abs") * 1e-15
+    return where(x.equals(0).op("And", y.equals(0)), half_turn, angle)
 
 
 def _has_minus_sign(values: Tensor) -> Tensor:

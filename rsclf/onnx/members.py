@@ -65,9 +65,9 @@ def _bounded(table: Tensor, columns: Rows) -> Tensor:
 def _pairs(pairs: Pairs, measurements: Rows, table: Tensor) -> Tensor:
     first = _bounded(table, measurements[pairs.first])
     second = _bounded(table, measurements[pairs.second])
-    return table.graph.op(
-        "Where", pairs.is_ratio, arctan2(first, second), first - second * pairs.scale
-    )
+    assert pairs.decimals is not None
+    angles = (arctan2(first, second) * 10**pairs.decimals).op("Round") / 10**pairs.decimals
+    return table.graph.op("Where", pairs.is_ratio, angles, first - second * pairs.scale)
 
 
 def _level(category: Category, table: Tensor) -> Tensor:

@@ -10,8 +10,10 @@ from rsclf.decisions import DecisionRule
 from rsclf.errors import InputError, how_to_install
 from rsclf.methods.catalogue import CATALOGUE
 from rsclf.methods.method import Method
+from rsclf.planning.plan import PlannedResult
 from rsclf.refit.inputs import stored_method
 from rsclf.runs.run import Run
+from rsclf.support.atomic import refuse_to_replace, start_of
 from rsclf.support.failures import describe_exception
 from rsclf.support.text import listed, printable, quoted, shell_word
 
@@ -20,9 +22,18 @@ def is_onnx(path: Path) -> bool:
     return path.suffix.lower() == ".onnx"
 
 
-def require_exportable(
-    run: Run, dataset: str, method: Method, schema: Schema, rule: DecisionRule
-) -> None:
+def check_onnx_path(path: Path) -> None:
+    """Raise InputError if the export would replace a file of another kind."""
+    # An ONNX file starts with its version, and then the program that made it.
+    refuse_to_replace(
+        path,
+        "The model",
+        "an ONNX file of rsclf's",
+        lambda old: start_of(old, 9)[2:] == b"\x12\x05rsclf",
+    )
+
+
+def require_exportable(run: Run, result: PlannedResult, schema: Schema, rule: DecisionRule) -> None:
     """Raise InputError unless the method's model can be exported, and name one that can."""
     try:
         from rsclf.onnx import OUTPUTS
@@ -41,10 +52,10 @@ def require_exportable(
             f"Column {quoted(taken[0])} has the name of an output of the ONNX file.\n"
             "Rename it and compare again, or save the model as a .rsclf file."
         )
-    if obstacle := _obstacle(method, schema):
+    if obstacle := _obstacle(result.method, schema):
         raise InputError(
             f"{printable(obstacle)} cannot be exported to ONNX.\n"
-            + printable(_alternative(run, dataset, schema, rule))
+            + printable(_alternative(run, result.record.name, schema, rule))
         )
 
 

@@ -34,7 +34,6 @@ from rsclf.model.card import refuse_goal_on_skewed_sample
 from rsclf.model.model import Model
 from rsclf.model.profile import profile_of
 from rsclf.model.steps import NewLevelsAsGaps, RawColumns, TypedColumns
-from rsclf.model.storage import check_model_path, save_model
 from rsclf.planning.descriptions import for_fitting
 from rsclf.planning.plan import PlannedResult
 from rsclf.refit.card import holds_training_rows, make_card
@@ -45,6 +44,7 @@ from rsclf.refit.inputs import (
     stored_method,
     whole_data,
 )
+from rsclf.refit.onnx_export import check_onnx_path, is_onnx, require_exportable
 from rsclf.runs.records import DatasetRecord
 from rsclf.runs.recosted import with_costs
 from rsclf.runs.run import Run
@@ -164,9 +164,20 @@ class Refit:
 
     def save(self, path: Path) -> tuple[Model, list[str]]:
         """Fit and save the model. Return it, with the types that a reader will have to trust."""
-        check_model_path(path)
+        from rsclf.model.storage import check_model_path, save_model  # skops is slow to import
+
+        if is_onnx(path):
+            check_onnx_path(path)
+            require_exportable(self._run, self.result, self.first_step.schema, self._rule)
+        else:
+            check_model_path(path)
         self._refuse_to_save_rows_unasked(path)
         model = self.fit(to_share=True)
+        if is_onnx(path):
+            from rsclf.onnx import save_onnx
+
+            save_onnx(model, path, self._training.X)
+            return model, []
         return model, save_model(model, path, self._typed_sample(model))
 
     @property

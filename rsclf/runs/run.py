@@ -147,6 +147,7 @@ class Run:
         ----------
         path
             The file to write. ``load_model`` and ``rsclf predict`` open it in any later version.
+            A name that ends in .onnx gives a file for any ONNX runtime instead.
         dataset, method
             As in ``refit``. A method whose model holds training rows must be named.
         **rule

@@ -158,6 +158,16 @@ def test_each_polynomial_gives_scores_in_place_of_probabilities(method, params):
     assert [output.name for output in outputs] == ["predicted", "scores"]
 
 
+def test_trees_do_not_split_on_the_round_off_of_a_ratio():
+    random = np.random.RandomState(0)
+    minutes, rate = random.randint(1, 900, 400) / 10, random.choice([0.17, 0.19], 400)
+    table = pd.DataFrame({"charge": (minutes * rate).round(3), "minutes": minutes})
+    is_rounded_up = np.arctan2(table.charge, minutes) > np.arctan2(rate, 1)
+    table["label"] = is_rounded_up | (rate > 0.18)
+    model, training = fitted(table, "boosted-trees")
+    assert_agrees(model, training, table)
+
+
 def test_a_row_that_the_model_refuses_gets_no_class():
     method = {"use": "rm2", "params": {"order": 2}, "preprocessing": "none"}
     model, training = fitted(customers(100)[["spend", "months", "label"]], method)
@@ -261,9 +271,8 @@ def test_the_month_of_every_day_in_eight_centuries():
     np.testing.assert_array_equal(months, days.astype("datetime64[M]").astype(int) % 12)
 
 
-def test_an_angle_is_just_below_numpys():
+def test_an_angle_is_numpys():
     values = [0, -0.0, np.nan, 1e150, 1e-30, *range(-20, 21), *np.random.RandomState(0).randn(100)]
     y, x = (grid.ravel() for grid in np.meshgrid(values, values))
     ours, numpys = computed(arctan2, y, x)[0], np.arctan2(y, x)
     np.testing.assert_allclose(ours, numpys, rtol=3e-15)
-    assert not (ours > numpys).any()
