@@ -1,7 +1,7 @@
 """Models that a release saved must load, and give the answers that it gave.
 
 Release 0.3.0 fitted them to made-up rows: one for each method in its catalogue, and one for each
-way of preparing the rows. Never regenerate them.
+way of preparing the rows. Release 0.4.0 added those that hold something new. Never regenerate them.
 """
 
 import io
@@ -17,21 +17,25 @@ import rsclf
 from rsclf.model.storage import read_card
 
 FOLDER = Path(__file__).with_name("release_0.3.0")
-ANSWERS = dict(iter(pd.read_csv(FOLDER / "answers.csv").groupby("model")))
+ANSWERS = {
+    f"{path.parent.name}/{name}": rows
+    for path in sorted(FOLDER.parent.glob("release_*/answers.csv"))
+    for name, rows in pd.read_csv(path).groupby("model")
+}
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("name", ANSWERS)
 def test_a_released_model_gives_the_same_answers(name, cli):
-    path, expected = FOLDER / f"{name}.rsclf", ANSWERS[name]
+    path, expected = FOLDER.parent / f"{name}.rsclf", ANSWERS[name]
     if "fastrvm" in read_card(path).versions:
         pytest.importorskip("fastrvm")
-    model, rows = rsclf.load_model(path), pd.read_csv(FOLDER / "new.csv")
+    model, rows = rsclf.load_model(path), pd.read_csv(path.with_name("new.csv"))
     assert model.predict(rows).tolist() == expected.predicted.tolist()
     has_probabilities = hasattr(model, "predict_proba")
     scores = model.predict_proba(rows)[:, 1] if has_probabilities else model.decision_function(rows)
     np.testing.assert_allclose(scores, expected.score, rtol=1e-5, atol=1e-5)
-    printed = pd.read_csv(io.StringIO(cli("predict", path, FOLDER / "new.csv").stdout))
+    printed = pd.read_csv(io.StringIO(cli("predict", path, path.with_name("new.csv")).stdout))
     assert printed.predicted.tolist() == expected.predicted.tolist()
 
 

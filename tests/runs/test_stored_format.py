@@ -17,6 +17,7 @@ from tests.helpers import blobs
 VERSION_1 = Path(__file__).with_name("version_1")
 VERSION_2 = Path(__file__).with_name("version_2")
 VERSION_3 = Path(__file__).with_name("version_3")
+VERSION_4 = Path(__file__).with_name("version_4")
 NAMES = [
     "NA",
     "007",
@@ -82,7 +83,22 @@ def test_a_run_saved_in_format_3_still_opens_whole(tmp_path, cli):
     assert len(run.leaderboard) == 3
 
 
-@pytest.mark.parametrize("folder", [VERSION_1, VERSION_2, VERSION_3])
+def test_a_run_saved_in_format_4_still_opens_whole(tmp_path, cli):
+    """Nor this one."""
+    folder = shutil.copytree(VERSION_4, tmp_path / "run")
+    table = shutil.copy(VERSION_4.with_name("version_4-visits.csv"), tmp_path)
+    run, visits = rsclf.load_run(folder), rsclf.load_dataset(table)
+    assert run.summary.status.tolist() == ["ok"] * 6
+    assert (run.leaderboard.fit_seconds >= 0).all()
+    assert run.results["visits", "forest"].is_randomised
+    assert "come from 30 groups" in run.datasets["visits"].about_the_test[0]
+    for train, test in run.splits("visits"):
+        assert not set(train // 4) & set(test // 4)
+    assert run.refit("visits", "forest").score(visits.X, visits.y) > 0.9
+    assert cli("report", folder, "--format", "csv").exit_code == 0
+
+
+@pytest.mark.parametrize("folder", [VERSION_1, VERSION_2, VERSION_3, VERSION_4])
 def test_the_config_saved_with_a_run_still_runs_on_the_same_splits(folder, cli, no_report):
     cli("bench", folder.with_suffix(".yaml"), "--offline", "--out", "again")
     old, new = (Run(one).datasets["iris"] for one in (folder, Path("again")))
