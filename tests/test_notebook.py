@@ -24,7 +24,7 @@ def test_a_frame_gives_what_its_file_gives(frame):
         (frame.drop(columns="left"), frame.left),
     ]
     runs = [rsclf.compare(*source, methods="majority,logistic", **QUICK) for source in sources]
-    boards = [run.leaderboard.drop(columns=["dataset", "seconds"]) for run in runs]
+    boards = [run.leaderboard.filter(regex="^(?!dataset|.*seconds)") for run in runs]
     assert boards[0].equals(boards[1])
     assert boards[0].equals(boards[2])
     assert boards[0].method.tolist() == ["logistic", "majority"]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 
 from rsclf.data.dataset import Dataset
-from rsclf.data.files.numbers import value_of
+from rsclf.data.files.numbers import is_number, value_of
 from rsclf.data.kinds import Date, Text
 from rsclf.data.looks import is_mostly_distinct
 from rsclf.notices import Notice, NoticeKind
@@ -55,6 +55,10 @@ def _about_levels(X: pd.DataFrame) -> Iterator[Notice]:
 
 def _about_classes(y: pd.Series) -> Iterator[Notice]:
     sizes = y.value_counts().sort_index()
+    # They stay apart, because codes such as 1.1 and 1.10 do differ.
+    if sizes.index.dtype != "int64" and (alike := _spelt_alike(filter(is_number, sizes.index))):
+        text = f"The classes {listed(alike)} look like one number, but are treated as different."
+        yield Notice(NoticeKind.CLASSES, text)
     if len(rare := sizes[sizes < RARE_CLASS]):
         named = listed(f"{quoted(label)} ({size})" for label, size in rare.items())
         yield Notice(

@@ -105,9 +105,11 @@ def test_a_plain_script_on_our_folds_gets_the_same_counts(cli, tmp_path):
     coding = ColumnTransformer(
         [("a", numeric, ["age", "spend", "visits"]), ("b", nominal, ["plan"])]
     )
-    model = make_pipeline(coding, ExtraTreesClassifier(n_estimators=3, random_state=5))
-    run = load_run("results/mine")
-    scores = cross_val_score(model, table.drop(columns="left"), table.left, cv=run.splits("churn"))
+    run, X, scores = load_run("results/mine"), table.drop(columns="left"), []
+    for split, (repeat, fold) in zip(run.splits("churn"), np.ndindex(2, 10), strict=True):
+        seed = np.random.SeedSequence([5, repeat, fold]).generate_state(1)[0] // 2
+        model = make_pipeline(coding, ExtraTreesClassifier(n_estimators=3, random_state=seed))
+        scores += cross_val_score(model, X, table.left, cv=[split]).tolist()
     np.testing.assert_allclose(run.folds.correct / run.folds.total, scores)
 
 

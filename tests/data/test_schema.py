@@ -123,7 +123,8 @@ def test_far_off_dates_do_not_flatten_the_others(n_open):
     ends = (pd.Timestamp("2022-01-01") + pd.to_timedelta(days, "D")).strftime("%Y-%m-%d").tolist()
     frame = pd.DataFrame({"ends": ends + ["9999-12-31"] * n_open})
     frame["y"] = [*(days > 150), *[True] * n_open]
-    run = rsclf.compare(frame, methods="logistic", repeats=1, folds=2, jobs=1, format="csv")
+    options = {"repeats": 1, "folds": 2, "jobs": 1, "format": "csv", "keep": "ends"}
+    run = rsclf.compare(frame, methods="logistic", **options)
     assert run.summary["mean"][0] > 0.97
 
 

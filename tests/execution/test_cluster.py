@@ -71,6 +71,7 @@ def test_the_blend_text_dates_and_costs_equal_a_local_run(cli, dask, tmp_path):
     table.to_csv("churn.csv", index=False)
     arguments = ["compare", "churn.csv", "--target", "left", "--repeats", 1, "--folds", 2]
     arguments += ["--text", "note", "--dates", "joined", "--costs", "miss=5,false-alarm=1"]
+    arguments += ["--keep", "note", "--splits", "stratified"]
     arguments += ["-m", "blend,boosted-trees,rm-invsig-tuned,lightgbm"]
     assert cli(*arguments, "--cluster", dask[0], "--out", "remote").exit_code == 0
     cli(*arguments, "--out", "local")

@@ -158,6 +158,6 @@ def test_the_report_names_tuning_copies_and_the_forward_protocol(tmp_path):
     text = str(compose(Findings(run)).sections)
     assert "a were tuned within each training fold. The others were not tuned." in text
     assert "y repeats x" in text
-    assert "5 forward splits, each training on the earlier rows" in text
+    assert "5 forward splits, each testing on a block of the file" in text
     assert "assumes that the blocks" in text
     assert "Nadeau" not in text
