@@ -113,7 +113,7 @@ class Category:
     n_levels: int
 
     def levels(self, table: Array) -> Rows:
-        known = np.nan_to_num(table[:, self.column], nan=self.n_levels).astype(np.intp)
+        known = np.fmin(table[:, self.column], self.n_levels).astype(np.intp)  # fmin skips NaN
         return np.where(known < 0, self.n_levels + 1, known)
 
     def effects(self, table: Array, labels: Labels) -> tuple[Array, Array]:

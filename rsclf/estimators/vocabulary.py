@@ -56,11 +56,11 @@ class Vocabulary:
         A level becomes its position, or −1 if it is new. A time is in seconds, and a gap is NaN.
         """
         table = np.empty(frame.shape)
-        plain = np.array([dtype.kind in _NUMBER_KINDS for dtype in frame.dtypes])
-        plain &= ~self.nominal(len(plain))
-        table[:, plain] = frame.iloc[:, plain].to_numpy(np.float64, na_value=np.nan)
-        for at in np.flatnonzero(~plain).tolist():
-            column = frame.iloc[:, at]
+        is_plain = np.array([dtype.kind in _NUMBER_KINDS for dtype in frame.dtypes])
+        is_plain[list(self.levels)] = False
+        table[:, is_plain] = frame.iloc[:, is_plain].to_numpy(np.float64, na_value=np.nan)
+        others = (column for _, column in frame.iloc[:, ~is_plain].items())
+        for at, column in zip(np.flatnonzero(~is_plain).tolist(), others, strict=True):
             if at in self.levels:
                 codes, levels = _factorise(column)
                 known = {level: position for position, level in enumerate(self.levels[at])}
