@@ -148,7 +148,7 @@ def _adaptive_kernel(model: Any, table: Shape) -> Cost:
 
 def _boosted_trees(model: Any, table: Shape) -> Cost:
     n_trees = 4 * table.outputs * min(max(1.6 * sqrt(table.rows / table.outputs), 80), 200)
-    per_tree = 1.5e-3 + 4e-5 * table.columns + table.rows * (6e-8 + 4e-9 * table.columns)
+    per_tree = 4e-4 + 1.5e-5 * table.columns + table.rows * (5e-8 + 2.5e-9 * table.columns)
     size = table.rows * (32 * table.columns + 100 + 64 * table.classes)
     return Cost(n_trees * per_tree, size + 1.6e5 * table.columns + 6e3 * n_trees + 5e7)
 
