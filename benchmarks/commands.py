@@ -101,7 +101,7 @@ def check(side):
 
 def one_row(side):
     answer = side.folder / "seconds"
-    side.python("-c", ONE_ROW, side.model(), side.table("telco"), answer)
+    side.python("-P", "-c", ONE_ROW, side.model(), side.table("telco"), answer)
     return {"seconds": float(answer.read_text())}
 
 

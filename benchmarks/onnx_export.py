@@ -100,7 +100,7 @@ def agreement(path, methods, n_rows):
 
 
 def in_load_model(python, table, method, **options):
-    command = [python, "-c", LOAD_MODEL, table, method]
+    command = [python, "-P", "-c", LOAD_MODEL, table, method]
     printed = subprocess.run(command, capture_output=True, check=True, **options).stdout
     return float(printed.split()[-1])
 
