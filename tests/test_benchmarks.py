@@ -67,7 +67,7 @@ def run_script(monkeypatch, caplog, cli):
         runpy.run_path(str(path), run_name="__main__")
 
     def run_program(command, cwd=".", env=None):
-        program, *arguments = map(str, command)
+        program, *arguments = (str(part) for part in command if part != "-P")
         with chdir(cwd):
             if program == "rsclf" or arguments[0] == "-m":
                 result = cli(*arguments[2 * (program != "rsclf") :])
