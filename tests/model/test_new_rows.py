@@ -223,8 +223,9 @@ def test_a_whole_column_in_another_unit_or_empty_is_a_stop(
 @pytest.mark.parametrize("odd", ["€9", "lots", "$900000", ""])
 def test_one_odd_value_stops_nothing_and_changes_no_other_answer(trained, predict, odd):
     trained(["$1", "$9"])
-    found = output_of(predict(f"x,n\n{odd},1\n" + "$1,1\n$9,1\n" * 10))
-    assert found.predicted.tolist()[1:] == ["lo", "hi"] * 10
+    for pairs in (1, 10):
+        found = output_of(predict(f"x,n\n{odd},1\n" + "$1,1\n$9,1\n" * pairs))
+        assert found.predicted.tolist()[1:] == ["lo", "hi"] * pairs
 
 
 def test_later_years_are_no_other_unit(trained, predict):

@@ -29,7 +29,7 @@ _USUAL_SHARE, _ENOUGH_ROWS = 0.9, 10
 _UNLIKELY = 0.05
 # With less than this chance, in enough rows, it is an error.
 _ALL_BUT_IMPOSSIBLE = 1e-6
-# Cells that cannot be read are gaps, up to this share of a column and this many different ones.
+# Cells that cannot be read are gaps: one, or this share of a column, in this many spellings.
 _ODD_SHARE, _ODD_SPELLINGS = 0.05, 50
 
 
@@ -194,7 +194,8 @@ class RowReader:
             except OddCellError as error:
                 errors.append(error)
                 self._n_odd[name] += int(error.rows.sum())
-                if self._n_odd[name] > _ODD_SHARE * self._n_rows or len(errors) > _ODD_SPELLINGS:
+                most = max(_ODD_SHARE * self._n_rows, 1 if self._n_rows > 2 else 0)
+                if self._n_odd[name] > most or len(errors) > _ODD_SPELLINGS:
                     raise errors[0] from None
                 cause = str(error).partition("\n")[0].removeprefix(f"{self.source}, ")
                 self._first_odd.setdefault(name, cause)
