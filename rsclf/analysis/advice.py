@@ -93,10 +93,8 @@ def advise(findings: Findings, dataset: str) -> Advice | None:
     preferred = preferred or _precise_enough(useful, useful[0], precisions)
     method = _sparing_rows(findings, dataset, preferred)
 
-    # Luck chose it over the contenders that it outscored, and not over those that outscored it.
-    outscored = leaders.tied or leaders.order
     try:
-        expected, why = findings.expected(dataset, tuple(outscored[outscored.index(method) :])), ""
+        expected, why = findings.expected(dataset, leaders.picked_from(method)), ""
     except Untestable as reason:
         expected, why = None, str(reason)
     return Advice(

@@ -26,6 +26,14 @@ class Leaders:
         """The methods that may be the best: those tied or, with no test, the first alone."""
         return self.tied or self.order[:1]
 
+    def picked_from(self, method: str) -> tuple[str, ...]:
+        """Return a method, followed by the rivals over which luck may have chosen it.
+
+        Those are the ones that it outscored among the tied or, with no test, among all.
+        """
+        rivals = self.tied or self.order
+        return tuple(rivals[rivals.index(method) :]) if method in rivals else (method,)
+
 
 def find_leaders(scores: Scores, dataset: str, test: PairTest, guessing: GuessingTest) -> Leaders:
     """Return the order of the methods, and those that may be the best."""

@@ -55,14 +55,14 @@ def summary(findings: Findings) -> str:
     """Return the results for the terminal, the command to run next, and the report's path."""
     run, lines = findings.run, [terminal_summary(findings, all_studies), ""]
     names = run.datasets if findings.has_leaderboard else ()
-    useful = (
-        name for name in names if (advice := advise(findings, name)) and advice.is_recommended
-    )
-    if (dataset := next(useful, None)) is not None:
+    for dataset in names:
+        if not ((advice := advise(findings, dataset)) and advice.is_recommended):
+            continue
         choice = ["-d", dataset] if len(run.datasets) > 1 else []
-        if (advice := advise(findings, dataset)) and is_users_class(run.methods[advice.method]):
-            choice += ["--trust", run.methods[advice.method].use]
+        if is_users_class(method := run.methods[advice.method]):
+            choice += ["--trust", method.use]
         arguments = " ".join(map(shell_word, [run.path.as_posix(), "NEW.csv", *choice]))
         lines.append(f"Next:   rsclf predict {arguments} --out predictions.csv")
+        break
     lines.append(f"Report: {click.format_filename(report_to_open(run.path))}")
     return "\n".join(lines)

@@ -143,3 +143,14 @@ def _typed_with_warnings(X: Any, schema: Schema) -> pd.DataFrame:
     for text in warning_texts(reader.notices()):
         warnings.warn(text, stacklevel=3)
     return frame.set_axis(table.frame.index)
+
+
+def with_new_levels_first(rows: pd.DataFrame) -> pd.DataFrame:
+    """Return a copy whose first row has a level that training lacked, in each categorical."""
+    rows = rows.copy()
+    for name in rows.select_dtypes("category"):
+        # XGBoost notices a new level only if it sorts last. It takes any other for its neighbour.
+        new_level = max(rows[name].cat.categories, default="") + " (new)"
+        rows[name] = rows[name].cat.add_categories(new_level)
+        rows.loc[rows.index[0], name] = new_level
+    return rows

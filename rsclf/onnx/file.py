@@ -15,7 +15,7 @@ from rsclf.errors import RsclfError
 from rsclf.estimators.base import ScoringClassifier, count_outputs, winners
 from rsclf.methods.encoder import Encoder
 from rsclf.model.model import Model
-from rsclf.model.steps import TypedColumns
+from rsclf.model.steps import TypedColumns, with_new_levels_first
 from rsclf.onnx.classifiers import Answer, answer
 from rsclf.onnx.graph import DOUBLE, OPSETS, STRING, Graph, Tensor, where
 from rsclf.onnx.steps import as_levels, prepared
@@ -111,11 +111,7 @@ def _rows_to_check(model: Model, rows: pd.DataFrame) -> pd.DataFrame:
     )
     if not takes_gaps:
         return rows
-    rows = rows.iloc[[0, 0, *range(len(rows))]].reset_index(drop=True)
-    for name in rows.select_dtypes("category"):
-        new_level = max(rows[name].cat.categories, default="") + " (new)"
-        rows[name] = rows[name].cat.add_categories(new_level)
-        rows.loc[0, name] = new_level
+    rows = with_new_levels_first(rows.iloc[[0, 0, *range(len(rows))]].reset_index(drop=True))
     rows.iloc[1] = np.nan
     return rows
 

@@ -100,12 +100,9 @@ def _honest_scores(run: Run, dataset: str, method: str) -> Iterator[tuple[str, E
     """Yield the run's metric with the score to expect, allowing for the method's luck, if known."""
     findings = Findings(run)
     leaders = findings.leaders[dataset]
-    # As in the recommendation: luck chose it over the contenders that it outscored.
-    contenders = leaders.tied or leaders.order
-    rivals = contenders[contenders.index(method) :] if method in contenders else [method]
     if method in leaders.order:
         with suppress(Untestable):
-            yield run.manifest.metric, findings.expected(dataset, tuple(rivals))
+            yield run.manifest.metric, findings.expected(dataset, leaders.picked_from(method))
 
 
 def _expected(

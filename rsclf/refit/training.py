@@ -33,7 +33,7 @@ from rsclf.methods.answers import model_and_input
 from rsclf.model.card import refuse_goal_on_skewed_sample
 from rsclf.model.model import Model
 from rsclf.model.profile import profile_of
-from rsclf.model.steps import NewLevelsAsGaps, RawColumns, TypedColumns
+from rsclf.model.steps import NewLevelsAsGaps, RawColumns, TypedColumns, with_new_levels_first
 from rsclf.planning.descriptions import for_fitting
 from rsclf.planning.plan import PlannedResult
 from rsclf.refit.card import holds_training_rows, make_card
@@ -180,15 +180,10 @@ class Refit:
             return model, []
         return model, save_model(model, path, self._typed_sample(model))
 
-    @property
-    def sample_rows(self) -> pd.DataFrame:
-        """Rows from all over the training table, in which every level has its own text."""
-        given = self._training.X if self._training.raw is None else self._training.raw
-        return given.iloc[:: -(-len(given) // _SAMPLE_ROWS)].reset_index(drop=True)
-
     def _typed_sample(self, model: Model) -> pd.DataFrame:
-        """Return the sample as the model's first step gives it, with aliases for private levels."""
-        rows = self.sample_rows
+        """Return rows from all over the training table, as the model's first step gives them."""
+        given = self._training.X if self._training.raw is None else self._training.raw
+        rows = given.iloc[:: -(-len(given) // _SAMPLE_ROWS)].reset_index(drop=True)
         if self._training.raw is None:
             reader = NumberReader(RawTable("", rows), None)
             for name, kind in model.first_step.schema.features.items():
@@ -247,11 +242,7 @@ def _refuses_new_levels(fitted: Pipeline, row: pd.DataFrame) -> bool:
 
     No choice suits every library: CatBoost takes a new category, and fails on a gap.
     """
-    for name in row.select_dtypes("category"):
-        # XGBoost notices a new level only if it sorts last. It takes any other for its neighbour.
-        new_level = max(row[name].cat.categories, default="") + " (new)"
-        row[name] = row[name].cat.add_categories(new_level)
-        row.loc[:, name] = new_level
+    row = with_new_levels_first(row)
     try:
         with warnings.catch_warnings(action="ignore"):
             estimator, prepared = model_and_input(fitted, row)
